@@ -1,0 +1,48 @@
+// A CUDA driver that runs on CPUs. There is one emulator in a process, as there is one driver.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "driver/table.hpp"
+
+namespace funnel::emulator {
+
+struct Options {
+  /// With a seed, work is delayed and runs in any order that CUDA allows.
+  std::optional<std::uint64_t> seed;
+  int devices = 1;
+  /// Bytes of memory on each device.
+  std::size_t memory = std::size_t{8} << 30U;
+  /// The driver call with this number, counted from 1, fails.
+  std::optional<std::uint64_t> fail_call;
+  /// The edge with this number, counted from 1 over stream waits and graph edges, is ignored.
+  std::optional<std::uint64_t> drop_edge;
+};
+
+/// Starts afresh with these options and returns the emulator's driver table.
+[[nodiscard]] driver::Table start(const Options& options);
+
+/// Ends the emulator's threads. Work that has not run is discarded.
+void stop();
+
+/// Names the x86-64 image that holds the twins of a cubin's kernels and variables. A module loaded
+/// from `cubin.data()` then runs them. The devices report the compute capability `sm` (90 for 9.0).
+void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
+                         std::span<const std::byte> twin);
+
+struct Geometry {
+  unsigned blocks;
+  unsigned threads;
+};
+
+/// The CPU twin of a handwritten kernel. It gets the launch's parameter buffer.
+using Twin = void (*)(Geometry geometry, std::span<const std::byte> parameters);
+
+/// Makes a function that can be launched in any context.
+[[nodiscard]] CUfunction register_twin(std::string_view name, Twin twin);
+
+}  // namespace funnel::emulator
