@@ -7,3 +7,10 @@ target_link_libraries(funnel_internal INTERFACE
 
 add_library(funnel_nvidia STATIC driver/nvidia.cpp)
 target_link_libraries(funnel_nvidia PUBLIC funnel_internal PRIVATE funnel_warnings)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/driver/emulator/CMakeLists.txt)
+  add_subdirectory(driver/emulator)
+endif()
+
+add_library(funnel SHARED api.cpp)
+target_include_directories(funnel PUBLIC include)

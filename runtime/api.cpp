@@ -1,0 +1,1 @@
+#include <funnel/funnel.hpp>
