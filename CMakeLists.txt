@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
-include(${CMAKE_CURRENT_LIST_DIR}/toolchain/cmake/ChooseCompiler.cmake OPTIONAL)
+include(${CMAKE_CURRENT_LIST_DIR}/toolchain/cmake/ChooseCompiler.cmake)
 project(Funnel VERSION 0.1.0 LANGUAGES C CXX)
+funnel_check_compiler()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -9,6 +10,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 if(NOT CMAKE_BUILD_TYPE)
@@ -26,6 +28,14 @@ add_library(funnel_warnings INTERFACE)
 target_compile_options(funnel_warnings INTERFACE
   -Wall -Wextra -Wconversion $<$<BOOL:${FUNNEL_WERROR}>:-Werror>)
 
+include(toolchain/cmake/Offload.cmake)
+include(toolchain/cmake/GpuTests.cmake)
+
 enable_testing()
 add_subdirectory(runtime)
 add_subdirectory(tests)
+
+if(TARGET driver_conformance)
+  funnel_gpu_test(driver_conformance)
+endif()
+funnel_write_gpu_test_list()

@@ -1,0 +1,62 @@
+# How an OpenMP program is compiled for the GPU and the emulator. The compiler wrappers are
+# generated from the same variables.
+
+set(FUNNEL_OFFLOAD_ARCH "" CACHE STRING
+  "GPU architectures, such as sm_80,sm_90 (default: this machine's, or sm_90)")
+execute_process(
+  COMMAND ${CMAKE_CURRENT_LIST_DIR}/../wrapper/offload-arch ${FUNNEL_OFFLOAD_ARCH}
+  OUTPUT_VARIABLE FUNNEL_GPU_ARCH OUTPUT_STRIP_TRAILING_WHITESPACE
+  COMMAND_ERROR_IS_FATAL ANY)
+
+# Debian keeps libomptarget off the loader's search path, so programs need an rpath to it.
+file(REAL_PATH ${CMAKE_CXX_COMPILER} clang_path)
+cmake_path(GET clang_path PARENT_PATH llvm_binary_dir)
+find_library(FUNNEL_LIBOMPTARGET omptarget
+  PATHS ${llvm_binary_dir}/../lib PATH_SUFFIXES x86_64-unknown-linux-gnu NO_DEFAULT_PATH)
+if(NOT FUNNEL_LIBOMPTARGET)
+  message(FATAL_ERROR "${CMAKE_CXX_COMPILER} has no libomptarget; install libomp-19-dev")
+endif()
+cmake_path(GET FUNNEL_LIBOMPTARGET PARENT_PATH FUNNEL_LLVM_LIBRARY_DIR)
+
+# The toolkit as clang wants it: the folder with bin/ptxas and nvvm/libdevice.
+cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH FUNNEL_CUDA_PATH)
+
+# Every kernel is compiled twice: for the GPU, and for x86-64 as the emulator's twin. Link-time
+# optimisation inlines the device runtime across source files, and is the only way in which Debian's
+# clang finds that runtime unaided. FUNNEL_ARCH_FLAG is followed by --offload-arch=LIST.
+set(FUNNEL_OFFLOAD_FLAGS
+  -fopenmp
+  -fopenmp-targets=nvptx64-nvidia-cuda,x86_64-pc-linux-gnu
+  -foffload-lto
+  --cuda-path=${FUNNEL_CUDA_PATH}
+  -Wno-unknown-cuda-version)
+set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda)
+
+add_library(funnel_offload INTERFACE)
+set(flags ${FUNNEL_OFFLOAD_FLAGS} "SHELL:${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH}")
+target_compile_options(funnel_offload INTERFACE ${flags})
+target_link_options(funnel_offload INTERFACE
+  --start-no-unused-arguments ${flags} --end-no-unused-arguments)
+
+# funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED])
+#
+# Builds a C or C++ OpenMP program with both images, as bin/NAME.
+#   PLAIN   does not link Funnel.
+#   SHARED  builds a module for dlopen, as lib/libNAME.so.
+function(funnel_add_offload_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PLAIN;SHARED" "" "SOURCES")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
+    message(FATAL_ERROR "usage: funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED])")
+  endif()
+  if(arg_SHARED)
+    add_library(${name} MODULE ${arg_SOURCES})
+  else()
+    add_executable(${name} ${arg_SOURCES})
+  endif()
+  # Clang appends libomp and libomptarget to the link line, so Funnel comes ahead of them.
+  if(NOT arg_PLAIN)
+    target_link_libraries(${name} PRIVATE funnel)
+  endif()
+  target_link_libraries(${name} PRIVATE funnel_offload funnel_warnings)
+  set_target_properties(${name} PROPERTIES BUILD_RPATH "$ORIGIN/../lib;${FUNNEL_LLVM_LIBRARY_DIR}")
+endfunction()
