@@ -11,23 +11,36 @@
 
 namespace funnel::emulator {
 
+/// With a seed, fresh and freed memory is filled with this: a NaN as a float and as a double.
+inline constexpr std::uint32_t kPoison = 0xFFF5A5A5;
+
 struct Options {
   /// With a seed, work is delayed and runs in any order that CUDA allows.
   std::optional<std::uint64_t> seed;
   int devices = 1;
   /// Bytes of memory on each device.
   std::size_t memory = std::size_t{8} << 30U;
-  /// The driver call with this number, counted from 1, fails.
+  /// The driver call with this number, counted from 1, fails and has no effect: an allocation with
+  /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. Stream and event queries and
+  /// the texts of errors are not counted.
   std::optional<std::uint64_t> fail_call;
   /// The edge with this number, counted from 1 over stream waits and graph edges, is ignored.
   std::optional<std::uint64_t> drop_edge;
 };
 
-/// Starts afresh with these options and returns the emulator's driver table.
+/// Starts afresh with these options and returns the emulator's driver table, already initialised.
+/// Registered twins are kept. No other thread may be in a driver call.
 [[nodiscard]] driver::Table start(const Options& options);
 
-/// Ends the emulator's threads. Work that has not run is discarded.
+/// Ends the emulator's threads, after the kernels that are running. Work that has not run is
+/// discarded. Handles and memory stay valid, and new work starts the threads again.
 void stop();
+
+/// The calls that count towards Options::fail_call, since start().
+[[nodiscard]] std::uint64_t calls_made();
+
+/// The edges that count towards Options::drop_edge, since start().
+[[nodiscard]] std::uint64_t edges_made();
 
 /// Names the x86-64 image that holds the twins of a cubin's kernels and variables. A module loaded
 /// from `cubin.data()` then runs them. The devices report the compute capability `sm` (90 for 9.0).

@@ -1,0 +1,202 @@
+// Driver calls on devices and their contexts.
+#include <algorithm>
+#include <cstdio>
+
+#include "driver/emulator/calls/call.hpp"
+#include "driver/emulator/calls/limits.hpp"
+#include "driver/emulator/twin/registry.hpp"
+
+namespace funnel::emulator {
+namespace {
+
+void init(Call& call, unsigned flags) {
+  require(flags == 0);
+  require(!call->devices.empty(), CUDA_ERROR_NO_DEVICE);
+}
+
+void driver_get_version(Call& /*call*/, int* version) { required(version) = CUDA_VERSION; }
+
+void device_get(Call& call, CUdevice* device, int ordinal) {
+  required(device) = call->device(ordinal).number;
+}
+
+void device_get_count(Call& call, int* count) {
+  required(count) = static_cast<int>(call->devices.size());
+}
+
+void device_get_name(Call& call, char* name, int size, CUdevice device) {
+  require(name != nullptr && size > 0);
+  std::snprintf(name, static_cast<std::size_t>(size), "Funnel emulator %d",
+                call->device(device).number);
+}
+
+unsigned attribute_value(CUdevice_attribute attribute) {
+  switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+      return registry().compute_capability() / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+      return registry().compute_capability() % 10;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y:
+      return kMaxBlockThreads;
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z:
+      return kMaxBlockZ;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
+      return kMaxGridX;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z:
+      return kMaxGridYZ;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+      return kMaxSharedBytes;
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
+      return 32;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+      return 4;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
+      return 2048;
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY:
+      return 65536;
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
+    case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE:
+      return 1'000'000;
+    case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT:
+      return 2;
+    case CU_DEVICE_ATTRIBUTE_GPU_OVERLAP:
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
+    case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
+    case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
+    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS:
+      return 1;
+    default:
+      require(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX);
+      return 0;
+  }
+}
+
+void device_get_attribute(Call& call, int* value, CUdevice_attribute attribute, CUdevice device) {
+  call->check_device(device);
+  required(value) = static_cast<int>(attribute_value(attribute));
+}
+
+void device_total_mem(Call& call, std::size_t* bytes, CUdevice device) {
+  call->check_device(device);
+  required(bytes) = call->options.memory;
+}
+
+void device_can_access_peer(Call& call, int* can, CUdevice device, CUdevice peer) {
+  required(can) = call->device(device).number != call->device(peer).number ? 1 : 0;
+}
+
+void primary_ctx_retain(Call& call, CUcontext* context, CUdevice number) {
+  Device& device = call->device(number);
+  required(context) = device.context;
+  ++device.retained;
+}
+
+/// The last release destroys everything in the context.
+void primary_ctx_release(Call& call, CUdevice number) {
+  Device& device = call->device(number);
+  require(device.retained > 0, CUDA_ERROR_INVALID_CONTEXT);
+  // After a fault, kernels may still be running in the context's memory.
+  if (--device.retained > 0 || call->engine.fault() != CUDA_SUCCESS) return;
+  call.wait(call->end_of_work(device));
+  if (device.retained > 0) return;
+
+  const auto on_device = [&](const auto& object) { return object.device == number; };
+  std::vector<std::unique_ptr<TwinLibrary>> libraries;
+  for (auto& [handle, module] : call->modules) {
+    if (on_device(module)) libraries.push_back(std::move(module.library));
+  }
+  call->modules.erase_if(on_device);
+  call->functions.erase_if([&](const auto& function) { return on_device(*function); });
+  call->streams.erase_if(on_device);
+  call->events.erase_if(on_device);
+  call->memory.release_all(number);
+  device.peers.clear();
+  call.without_lock([&] { libraries.clear(); });
+}
+
+void primary_ctx_get_state(Call& call, CUdevice number, unsigned* flags, int* active) {
+  const Device& device = call->device(number);
+  required(flags) = device.flags;
+  required(active) = device.retained > 0 ? 1 : 0;
+}
+
+void primary_ctx_set_flags(Call& call, CUdevice number, unsigned flags) {
+  require(flags <= CU_CTX_FLAGS_MASK);
+  call->device(number).flags = flags;
+}
+
+bool is_context(const Machine& machine, CUcontext context) {
+  return std::ranges::find(machine.devices, context, &Device::context) != machine.devices.end();
+}
+
+void ctx_set_current(Call& call, CUcontext context) {
+  require(context == nullptr || is_context(*call, context), CUDA_ERROR_INVALID_CONTEXT);
+  current_context() = context;
+}
+
+void ctx_get_current(Call& call, CUcontext* context) {
+  // A thread may still hold a context from before the latest start().
+  required(context) = is_context(*call, current_context()) ? current_context() : nullptr;
+}
+
+void ctx_get_device(Call& call, CUdevice* device) {
+  required(device) = call->current_device().number;
+}
+
+std::size_t& limit_of(Device& device, CUlimit limit) {
+  const auto found = device.limits.find(limit);
+  require(found != device.limits.end(), CUDA_ERROR_UNSUPPORTED_LIMIT);
+  return found->second;
+}
+
+void ctx_get_limit(Call& call, std::size_t* value, CUlimit limit) {
+  required(value) = limit_of(call->current_device(), limit);
+}
+
+void ctx_set_limit(Call& call, CUlimit limit, std::size_t value) {
+  limit_of(call->current_device(), limit) = value;
+}
+
+void ctx_synchronize(Call& call) { call.wait(call->end_of_work(call->current_device())); }
+
+void ctx_enable_peer_access(Call& call, CUcontext context, unsigned flags) {
+  Device& device = call->current_device();
+  const CUdevice peer = call->device_of(context).number;
+  require(flags == 0);
+  require(peer != device.number, CUDA_ERROR_INVALID_DEVICE);
+  require(device.peers.insert(peer).second, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+}
+
+}  // namespace
+
+void add_device_calls(driver::Table& table) {
+  using enum CallKind;
+  table.init = entry<init, kInformation>;
+  table.driver_get_version = entry<driver_get_version, kInformation>;
+  table.device_get = entry<device_get, kInformation>;
+  table.device_get_count = entry<device_get_count, kInformation>;
+  table.device_get_name = entry<device_get_name, kInformation>;
+  table.device_get_attribute = entry<device_get_attribute, kInformation>;
+  table.device_total_mem = entry<device_total_mem, kInformation>;
+  table.device_can_access_peer = entry<device_can_access_peer, kInformation>;
+  table.primary_ctx_retain = entry<primary_ctx_retain>;
+  table.primary_ctx_release = entry<primary_ctx_release, kInformation>;
+  table.primary_ctx_get_state = entry<primary_ctx_get_state, kInformation>;
+  table.primary_ctx_set_flags = entry<primary_ctx_set_flags>;
+  table.ctx_set_current = entry<ctx_set_current, kInformation>;
+  table.ctx_get_current = entry<ctx_get_current, kInformation>;
+  table.ctx_get_device = entry<ctx_get_device, kInformation>;
+  table.ctx_get_limit = entry<ctx_get_limit>;
+  table.ctx_set_limit = entry<ctx_set_limit>;
+  table.ctx_synchronize = entry<ctx_synchronize>;
+  table.ctx_enable_peer_access = entry<ctx_enable_peer_access>;
+}
+
+}  // namespace funnel::emulator

@@ -1,0 +1,15 @@
+// The launch limits of NVIDIA's devices.
+#pragma once
+
+#include <cstddef>
+
+namespace funnel::emulator {
+
+inline constexpr unsigned kMaxBlockThreads = 1024;
+inline constexpr unsigned kMaxBlockZ = 64;
+inline constexpr unsigned kMaxGridX = 0x7FFFFFFF;
+inline constexpr unsigned kMaxGridYZ = 65535;
+inline constexpr unsigned kMaxSharedBytes = 48U << 10U;
+inline constexpr std::size_t kMaxParameterBytes = 32764;
+
+}  // namespace funnel::emulator

@@ -1,0 +1,182 @@
+// Driver calls that allocate, describe and copy memory.
+#include <span>
+
+#include "driver/emulator/calls/call.hpp"
+
+namespace funnel::emulator {
+namespace {
+
+void mem_get_info(Call& call, std::size_t* free, std::size_t* total) {
+  required(free) = call->memory.free_bytes(call->current_device().number);
+  required(total) = call->options.memory;
+}
+
+void allocate(Call& call, MemoryKind kind, CUdeviceptr* address, std::size_t size) {
+  const CUdevice device = call->current_device().number;
+  require(address != nullptr && size > 0);
+  *address = address_of(call->memory.allocate(kind, device, size));
+}
+
+void mem_alloc(Call& call, CUdeviceptr* address, std::size_t size) {
+  allocate(call, MemoryKind::kDevice, address, size);
+}
+
+void mem_alloc_managed(Call& call, CUdeviceptr* address, std::size_t size, unsigned flags) {
+  require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
+  allocate(call, MemoryKind::kManaged, address, size);
+}
+
+void mem_host_alloc(Call& call, void** pointer, std::size_t size, unsigned flags) {
+  constexpr unsigned kFlags =
+      CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
+  const CUdevice device = call->current_device().number;
+  require(pointer != nullptr && (flags & ~kFlags) == 0);
+  *pointer = size == 0 ? nullptr : call->memory.allocate(MemoryKind::kPinned, device, size);
+}
+
+Allocation starting_at(const Memory& memory, const std::byte* start) {
+  const Allocation allocation = required(memory.find(start));
+  require(allocation.bytes.data() == start);
+  return allocation;
+}
+
+void mem_free(Call& call, CUdeviceptr address) {
+  if (address == 0) return;
+  const Allocation allocation = starting_at(call->memory, to_pointer(address));
+  require(allocation.kind == MemoryKind::kDevice || allocation.kind == MemoryKind::kManaged);
+  call.wait(call->end_of_work(call->device(allocation.device)));
+  call->memory.release(allocation.bytes.data());
+}
+
+void mem_free_host(Call& call, void* pointer) {
+  if (pointer == nullptr) return;
+  const Allocation allocation = starting_at(call->memory, static_cast<std::byte*>(pointer));
+  require(allocation.kind == MemoryKind::kPinned);
+  for (const Device& device : call->devices) call.wait(call->end_of_work(device));
+  call->memory.release(allocation.bytes.data());
+}
+
+void describe(const Allocation* allocation, CUpointer_attribute attribute, void* answer) {
+  const bool known = allocation != nullptr;
+  switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: {
+      const bool pinned = known && allocation->kind == MemoryKind::kPinned;
+      const unsigned type = pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+      required(static_cast<unsigned*>(answer)) = known ? type : 0;
+      break;
+    }
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+      required(static_cast<unsigned*>(answer)) =
+          known && allocation->kind == MemoryKind::kManaged ? 1 : 0;
+      break;
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+      required(static_cast<int*>(answer)) = known ? allocation->device : CU_DEVICE_INVALID;
+      break;
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+      required(static_cast<CUdeviceptr*>(answer)) =
+          known ? address_of(allocation->bytes.data()) : 0;
+      break;
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+      required(static_cast<std::size_t*>(answer)) = known ? allocation->bytes.size() : 0;
+      break;
+    default:
+      throw Refusal{CUDA_ERROR_NOT_SUPPORTED};
+  }
+}
+
+void pointer_get_attributes(Call& call, unsigned count, const CUpointer_attribute* attributes,
+                            void* const* answers, CUdeviceptr address) {
+  require(count > 0 && attributes != nullptr && answers != nullptr);
+  const Allocation* const allocation = call->memory.find(to_pointer(address));
+  for (unsigned i = 0; i < count; ++i) describe(allocation, attributes[i], answers[i]);
+}
+
+/// Checks the host end of a copy, which is either pageable or wholly inside one allocation.
+bool is_pageable(const Memory& memory, std::span<const std::byte> range) {
+  require(range.data() != nullptr);
+  if (memory.find(range.data()) == nullptr) return true;
+  memory.holding(range);
+  return false;
+}
+
+Stream& copy_stream(Call& call, CUstream handle) {
+  call->check_current_context();
+  return call->stream(handle);
+}
+
+void copy_to_device_async(Call& call, CUdeviceptr address, const void* host, std::size_t size,
+                          CUstream handle) {
+  Stream& stream = copy_stream(call, handle);
+  if (size == 0) return;
+  std::byte* const destination = to_pointer(address);
+  const std::span source{static_cast<const std::byte*>(host), size};
+  call->memory.holding({destination, size});
+  call->enqueue(stream, std::make_shared<const Work>(
+                            is_pageable(call->memory, source)
+                                ? Work{StagedCopy{destination, {source.begin(), source.end()}}}
+                                : Work{Copy{destination, source}}));
+}
+
+void copy_to_host_async(Call& call, void* host, CUdeviceptr address, std::size_t size,
+                        CUstream handle) {
+  Stream& stream = copy_stream(call, handle);
+  if (size == 0) return;
+  const Copy copy{static_cast<std::byte*>(host), {to_pointer(address), size}};
+  call->memory.holding(copy.source);
+  const bool pageable = is_pageable(call->memory, {copy.destination, size});
+  const Point copied = call->enqueue(stream, std::make_shared<const Work>(copy));
+  if (pageable) call.wait(copied);
+}
+
+/// From pageable memory this returns once the source is staged, before the device has the data.
+void copy_to_device(Call& call, CUdeviceptr address, const void* host, std::size_t size) {
+  call.wait(call->enqueue(call->stream(nullptr), nullptr));
+  copy_to_device_async(call, address, host, size, nullptr);
+  if (call->memory.find(static_cast<const std::byte*>(host)) != nullptr) {
+    call.wait(call->stream(nullptr).tail);
+  }
+}
+
+void copy_to_host(Call& call, void* host, CUdeviceptr address, std::size_t size) {
+  copy_to_host_async(call, host, address, size, nullptr);
+  call.wait(call->stream(nullptr).tail);
+}
+
+void copy_on_device_async(Call& call, CUdeviceptr to, CUdeviceptr from, std::size_t size,
+                          CUstream handle) {
+  Stream& stream = copy_stream(call, handle);
+  if (size == 0) return;
+  const Copy copy{to_pointer(to), {to_pointer(from), size}};
+  call->memory.holding(copy.source);
+  call->memory.holding({copy.destination, size});
+  call->enqueue(stream, std::make_shared<const Work>(copy));
+}
+
+/// The addresses decide where the memory is. libomptarget passes the two contexts swapped.
+void copy_peer_async(Call& call, CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                     CUcontext from_context, std::size_t size, CUstream stream) {
+  call->check_context(to_context);
+  call->check_context(from_context);
+  copy_on_device_async(call, to, from, size, stream);
+}
+
+}  // namespace
+
+void add_memory_calls(driver::Table& table) {
+  using enum CallKind;
+  table.mem_get_info = entry<mem_get_info>;
+  table.mem_alloc = entry<mem_alloc, kAllocation>;
+  table.mem_alloc_managed = entry<mem_alloc_managed, kAllocation>;
+  table.mem_host_alloc = entry<mem_host_alloc, kAllocation>;
+  table.mem_free = entry<mem_free>;
+  table.mem_free_host = entry<mem_free_host>;
+  table.pointer_get_attributes = entry<pointer_get_attributes, kInformation>;
+  table.copy_to_device = entry<copy_to_device, kSubmission>;
+  table.copy_to_host = entry<copy_to_host, kSubmission>;
+  table.copy_to_device_async = entry<copy_to_device_async, kSubmission>;
+  table.copy_to_host_async = entry<copy_to_host_async, kSubmission>;
+  table.copy_on_device_async = entry<copy_on_device_async, kSubmission>;
+  table.copy_peer_async = entry<copy_peer_async, kSubmission>;
+}
+
+}  // namespace funnel::emulator

@@ -1,0 +1,93 @@
+// Driver calls on modules and their functions.
+#include "driver/emulator/calls/call.hpp"
+#include "driver/emulator/calls/limits.hpp"
+#include "driver/emulator/twin/registry.hpp"
+
+namespace funnel::emulator {
+namespace {
+
+void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*option_count*/,
+                 const CUjit_option* /*options*/, void* const* /*option_values*/) {
+  const CUdevice device = call->current_device().number;
+  require(handle != nullptr && cubin != nullptr);
+  const auto image = registry().find_image(static_cast<const std::byte*>(cubin));
+  require(image != nullptr, CUDA_ERROR_NO_BINARY_FOR_GPU);
+
+  const DeviceIdentity identity{.number = device, .count = call->options.devices};
+  std::unique_ptr<TwinLibrary> library;
+  CUresult fault = CUDA_SUCCESS;
+  call.without_lock([&] {
+    library = std::make_unique<TwinLibrary>(*image, identity);
+    fault = library->run_constructors();
+    if (fault != CUDA_SUCCESS) library = nullptr;
+  });
+  call->engine.record_fault(fault);
+  require(fault == CUDA_SUCCESS, fault);
+  *handle = call->modules.add({device, std::move(library), {}, {}});
+}
+
+void module_unload(Call& call, CUmodule handle) {
+  call.wait(call->end_of_work(call->device(call->modules.at(handle).device)));
+  Module module = call->modules.take(handle);
+  for (const auto& [name, function] : module.functions) call->functions.take(function);
+  for (const std::byte* variable : module.variables) call->memory.release(variable);
+  call.without_lock([&] { module.library = nullptr; });
+}
+
+void module_get_function(Call& call, CUfunction* function, CUmodule handle, const char* name) {
+  Module& module = call->modules.at(handle);
+  require(function != nullptr && name != nullptr);
+  if (!module.functions.contains(name)) {
+    auto kernel = module.library->find_kernel(name);
+    require(kernel != nullptr, CUDA_ERROR_NOT_FOUND);
+    module.functions[name] = call->functions.add(
+        std::make_shared<const Function>(Function{module.device, std::move(kernel)}));
+  }
+  *function = module.functions[name];
+}
+
+void module_get_global(Call& call, CUdeviceptr* address, std::size_t* size, CUmodule handle,
+                       const char* name) {
+  Module& module = call->modules.at(handle);
+  require(name != nullptr && (address != nullptr || size != nullptr));
+  const auto variable = module.library->find_variable(name);
+  if (!variable) throw Refusal{CUDA_ERROR_NOT_FOUND};
+  if (!variable->empty() && module.variables.insert(variable->data()).second) {
+    call->memory.add_variable(module.device, *variable);
+  }
+  if (address != nullptr) *address = address_of(variable->data());
+  if (size != nullptr) *size = variable->size();
+}
+
+unsigned attribute_value(CUfunction_attribute attribute) {
+  switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+      return kMaxBlockThreads;
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+      return kMaxSharedBytes;
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION:
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
+      return registry().compute_capability();
+    default:
+      require(attribute < CU_FUNC_ATTRIBUTE_MAX);
+      return 0;
+  }
+}
+
+void func_get_attribute(Call& call, int* value, CUfunction_attribute attribute,
+                        CUfunction function) {
+  static_cast<void>(call->function(function));
+  required(value) = static_cast<int>(attribute_value(attribute));
+}
+
+}  // namespace
+
+void add_module_calls(driver::Table& table) {
+  table.module_load = entry<module_load>;
+  table.module_unload = entry<module_unload>;
+  table.module_get_function = entry<module_get_function>;
+  table.module_get_global = entry<module_get_global>;
+  table.func_get_attribute = entry<func_get_attribute>;
+}
+
+}  // namespace funnel::emulator

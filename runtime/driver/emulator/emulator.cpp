@@ -1,0 +1,56 @@
+#include "driver/emulator/emulator.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+
+#include "driver/emulator/calls/call.hpp"
+#include "driver/emulator/calls/errors.hpp"
+#include "driver/emulator/machine.hpp"
+
+namespace funnel::emulator {
+namespace {
+
+/// Only the next start() deletes it, so the driver can be called at any point of the exit.
+std::atomic<Machine*> the_machine = nullptr;
+
+/// The child of a fork has no workers, and perhaps a lock that nobody will release. It abandons
+/// the machine, and its calls fail as they do with NVIDIA's driver.
+void abandon_machine() { the_machine = nullptr; }
+
+std::uint64_t read_counter(std::uint64_t Machine::* counter) {
+  Machine* const machine = running_machine();
+  if (machine == nullptr) return 0;
+  const Lock lock = machine->engine.lock();
+  return machine->*counter;
+}
+
+}  // namespace
+
+Machine* running_machine() { return the_machine; }
+
+driver::Table start(const Options& options) {
+  static pthread_once_t registered = PTHREAD_ONCE_INIT;
+  pthread_once(&registered, [] { pthread_atfork(nullptr, nullptr, abandon_machine); });
+  delete the_machine.exchange(new Machine{options});
+
+  driver::Table table;
+  table.get_error_name = get_error_text<&ErrorText::name>;
+  table.get_error_string = get_error_text<&ErrorText::description>;
+  add_device_calls(table);
+  add_graph_calls(table);
+  add_memory_calls(table);
+  add_module_calls(table);
+  add_stream_calls(table);
+  return table;
+}
+
+void stop() {
+  if (Machine* const machine = running_machine()) machine->engine.stop();
+}
+
+std::uint64_t calls_made() { return read_counter(&Machine::calls); }
+
+std::uint64_t edges_made() { return read_counter(&Machine::edges); }
+
+}  // namespace funnel::emulator

@@ -1,0 +1,78 @@
+#include "driver/emulator/machine.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "driver/emulator/twin/registry.hpp"
+
+namespace funnel::emulator {
+
+CUcontext& current_context() {
+  thread_local CUcontext context = nullptr;
+  return context;
+}
+
+Machine::Machine(const Options& options)
+    : options{options},
+      memory{std::max(options.devices, 0), options.memory, options.seed.has_value()},
+      engine{options.seed} {
+  for (CUdevice number = 0; number < options.devices; ++number) devices.emplace_back(number);
+}
+
+void Machine::check_device(CUdevice number) const {
+  require(number >= 0 && number < options.devices, CUDA_ERROR_INVALID_DEVICE);
+}
+
+Device& Machine::device(CUdevice number) {
+  check_device(number);
+  return devices[static_cast<std::size_t>(number)];
+}
+
+Device& Machine::device_of(CUcontext context) {
+  const auto found = std::ranges::find(devices, context, &Device::context);
+  require(found != devices.end(), CUDA_ERROR_INVALID_CONTEXT);
+  require(found->retained > 0, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  return *found;
+}
+
+Device& Machine::current_device() { return device_of(current_context()); }
+
+Stream& Machine::stream(CUstream handle) {
+  if (handle == nullptr || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
+    return current_device().default_stream;
+  }
+  return streams.at(handle);
+}
+
+std::shared_ptr<const Function> Machine::function(CUfunction handle) {
+  if (const auto* const found = functions.find(handle)) return *found;
+  auto handwritten = registry().find_function(handle);
+  require(handwritten != nullptr, CUDA_ERROR_INVALID_HANDLE);
+  return handwritten;
+}
+
+Point Machine::enqueue(Stream& stream, SharedWork work, Point after) {
+  Device& owner = device(stream.device);
+  Point implicit = stream.blocking ? owner.default_stream.tail : nullptr;
+  if (&stream == &owner.default_stream) {
+    std::vector<Point> tails;
+    for (const auto& [handle, other] : streams) {
+      if (other.blocking && other.device == stream.device) tails.push_back(other.tail);
+    }
+    implicit = engine.submit(nullptr, tails);
+  }
+  stream.tail = engine.submit(std::move(work),
+                              std::array{stream.tail, std::move(implicit), std::move(after)});
+  return stream.tail;
+}
+
+Point Machine::end_of_work(const Device& device) {
+  std::vector<Point> tails{device.default_stream.tail, device.orphans};
+  for (const auto& [handle, stream] : streams) {
+    if (stream.device == device.number && !is_done(stream.tail)) tails.push_back(stream.tail);
+  }
+  return engine.submit(nullptr, tails);
+}
+
+}  // namespace funnel::emulator

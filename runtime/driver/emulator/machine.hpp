@@ -1,0 +1,137 @@
+// The state of the emulated driver, and the rules that calls of every kind share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "driver/emulator/emulator.hpp"
+#include "driver/emulator/engine.hpp"
+#include "driver/emulator/handles.hpp"
+#include "driver/emulator/memory.hpp"
+#include "driver/emulator/twin/library.hpp"
+
+namespace funnel::emulator {
+
+struct Stream {
+  CUdevice device;
+  /// Whether it is ordered against the default stream.
+  bool blocking;
+  Point tail;
+};
+
+struct Event {
+  CUdevice device;
+  bool timed;
+  Point record;
+};
+
+/// A device and its primary context, which is the only context it has.
+struct Device {
+  explicit Device(CUdevice number) : number{number}, default_stream{number, true, nullptr} {}
+
+  CUdevice number;
+  CUcontext context = new_handle<CUcontext>();
+  int retained = 0;
+  unsigned flags = 0;
+  std::map<CUlimit, std::size_t> limits{{CU_LIMIT_STACK_SIZE, 1024},
+                                        {CU_LIMIT_PRINTF_FIFO_SIZE, std::size_t{1} << 20U},
+                                        {CU_LIMIT_MALLOC_HEAP_SIZE, std::size_t{8} << 20U}};
+  std::set<CUdevice> peers;
+  Stream default_stream;
+  /// The end of the work in streams that have been destroyed.
+  Point orphans;
+};
+
+struct Module {
+  CUdevice device;
+  std::unique_ptr<TwinLibrary> library;
+  std::map<std::string, CUfunction> functions;
+  std::set<const std::byte*> variables;
+};
+
+/// The devices at the ends of a copy. None stands for the host.
+struct Route {
+  std::optional<CUdevice> from;
+  std::optional<CUdevice> to;
+  bool operator==(const Route&) const = default;
+};
+
+struct Node {
+  /// Null for an empty node.
+  SharedWork work;
+  /// Positions in the graph. All come before this node's own.
+  std::vector<std::size_t> predecessors = {};
+  /// The function of a kernel node.
+  CUfunction function = nullptr;
+  /// The route of a copy node, which no patch may change.
+  Route route = {};
+};
+
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<CUgraphNode> handles;
+};
+
+struct NodePlace {
+  CUgraph graph;
+  std::size_t position;
+};
+
+struct ExecutableGraph {
+  CUgraph source;
+  std::vector<Node> nodes;
+  Point last_launch;
+};
+
+/// Everything here is guarded by the engine's lock.
+struct Machine {
+  explicit Machine(const Options& options);
+
+  void check_device(CUdevice number) const;
+  void check_context(CUcontext context) { static_cast<void>(device_of(context)); }
+  void check_current_context() { static_cast<void>(current_device()); }
+
+  [[nodiscard]] Device& device(CUdevice number);
+  /// The device of a context that has been retained.
+  [[nodiscard]] Device& device_of(CUcontext context);
+  [[nodiscard]] Device& current_device();
+  /// Null and the other special handles name the default stream of the current context.
+  [[nodiscard]] Stream& stream(CUstream handle);
+  [[nodiscard]] std::shared_ptr<const Function> function(CUfunction handle);
+
+  /// Appends work, or a marker, to a stream. It also comes after the point `after`.
+  Point enqueue(Stream& stream, SharedWork work, Point after = nullptr);
+  /// A point that follows all the work that a device has been given.
+  [[nodiscard]] Point end_of_work(const Device& device);
+  /// Counts an edge, and says whether it is to be honoured.
+  [[nodiscard]] bool keep_next_edge() { return ++edges != options.drop_edge; }
+
+  Options options;
+  std::uint64_t calls = 0;
+  std::uint64_t edges = 0;
+  std::vector<Device> devices;
+  Memory memory;
+  HandleTable<CUstream, Stream> streams;
+  HandleTable<CUevent, Event> events;
+  HandleTable<CUmodule, Module> modules;
+  HandleTable<CUfunction, std::shared_ptr<const Function>> functions;
+  HandleTable<CUgraph, Graph, CUDA_ERROR_INVALID_VALUE> graphs;
+  HandleTable<CUgraphNode, NodePlace, CUDA_ERROR_INVALID_VALUE> nodes;
+  HandleTable<CUgraphExec, ExecutableGraph, CUDA_ERROR_INVALID_VALUE> executables;
+  /// Last, so that its workers end before anything that they use.
+  Engine engine;
+};
+
+/// The calling thread's current context.
+[[nodiscard]] CUcontext& current_context();
+
+/// Null before start(), and in the child of a fork.
+[[nodiscard]] Machine* running_machine();
+
+}  // namespace funnel::emulator

@@ -1,0 +1,155 @@
+#include "driver/emulator/twin/library.hpp"
+
+#include <alloca.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "driver/emulator/fault_guard.hpp"
+#include "driver/emulator/twin/elf_image.hpp"
+#include "driver/emulator/twin/shared_object.hpp"
+
+namespace funnel::emulator {
+namespace {
+
+// libomptarget launches these if the cubin has global constructors or destructors.
+constexpr std::string_view kConstructorKernel = "nvptx$device$init";
+constexpr std::string_view kDestructorKernel = "nvptx$device$fini";
+
+Launch single_thread() { return {{.blocks = 1, .threads = 1}, 0, {}}; }
+
+template <typename Entry>
+void store(std::vector<std::byte>& file, const Located<Entry>& record) {
+  std::memcpy(&file[record.offset], &record.entry, sizeof(Entry));
+}
+
+/// The image as the dynamic loader is to see it.
+std::vector<std::byte> prepare(const TwinImage& image, const ElfImage& elf) {
+  std::vector<std::byte> file = image.bytes;
+  // Imports are rebound, and the host may copy into constants.
+  for (auto segment : elf.segments()) {
+    Elf64_Phdr& header = segment.entry;
+    if (header.p_type == PT_GNU_RELRO) header.p_type = PT_NULL;
+    if (header.p_type == PT_LOAD && (header.p_flags & PF_X) == 0) header.p_flags |= PF_W;
+    store(file, segment);
+  }
+  for (auto record : elf.dynamic_entries()) {
+    const auto tag = record.entry.d_tag;
+    if (tag == DT_INIT_ARRAYSZ || tag == DT_FINI_ARRAYSZ) record.entry.d_un.d_val = 0;
+    store(file, record);
+  }
+  // The host's libraries need not have the routines that only devices have.
+  for (ElfSymbol symbol : elf.symbols(SHT_DYNSYM)) {
+    if (symbol.is_defined() || !is_openmp_routine(symbol.name)) continue;
+    symbol.entry.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.entry.st_info));
+    store<Elf64_Sym>(file, symbol);
+  }
+  return file;
+}
+
+std::span<const Code> routine_array(const ElfImage& elf, const SharedObject& object,
+                                    Elf64_Sxword address_tag, Elf64_Sxword size_tag) {
+  Elf64_Addr address = 0;
+  std::size_t size = 0;
+  for (const auto& [entry, offset] : elf.dynamic_entries()) {
+    if (entry.d_tag == address_tag) address = entry.d_un.d_ptr;
+    if (entry.d_tag == size_tag) size = entry.d_un.d_val;
+  }
+  return {object.locate<const Code*>(address), size / sizeof(Code)};
+}
+
+}  // namespace
+
+TwinLibrary::TwinLibrary(const TwinImage& image, DeviceIdentity device)
+    : device_{device}, cubin_variables_{image.cubin_variables} {
+  const ElfImage elf{image.bytes};
+  object_ = std::make_unique<SharedObject>(prepare(image, elf));
+  bind_imports(elf);
+  list_exports(elf);
+  constructors_ = routine_array(elf, *object_, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
+  destructors_ = routine_array(elf, *object_, DT_FINI_ARRAY, DT_FINI_ARRAYSZ);
+}
+
+TwinLibrary::~TwinLibrary() {
+  const auto destruct = [this] { run_destructors(); };
+  // Nobody is left to hear of a fault.
+  static_cast<void>(run_guarded(DeviceCode{destruct}));
+}
+
+void TwinLibrary::bind_imports(const ElfImage& elf) {
+  const std::vector<ElfSymbol> symbols = elf.symbols(SHT_DYNSYM);
+  for (const auto& [relocation, offset] : elf.relocations()) {
+    const auto type = ELF64_R_TYPE(relocation.r_info);
+    const auto index = ELF64_R_SYM(relocation.r_info);
+    if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) continue;
+    require(index < symbols.size(), CUDA_ERROR_INVALID_IMAGE);
+    const ElfSymbol& symbol = symbols[index];
+    if (symbol.is_defined()) continue;
+
+    Code answer = find_answer(symbol.name);
+    if (answer == nullptr && is_openmp_routine(symbol.name)) {
+      unanswered_.append(unanswered_.empty() ? "" : " or ").append(symbol.name);
+      answer = unanswered_routine;
+    }
+    if (answer != nullptr) *object_->locate<Code*>(relocation.r_offset) = answer;
+  }
+}
+
+void TwinLibrary::list_exports(const ElfImage& elf) {
+  for (const ElfSymbol& symbol : elf.symbols(SHT_DYNSYM)) {
+    if (!symbol.is_defined()) continue;
+    if (symbol.is_function()) {
+      kernels_.emplace(symbol.name, object_->locate<Code>(symbol.entry.st_value));
+    } else if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_OBJECT) {
+      variables_.emplace(symbol.name, std::span{object_->locate<std::byte*>(symbol.entry.st_value),
+                                                symbol.entry.st_size});
+    }
+  }
+}
+
+CUresult TwinLibrary::run_constructors() {
+  const auto construct = [this] {
+    for (const Code constructor : constructors_) run(constructor, single_thread());
+    constructed_ = true;
+  };
+  return run_guarded(DeviceCode{construct});
+}
+
+void TwinLibrary::run_destructors() {
+  if (!std::exchange(constructed_, false)) return;
+  std::for_each(destructors_.rbegin(), destructors_.rend(),
+                [this](Code destructor) { run(destructor, single_thread()); });
+}
+
+void TwinLibrary::run(Code code, const Launch& launch) const {
+  // On the stack, because a fault abandons this frame.
+  const std::size_t count = launch.parameters.size() / sizeof(Word);
+  auto* const arguments = static_cast<Word*>(alloca((count + 1) * sizeof(Word)));
+  auto* const shared = static_cast<std::byte*>(alloca(launch.shared_bytes + 1));
+  std::copy_n(launch.parameters.begin(), count * sizeof(Word),
+              reinterpret_cast<std::byte*>(arguments));
+  run_kernel({.device = device_,
+              .geometry = launch.geometry,
+              .shared_memory = {launch.shared_bytes > 0 ? shared : nullptr, launch.shared_bytes},
+              .unanswered = unanswered_},
+             code, {arguments, count});
+}
+
+std::function<void(const Launch&)> TwinLibrary::find_kernel(const std::string& name) {
+  // The constructors ran at load: a twin may have some that the cubin's optimiser folded away.
+  if (name == kConstructorKernel) return [](const Launch& /*launch*/) {};
+  if (name == kDestructorKernel) return [this](const Launch& /*launch*/) { run_destructors(); };
+  const auto found = kernels_.find(name);
+  if (found == kernels_.end()) return nullptr;
+  return [this, code = found->second](const Launch& launch) { run(code, launch); };
+}
+
+std::optional<std::span<std::byte>> TwinLibrary::find_variable(const std::string& name) {
+  if (const auto found = variables_.find(name); found != variables_.end()) return found->second;
+  const auto found = cubin_variables_.find(name);
+  if (found == cubin_variables_.end()) return std::nullopt;
+  return stand_ins_.try_emplace(name, found->second).first->second;
+}
+
+}  // namespace funnel::emulator

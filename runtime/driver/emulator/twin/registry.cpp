@@ -1,0 +1,76 @@
+#include "driver/emulator/twin/registry.hpp"
+
+#include <pthread.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "driver/emulator/emulator.hpp"
+#include "driver/emulator/twin/elf_image.hpp"
+
+namespace funnel::emulator {
+
+Registry& registry() {
+  static Registry* const instance = [] {
+    const auto unlock = [] { registry().mutex_.unlock(); };
+    pthread_atfork([] { registry().mutex_.lock(); }, unlock, unlock);
+    return new Registry;
+  }();
+  return *instance;
+}
+
+void Registry::add_image(const std::byte* cubin, unsigned sm, TwinImage image) {
+  const std::scoped_lock lock{mutex_};
+  images_[cubin] = std::make_shared<const TwinImage>(std::move(image));
+  compute_capability_ = sm;
+}
+
+CUfunction Registry::add_function(Function function) {
+  const std::scoped_lock lock{mutex_};
+  return functions_.add(std::make_shared<const Function>(std::move(function)));
+}
+
+std::shared_ptr<const TwinImage> Registry::find_image(const std::byte* cubin) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = images_.find(cubin);
+  return found == images_.end() ? nullptr : found->second;
+}
+
+std::shared_ptr<const Function> Registry::find_function(CUfunction handle) {
+  const std::scoped_lock lock{mutex_};
+  const auto* const found = functions_.find(handle);
+  return found == nullptr ? nullptr : *found;
+}
+
+unsigned Registry::compute_capability() {
+  const std::scoped_lock lock{mutex_};
+  return compute_capability_;
+}
+
+void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
+                         std::span<const std::byte> twin) {
+  TwinImage image{{twin.begin(), twin.end()}, {}};
+  try {
+    for (const ElfSymbol& symbol : ElfImage{cubin}.symbols(SHT_SYMTAB)) {
+      if (symbol.is_defined() && !symbol.is_function() && !symbol.name.empty()) {
+        image.cubin_variables.emplace(symbol.name, symbol.entry.st_size);
+      }
+    }
+  } catch (const Refusal&) {
+    // An image that is not ELF, such as PTX text, adds no variables to those of its twin.
+    image.cubin_variables.clear();
+  }
+  registry().add_image(cubin.data(), sm, std::move(image));
+}
+
+CUfunction register_twin(std::string_view name, Twin twin) {
+  if (twin == nullptr) {
+    throw std::invalid_argument{"the kernel " + std::string{name} +
+                                " has no CPU twin, so it cannot run on the emulator"};
+  }
+  return registry().add_function(
+      {std::nullopt, [twin](const Launch& launch) { twin(launch.geometry, launch.parameters); }});
+}
+
+}  // namespace funnel::emulator
