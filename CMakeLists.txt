@@ -23,6 +23,8 @@ find_package(CUDAToolkit 12 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Boost 1.81 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
 
 add_library(funnel_warnings INTERFACE)
 target_compile_options(funnel_warnings INTERFACE
@@ -33,6 +35,9 @@ include(toolchain/cmake/GpuTests.cmake)
 
 enable_testing()
 add_subdirectory(runtime)
+add_subdirectory(toolchain)
+add_subdirectory(samples)
+add_subdirectory(bench)
 add_subdirectory(tests)
 
 if(TARGET driver_conformance)

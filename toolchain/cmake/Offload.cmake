@@ -17,23 +17,29 @@ if(NOT FUNNEL_LIBOMPTARGET)
   message(FATAL_ERROR "${CMAKE_CXX_COMPILER} has no libomptarget; install libomp-19-dev")
 endif()
 cmake_path(GET FUNNEL_LIBOMPTARGET PARENT_PATH FUNNEL_LLVM_LIBRARY_DIR)
+cmake_path(NORMAL_PATH FUNNEL_LLVM_LIBRARY_DIR)
 
 # The toolkit as clang wants it: the folder with bin/ptxas and nvvm/libdevice.
-cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH FUNNEL_CUDA_PATH)
+file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} nvcc_path)
+cmake_path(GET nvcc_path PARENT_PATH cuda_binary_dir)
+cmake_path(GET cuda_binary_dir PARENT_PATH FUNNEL_CUDA_PATH)
 
 # Every kernel is compiled twice: for the GPU, and for x86-64 as the emulator's twin. Link-time
 # optimisation inlines the device runtime across source files, and is the only way in which Debian's
-# clang finds that runtime unaided. FUNNEL_ARCH_FLAG is followed by --offload-arch=LIST.
+# clang finds that runtime unaided. The twin ignores the host's -march, since the linker would make an
+# image for each value. FUNNEL_ARCH_FLAG is followed by --offload-arch=LIST.
 set(FUNNEL_OFFLOAD_FLAGS
   -fopenmp
   -fopenmp-targets=nvptx64-nvidia-cuda,x86_64-pc-linux-gnu
+  -Xopenmp-target=x86_64-pc-linux-gnu -march=x86-64
   -foffload-lto
-  --cuda-path=${FUNNEL_CUDA_PATH}
-  -Wno-unknown-cuda-version)
+  --cuda-path=${FUNNEL_CUDA_PATH})
 set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda)
 
 add_library(funnel_offload INTERFACE)
-set(flags ${FUNNEL_OFFLOAD_FLAGS} "SHELL:${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH}")
+set(flags ${FUNNEL_OFFLOAD_FLAGS} ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH})
+list(JOIN flags "\" \"" flags)
+set(flags "SHELL:\"${flags}\"") # one group, which CMake neither reorders nor thins out
 target_compile_options(funnel_offload INTERFACE ${flags})
 target_link_options(funnel_offload INTERFACE
   --start-no-unused-arguments ${flags} --end-no-unused-arguments)

@@ -1,0 +1,242 @@
+#include "measure.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <regex>
+#include <sstream>
+#include <stdexcept>
+#include <system_error>
+
+#include "rows.hpp"
+#include "support/process.hpp"
+
+namespace funnel::bench {
+namespace {
+
+constexpr int kEmulatorDivisor = 50;
+constexpr int kHostRounds = 7;
+constexpr std::array kModes{column::off, column::master_only, column::per_thread};
+
+struct Line {
+  double value;
+  std::string unit;
+  bool right;
+};
+
+// One finished benchmark program.
+struct Run {
+  test::Outcome outcome;
+  std::map<std::string, Line, std::less<>> lines;
+  nlohmann::json statistics;
+
+  [[nodiscard]] Cell::State failure() const {
+    return outcome.timed_out ? Cell::State::timed_out : Cell::State::failed;
+  }
+
+  // Status 1 is how a program that ran to its end tells of a wrong result.
+  [[nodiscard]] bool ended_well() const {
+    const auto wrong = [](const auto& entry) { return !entry.second.right; };
+    return outcome.status == 0 || (outcome.status == 1 && std::ranges::any_of(lines, wrong));
+  }
+};
+
+std::map<std::string, Line, std::less<>> parse_lines(const std::string& output) {
+  static const std::regex format{R"((\S.*?) +(\d+\.\d+) (\S+) *(ok|WRONG)?)"};
+  std::map<std::string, Line, std::less<>> lines;
+  std::istringstream stream{output};
+  std::smatch match;
+  for (std::string text; std::getline(stream, text);) {
+    if (std::regex_match(text, match, format)) {
+      lines[match[1]] = {std::stod(match[2]), match[3], match[4] != "WRONG"};
+    }
+  }
+  return lines;
+}
+
+test::Environment inherited_settings() {
+  test::Environment settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    const auto equals = text.find('=');
+    if (text.starts_with("FUNNEL_")) settings[text.substr(0, equals)] = text.substr(equals + 1);
+  }
+  return settings;
+}
+
+std::string built(const std::string& name) {
+  std::string path = test::program(name);
+  if (!std::filesystem::exists(path)) {
+    throw std::runtime_error{fmt::format("{} is missing; build the target funnel-bench", path)};
+  }
+  return path;
+}
+
+std::string nvidia_driver_version() {
+  try {
+    const auto outcome =
+        test::run({"nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"});
+    return outcome.status == 0 ? outcome.out.substr(0, outcome.out.find('\n')) : "";
+  } catch (const std::system_error&) {
+    return "";
+  }
+}
+
+void record(Measurement& measurement, std::string_view column, const Run& run,
+            std::string_view name) {
+  Cell& cell = measurement.cells[column];
+  const auto found = run.lines.find(name);
+  if (found != run.lines.end()) {
+    measurement.unit = found->second.unit;
+    cell.samples.push_back(found->second.value);
+    if (!found->second.right) cell.state = Cell::State::wrong;
+  }
+  if ((found == run.lines.end() || !run.ended_well()) && cell.state == Cell::State::ok) {
+    cell.state = run.failure();
+  }
+}
+
+class Session {
+ public:
+  explicit Session(const Plan& plan) : plan_{plan} {
+    results_.repeats = plan.repeats;
+    for (const auto& name : plan.workloads) results_.workloads.emplace_back().name = name;
+  }
+
+  Results measure() && {
+    identify_device();
+    for (int repeat = 0; repeat < plan_.repeats; ++repeat) {
+      if (!plan_.workloads.empty()) {
+        for (const auto mode : kModes) measure_workloads(mode);
+        if (!results_.emulated()) measure_cuda();
+      }
+      if (plan_.host_tasks) measure_host_tasks();
+      if (plan_.idle) measure_idle();
+    }
+    return std::move(results_);
+  }
+
+ private:
+  [[nodiscard]] Run run(const std::vector<std::string>& command, std::string_view mode,
+                        int divisor) const {
+    const test::TemporaryFolder folder;
+    const auto statistics = folder.path() / "statistics.json";
+    auto environment = inherited_settings();
+    environment["FUNNEL_MODE"] = mode;
+    environment["FUNNEL_STATS"] = statistics;
+    environment["WORKLOAD_DIVISOR"] = std::to_string(divisor);
+    Run run{test::run(command, environment, plan_.timeout), {}, {}};
+    run.lines = parse_lines(run.outcome.out);
+    run.statistics = nlohmann::json::parse(test::read_file(statistics), nullptr, false);
+    if (!run.ended_well()) {
+      std::ostringstream outcome;
+      outcome << run.outcome;
+      fmt::print(stderr, "funnel-bench: {} ({}): {}", fmt::join(command, " "), mode, outcome.str());
+    }
+    return run;
+  }
+
+  void identify_device() {
+    const Run probe = run({built("bench-tasks"), "blocking"}, column::off, 2000);
+    if (!probe.ended_well() || !probe.statistics.is_object()) {
+      throw std::runtime_error{"bench-tasks cannot run here; FUNNEL_DRIVER=emulator needs no GPU"};
+    }
+    results_.device = probe.statistics.at("device");
+    results_.driver = probe.statistics.at("driver");
+    if (!results_.emulated()) results_.driver_version = nvidia_driver_version();
+    results_.divisor = plan_.divisor.value_or(results_.emulated() ? kEmulatorDivisor : 1);
+  }
+
+  Run run_tasks(std::vector<std::string> names, std::string_view mode) {
+    names.insert(names.begin(), built("bench-tasks"));
+    Run tasks = run(names, mode, results_.divisor);
+    if (tasks.statistics.is_object()) {
+      for (const auto& [key, value] : tasks.statistics.items()) {
+        if (value.is_number_unsigned())
+          results_.statistics[mode][key] += value.get<std::uint64_t>();
+      }
+    }
+    return tasks;
+  }
+
+  // Starting CUDA takes longer than most workloads, so they share a process. If it dies, the
+  // workloads that it did not finish get one each, and only the culprit goes without a figure.
+  void measure_workloads(std::string_view mode) {
+    Run together = run_tasks(plan_.workloads, mode);
+    const bool cut_short =
+        together.lines.size() < plan_.workloads.size() && plan_.workloads.size() > 1;
+    if (cut_short) {
+      if (mode != column::off) results_.interrupted = true;
+      together.outcome.status = 0;
+    }
+    for (auto& workload : results_.workloads) {
+      const bool again = cut_short && !together.lines.contains(workload.name);
+      record(workload, mode, again ? run_tasks({workload.name}, mode) : together, workload.name);
+    }
+  }
+
+  void measure_cuda() {
+    const Run cuda = run({built("bench-streams")}, column::off, 1);
+    for (auto& workload : results_.workloads) {
+      const Row& row = *std::ranges::find(kRows, workload.name, &Row::name);
+      const auto first = cuda.lines.find(row.streams[0]);
+      const auto second = cuda.lines.find(row.streams[1]);
+      const bool second_wins = first != cuda.lines.end() && second != cuda.lines.end() &&
+                               workload.speedup(second->second.value, first->second.value) > 1;
+      const auto best = row.streams.at(second_wins ? 1 : 0);
+      if (!best.empty()) record(workload, column::streams, cuda, best);
+      if (!row.graph.empty()) record(workload, column::graph, cuda, row.graph);
+    }
+  }
+
+  // The two sides take turns to go first, so that drift in the machine's speed falls on both.
+  void measure_host_tasks() {
+    const std::string program = built("bench-host-tasks");
+    const int divisor = plan_.divisor.value_or(1);
+    for (int turn = 0; turn < 2 * kHostRounds; ++turn) {
+      const bool preload = turn % 4 == 1 || turn % 4 == 2;
+      const Run host = run(preload ? std::vector<std::string>{built("funnel"), "run", "--", program}
+                                   : std::vector{program},
+                           column::per_thread, divisor);
+      if (host.lines.empty()) throw std::runtime_error{"bench-host-tasks measured nothing"};
+      if (results_.host_tasks.empty()) {
+        for (const auto& [name, line] : host.lines) results_.host_tasks.emplace_back().name = name;
+      }
+      for (auto& kind : results_.host_tasks) {
+        record(kind, preload ? column::preloaded : column::alone, host, kind.name);
+      }
+    }
+  }
+
+  void measure_idle() {
+    if (!results_.idle) results_.idle.emplace().name = "idle";
+    for (const auto mode : kModes) {
+      record(*results_.idle, mode, run({built("bench-idle")}, mode, 1), "idle");
+    }
+  }
+
+  const Plan& plan_;
+  Results results_;
+};
+
+bool is_sound(const Measurement& measurement) {
+  return std::ranges::all_of(measurement.cells, [](const auto& entry) {
+    const auto state = entry.second.state;
+    return state == Cell::State::ok || (entry.first == column::off && state != Cell::State::wrong);
+  });
+}
+
+}  // namespace
+
+Results measure(const Plan& plan) { return Session{plan}.measure(); }
+
+bool succeeded(const Results& results) {
+  return !results.interrupted && std::ranges::all_of(results.workloads, is_sound) &&
+         std::ranges::all_of(results.host_tasks, is_sound) &&
+         (!results.idle || is_sound(*results.idle));
+}
+
+}  // namespace funnel::bench

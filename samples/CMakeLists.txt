@@ -1,0 +1,1 @@
+funnel_add_offload_program(sample-heat SOURCES heat.cpp)

@@ -1,0 +1,12 @@
+add_executable(tools_tests bench_test.cpp bundle_test.cpp run_test.cpp wrapper_test.cpp)
+target_compile_definitions(tools_tests PRIVATE
+  FUNNEL_CLANG="${CMAKE_C_COMPILER}"
+  FUNNEL_CMAKE="${CMAKE_COMMAND}"
+  FUNNEL_CUDA_PATH="${FUNNEL_CUDA_PATH}"
+  FUNNEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# These tests only start programs, and optimising them would triple their compile time.
+target_compile_options(tools_tests PRIVATE -O0)
+target_link_libraries(tools_tests PRIVATE
+  funnel_test_support nlohmann_json::nlohmann_json funnel_warnings)
+add_dependencies(tools_tests funnel_cli funnel-bench sample-heat)
+gtest_discover_tests(tools_tests DISCOVERY_MODE PRE_TEST)

@@ -1,0 +1,32 @@
+// The subcommands of `funnel`. Each has its own file, and adds itself to the command line.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <string>
+
+namespace CLI {
+class App;
+}
+
+namespace funnel::cli {
+
+/// Exit statuses, as env(1) and the shells use them.
+enum class Status : int { usage = 2, failure = 125, not_executable = 126, not_found = 127 };
+
+/// Ends the command with a message and a status.
+class Error : public std::runtime_error {
+ public:
+  Error(Status status, const std::string& message) : std::runtime_error{message}, status_{status} {}
+  [[nodiscard]] Status status() const noexcept { return status_; }
+
+ private:
+  Status status_;
+};
+
+/// The arguments from the first "--" on. CLI11 never sees them, since it rewrites some values.
+using Verbatim = std::span<char* const>;
+
+void add_run(CLI::App& app, Verbatim verbatim);
+
+}  // namespace funnel::cli

@@ -1,0 +1,12 @@
+// What nvcc declares by itself, so that clang-tidy can read a .cu file without clang's wrappers.
+#pragma once
+#pragma clang system_header
+
+#include <__clang_cuda_builtin_vars.h>
+#define __CUDACC__
+#include <crt/host_defines.h>
+#undef __CUDACC__
+#include <cuda_runtime.h>
+
+extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes = 0,
+                                                void* stream = nullptr);
