@@ -1,0 +1,24 @@
+# A twin image, and an ELF file that plays the cubin beside it. Neither links an OpenMP library.
+add_library(driver_twin_image MODULE images/twin.cpp)
+target_compile_options(driver_twin_image PRIVATE -fopenmp)
+target_link_options(driver_twin_image PRIVATE LINKER:-Bsymbolic)
+add_library(driver_cubin_image MODULE images/cubin.cpp)
+foreach(image driver_twin_image driver_cubin_image)
+  target_compile_options(${image} PRIVATE -fno-sanitize=all)
+  target_link_libraries(${image} PRIVATE funnel_warnings)
+  set_target_properties(${image} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+
+add_executable(driver_conformance conformance_test.cpp)
+target_link_libraries(driver_conformance PRIVATE funnel_nvidia)
+
+add_executable(driver_emulator emulator_test.cpp twin_image_test.cpp)
+target_compile_definitions(driver_emulator PRIVATE
+  FUNNEL_TWIN_IMAGE="$<TARGET_FILE:driver_twin_image>"
+  FUNNEL_CUBIN_IMAGE="$<TARGET_FILE:driver_cubin_image>")
+add_dependencies(driver_emulator driver_twin_image driver_cubin_image)
+
+foreach(suite driver_conformance driver_emulator)
+  target_link_libraries(${suite} PRIVATE funnel_emulator funnel_warnings GTest::gtest_main)
+  gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 60)
+endforeach()

@@ -1,0 +1,328 @@
+// What the runtime relies on in a CUDA driver. NVIDIA's driver and the emulator must both pass.
+#include <thread>
+
+#include "driver/nvidia.hpp"
+#include "driver_test.hpp"
+
+namespace funnel::test {
+namespace {
+
+enum class Backend : std::uint8_t { kEmulator, kSeededEmulator, kNvidia };
+
+class Conformance : public DriverTest, public testing::WithParamInterface<Backend> {
+ protected:
+  void SetUp() override {
+    if (GetParam() != Backend::kNvidia) {
+      emulator::Options options;
+      if (GetParam() == Backend::kSeededEmulator) options.seed = 1;
+      start_emulator(options);
+      return;
+    }
+    std::string why_not;
+    const auto table = driver::load_nvidia(why_not);
+    if (!table) GTEST_SKIP() << why_not;
+    cu = *table;
+    open();
+    CUmodule module = nullptr;
+    ok(cu.module_load(&module, kPtx, 0, nullptr, nullptr));
+    ok(cu.module_get_function(&kernels.append, module, "append"));
+    ok(cu.module_get_function(&kernels.gate, module, "gate"));
+    ok(cu.module_get_function(&kernels.count, module, "count"));
+  }
+
+  void TearDown() override {
+    open_gate();
+    if (context != nullptr) EXPECT_EQ(cu.ctx_synchronize(), CUDA_SUCCESS);
+    DriverTest::TearDown();
+  }
+
+  [[nodiscard]] static CUDA_MEMCPY3D download(Word* to, CUdeviceptr from) {
+    CUDA_MEMCPY3D copy{};
+    copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+    copy.srcDevice = from;
+    copy.dstMemoryType = CU_MEMORYTYPE_HOST;
+    copy.dstHost = to;
+    copy.WidthInBytes = sizeof(Word);
+    copy.Height = copy.Depth = 1;
+    return copy;
+  }
+
+  /// The memory type, and whether it is managed.
+  [[nodiscard]] std::pair<unsigned, unsigned> describe(CUdeviceptr address) const {
+    std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    std::pair<unsigned, unsigned> answer{99, 0};
+    std::array<void*, 2> places{&answer.first, &answer.second};
+    ok(cu.pointer_get_attributes(2, attributes.data(), places.data(), address));
+    return answer;
+  }
+};
+
+TEST_P(Conformance, FillsTheWholeTable) {
+  const std::initializer_list<std::pair<const char*, bool>> entries{
+#define FUNNEL_ENTRY(member, symbol, type) {#symbol, cu.member != nullptr},
+      FUNNEL_DRIVER_FUNCTIONS(FUNNEL_ENTRY)
+#undef FUNNEL_ENTRY
+  };
+  for (const auto& [name, filled] : entries) EXPECT_TRUE(filled) << name;
+}
+
+TEST_P(Conformance, DescribesDevicesAndErrors) {
+  int value = 0;
+  ok(cu.device_get_attribute(&value, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 0));
+  EXPECT_EQ(value, 1024);
+  ok(cu.device_get_count(&value));
+  CUdevice beyond = 0;
+  EXPECT_EQ(cu.device_get(&beyond, value), CUDA_ERROR_INVALID_DEVICE);
+  const char* text = nullptr;
+  ok(cu.get_error_name(CUDA_ERROR_OUT_OF_MEMORY, &text));
+  EXPECT_STREQ(text, "CUDA_ERROR_OUT_OF_MEMORY");
+}
+
+TEST_P(Conformance, CreatingNeedsACurrentContext) {
+  std::thread{[&] {
+    CUdeviceptr memory = 0;
+    CUstream stream = nullptr;
+    CUevent other = nullptr;
+    EXPECT_EQ(cu.mem_alloc(&memory, 8), CUDA_ERROR_INVALID_CONTEXT);
+    EXPECT_EQ(cu.stream_create(&stream, 0), CUDA_ERROR_INVALID_CONTEXT);
+    EXPECT_EQ(cu.event_create(&other, 0), CUDA_ERROR_INVALID_CONTEXT);
+    EXPECT_EQ(cu.ctx_synchronize(), CUDA_ERROR_INVALID_CONTEXT);
+  }}.join();
+}
+
+TEST_P(Conformance, AStreamNeedsNoCurrentContext) {
+  std::thread{[&] {
+    EXPECT_EQ(launch(first, digit(7)), CUDA_SUCCESS);
+    EXPECT_EQ(cu.event_record(event, first), CUDA_SUCCESS);
+    EXPECT_EQ(cu.stream_wait_event(second, event, 0), CUDA_SUCCESS);
+    EXPECT_EQ(cu.stream_synchronize(second), CUDA_SUCCESS);
+    EXPECT_EQ(cu.event_query(event), CUDA_SUCCESS);
+  }}.join();
+  EXPECT_EQ(read(device), 7);
+}
+
+TEST_P(Conformance, AStreamKeepsItsOrderAndCopiesParametersAtTheCall) {
+  ok(launch(first, gate()));
+  for (Word value = 1; value <= 9; ++value) ok(launch(first, digit(value)));
+  EXPECT_EQ(cu.stream_query(first), CUDA_ERROR_NOT_READY);
+  open_gate();
+  EXPECT_EQ(read(device), 123456789);
+  EXPECT_EQ(cu.stream_query(first), CUDA_SUCCESS);
+}
+
+TEST_P(Conformance, ALongKernelDoesNotHoldUpAnotherStream) {
+  ok(launch(first, gate()));
+  ok(launch(second, digit(1)));
+  ok(cu.stream_synchronize(second));
+  EXPECT_EQ(cu.stream_query(first), CUDA_ERROR_NOT_READY);
+}
+
+TEST_P(Conformance, TheDefaultStreamIsOrderedWithBlockingStreams) {
+  CUstream blocking = new_stream(CU_STREAM_DEFAULT);
+  ok(launch(blocking, gate()));
+  ok(launch(blocking, digit(1)));
+  ok(launch(nullptr, digit(2)));
+  ok(launch(blocking, digit(3)));
+  open_gate();
+  EXPECT_EQ(read(device), 123);
+}
+
+TEST_P(Conformance, WorkProgressesWithoutFurtherCalls) {
+  ok(launch(first, {kernels.append, {address_of(pinned + 1), device, 5}}));
+  ok(cu.stream_write_value(first, address_of(pinned), 42, 0));
+  while (std::atomic_ref{pinned[0]} != 42) std::this_thread::yield();
+  EXPECT_EQ(pinned[1], 5);
+}
+
+TEST_P(Conformance, AWaitCapturesTheLatestRecordAtTheCall) {
+  CUstream idle = new_stream();
+  ok(launch(first, gate()));
+  ok(launch(first, digit(1)));
+  ok(cu.event_record(event, first));
+  EXPECT_EQ(cu.event_query(event), CUDA_ERROR_NOT_READY);
+  ok(cu.stream_wait_event(second, event, 0));
+  ok(cu.event_record(event, idle));
+  ok(launch(second, digit(2)));
+  EXPECT_EQ(cu.stream_query(second), CUDA_ERROR_NOT_READY);
+  open_gate();
+  EXPECT_EQ(read(device), 12);
+}
+
+TEST_P(Conformance, AnEventWithoutARecordHoldsNothingUp) {
+  EXPECT_EQ(cu.event_query(event), CUDA_SUCCESS);
+  ok(cu.stream_wait_event(second, event, 0));
+  ok(launch(first, gate()));
+  ok(cu.event_record(event, first));
+  ok(cu.stream_synchronize(second));
+  EXPECT_EQ(cu.event_query(event), CUDA_ERROR_NOT_READY);
+}
+
+TEST_P(Conformance, OnlyFinishedTimedEventsGiveElapsedTimes) {
+  CUevent start = nullptr;
+  CUevent end = nullptr;
+  ok(cu.event_create(&start, 0));
+  ok(cu.event_create(&end, 0));
+  float milliseconds = -1;
+  EXPECT_EQ(cu.event_elapsed_time(&milliseconds, start, end), CUDA_ERROR_INVALID_HANDLE);
+  ok(cu.event_record(start, first));
+  ok(launch(first, gate()));
+  ok(cu.event_record(end, first));
+  ok(cu.event_record(event, first));
+  EXPECT_EQ(cu.event_elapsed_time(&milliseconds, start, end), CUDA_ERROR_NOT_READY);
+  open_gate();
+  ok(cu.event_synchronize(event));
+  ok(cu.event_elapsed_time(&milliseconds, start, end));
+  EXPECT_GE(milliseconds, 0);
+  EXPECT_EQ(cu.event_elapsed_time(&milliseconds, start, event), CUDA_ERROR_INVALID_HANDLE);
+}
+
+TEST_P(Conformance, WorkOutlivesItsStreamEventAndGraph) {
+  add_node(digit(2));
+  CUgraphExec executable = instantiate();
+  ok(launch(first, gate()));
+  ok(launch(first, digit(1)));
+  ok(cu.event_record(event, first));
+  ok(cu.stream_wait_event(second, event, 0));
+  ok(cu.graph_launch(executable, second));
+  ok(cu.event_destroy(event));
+  ok(cu.graph_exec_destroy(executable));
+  ok(cu.graph_destroy(graph));
+  ok(cu.stream_destroy(first));
+  ok(cu.stream_destroy(second));
+  open_gate();
+  EXPECT_EQ(read(device), 12);
+}
+
+TEST_P(Conformance, TheGeometryIsCheckedAndHonoured) {
+  const auto count = [&](unsigned blocks, unsigned threads) {
+    return launch(first, {kernels.count, {device, 0, 0}, {blocks, threads}});
+  };
+  EXPECT_EQ(count(0, 1), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(count(1, 0), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(count(1, 1025), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(count(1U << 31U, 1), CUDA_ERROR_INVALID_VALUE);
+  ok(count(3, 1024));
+  EXPECT_EQ(read(device), 3 * 1024);
+}
+
+TEST_P(Conformance, PinnedCopiesTouchTheHostOnlyWhenTheyRun) {
+  ok(launch(first, gate()));
+  ok(cu.copy_to_device_async(device, pinned, kBytes / 2, first));
+  ok(cu.copy_on_device_async(cell(1), device, sizeof(Word), first));
+  ok(cu.copy_to_host_async(&pinned[kWords - 1], cell(1), sizeof(Word), first));
+  pinned[0] = 8;
+  pinned[kWords - 1] = 1;
+  open_gate();
+  ok(cu.stream_synchronize(first));
+  EXPECT_EQ(pinned[kWords - 1], 8);
+}
+
+TEST_P(Conformance, PageableCopiesAreDoneWithTheHostWhenTheyReturn) {
+  Word value = 4;
+  ok(cu.copy_to_device_async(device, &value, sizeof value, first));
+  value = 9;
+  ok(launch(first, digit(2)));
+  ok(cu.copy_to_host_async(&value, device, sizeof value, first));
+  EXPECT_EQ(value, 42);
+}
+
+TEST_P(Conformance, ACopyStaysInsideItsAllocation) {
+  std::vector<Word> host(kWords + 1);
+  EXPECT_EQ(cu.copy_to_device_async(device, host.data(), kBytes + 8, first),
+            CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.copy_to_host_async(host.data(), cell(1), kBytes, first), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.copy_to_device_async(device, host.data(), 0, first), CUDA_SUCCESS);
+}
+
+TEST_P(Conformance, FreeingWaitsForTheDevice) {
+  ok(launch(first, {kernels.append, {address_of(pinned), device, 6}}));
+  ok(cu.mem_free(device));
+  EXPECT_EQ(pinned[0], 6);
+}
+
+TEST_P(Conformance, RefusesImpossibleAllocationsAndFrees) {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  ok(cu.mem_get_info(&free, &total));
+  EXPECT_LT(free, total);
+  CUdeviceptr memory = 0;
+  EXPECT_EQ(cu.mem_alloc(&memory, 2 * total), CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(cu.mem_alloc(&memory, 0), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.mem_free(cell(1)), CUDA_ERROR_INVALID_VALUE);
+}
+
+TEST_P(Conformance, TellsKindsOfMemoryApart) {
+  const Word pageable = 0;
+  EXPECT_EQ(describe(cell(3)), std::pair(unsigned{CU_MEMORYTYPE_DEVICE}, 0U));
+  EXPECT_EQ(describe(address_of(pinned + 3)), std::pair(unsigned{CU_MEMORYTYPE_HOST}, 0U));
+  EXPECT_EQ(describe(address_of(&pageable)), std::pair(0U, 0U));
+}
+
+TEST_P(Conformance, AGraphKeepsItsEdgesAndItsPlaceInTheStream) {
+  CUgraphNode top = add_node(digit(2));
+  const std::array sides{add_node({kernels.append, {cell(1), device, 3}}, {top}),
+                         add_node({kernels.append, {cell(2), device, 4}}, {top})};
+  CUgraphNode join = nullptr;
+  ok(cu.graph_add_empty_node(&join, graph, sides.data(), sides.size()));
+  add_node(digit(5), {join});
+  ok(launch(first, digit(1)));
+  ok(cu.graph_launch(instantiate(), first));
+  ok(launch(first, digit(6)));
+  EXPECT_EQ(read(device), 1256);
+  EXPECT_EQ(read(cell(1)), 123);
+  EXPECT_EQ(read(cell(2)), 124);
+}
+
+TEST_P(Conformance, AnExecutableGraphNeverOverlapsItself) {
+  add_node(digit(2));
+  CUgraphExec executable = instantiate();
+  ok(launch(first, gate()));
+  ok(launch(first, digit(1)));
+  ok(cu.graph_launch(executable, first));
+  ok(cu.graph_launch(executable, second));
+  ok(launch(second, digit(3)));
+  open_gate();
+  EXPECT_EQ(read(device), 1223);
+}
+
+TEST_P(Conformance, APatchAffectsOnlyLaterLaunches) {
+  CUgraphNode kernel = add_node(digit(1));
+  CUgraphNode copy = nullptr;
+  const CUDA_MEMCPY3D before = download(pinned, device);
+  const CUDA_MEMCPY3D after = download(pinned + 1, device);
+  ok(cu.graph_add_memcpy_node(&copy, graph, &kernel, 1, &before, context));
+  CUgraphExec executable = instantiate();
+  ok(launch(first, gate()));
+  ok(cu.graph_launch(executable, first));
+  ok(cu.graph_exec_set_kernel(executable, kernel, digit(2).node()));
+  ok(cu.graph_exec_set_memcpy(executable, copy, &after, context));
+  ok(cu.graph_launch(executable, first));
+  open_gate();
+  ok(cu.stream_synchronize(first));
+  EXPECT_EQ(pinned[0], 1);
+  EXPECT_EQ(pinned[1], 12);
+}
+
+TEST_P(Conformance, RefusesMalformedGraphsAndPatches) {
+  CUgraphNode node = add_node(digit(1));
+  CUgraphExec executable = instantiate();
+  const std::array twice{node, node};
+  CUgraphNode refused = nullptr;
+  EXPECT_EQ(cu.graph_add_empty_node(&refused, graph, twice.data(), twice.size()),
+            CUDA_ERROR_INVALID_VALUE);
+  const CUDA_MEMCPY3D copy = download(pinned, device);
+  EXPECT_EQ(cu.graph_exec_set_memcpy(executable, node, &copy, context), CUDA_ERROR_INVALID_VALUE);
+}
+
+std::string name_of(const testing::TestParamInfo<Backend>& backend) {
+  constexpr std::array kNames{"Emulator", "SeededEmulator", "Nvidia"};
+  return kNames[static_cast<std::size_t>(backend.param)];
+}
+
+INSTANTIATE_TEST_SUITE_P(Driver, Conformance,
+                         testing::Values(Backend::kEmulator, Backend::kSeededEmulator,
+                                         Backend::kNvidia),
+                         name_of);
+
+}  // namespace
+}  // namespace funnel::test

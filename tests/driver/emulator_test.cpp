@@ -1,0 +1,232 @@
+// What only the emulator does, and what would crash NVIDIA's driver.
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <set>
+
+#include "driver_test.hpp"
+
+namespace funnel::test {
+namespace {
+
+using Buffer = std::span<const std::byte>;
+constexpr Word kPoisonWord = Word{emulator::kPoison} << 32U | emulator::kPoison;
+
+class Emulator : public DriverTest {
+ protected:
+  void SetUp() override { start(); }
+
+  template <typename Change = void (*)(emulator::Options&)>
+  void start(Change change = [](emulator::Options&) {}) {
+    emulator::Options options;
+    change(options);
+    start_emulator(options);
+  }
+
+  /// The values that a program leaves in cell 0, over many seeds.
+  template <typename Program>
+  std::set<Word> outcomes(std::optional<std::uint64_t> drop_edge, Program program) {
+    std::set<Word> seen;
+    for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+      start([&](auto& options) {
+        options.seed = seed;
+        options.drop_edge = drop_edge;
+      });
+      program();
+      seen.insert(read(device));
+    }
+    return seen;
+  }
+
+  /// A page that faults when it is touched.
+  [[nodiscard]] static Word* forbidden_page() {
+    return static_cast<Word*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  }
+};
+
+TEST_F(Emulator, SeedsReachEveryOrderOfIndependentNodes) {
+  const auto seen = outcomes({}, [&] {
+    for (Word value = 1; value <= 3; ++value) add_node(digit(value));
+    ok(cu.graph_launch(instantiate(), first));
+  });
+  for (const Word order : {123U, 132U, 213U, 231U, 312U, 321U}) EXPECT_TRUE(seen.contains(order));
+}
+
+TEST_F(Emulator, ADroppedStreamWaitGivesAWrongResult) {
+  const auto program = [&] {
+    ok(launch(first, digit(1)));
+    ok(cu.event_record(event, first));
+    ok(cu.stream_wait_event(second, event, 0));
+    ok(launch(second, digit(2)));
+  };
+  EXPECT_EQ(outcomes({}, program), std::set<Word>{12});
+  EXPECT_EQ(emulator::edges_made(), 1);
+  EXPECT_TRUE(outcomes(1, program).contains(21));
+}
+
+TEST_F(Emulator, ADroppedGraphEdgeGivesAWrongResult) {
+  const auto program = [&] {
+    add_node(digit(3), {add_node(digit(2), {add_node(digit(1))})});
+    ok(cu.graph_launch(instantiate(), first));
+  };
+  EXPECT_EQ(outcomes({}, program), std::set<Word>{123});
+  const auto seen = outcomes(2, program);
+  EXPECT_TRUE(seen.contains(312));
+  EXPECT_FALSE(seen.contains(213));
+}
+
+TEST_F(Emulator, ASeedPoisonsFreshAndFreedMemory) {
+  start([](auto& options) { options.seed = 1; });
+  CUdeviceptr memory = 0;
+  ok(cu.mem_alloc(&memory, sizeof(Word)));
+  EXPECT_EQ(read(memory), kPoisonWord);
+  ok(cu.copy_to_device(memory, pinned, sizeof(Word)));
+  ok(cu.mem_free(memory));
+  ok(launch(first, {kernels.append, {device, memory, 0}}));
+  EXPECT_EQ(read(device), kPoisonWord * 10);
+}
+
+TEST_F(Emulator, FailsExactlyTheChosenCall) {
+  const std::uint64_t opening = emulator::calls_made();
+  for (std::uint64_t failing = 1; failing <= 3; ++failing) {
+    start([&](auto& options) { options.fail_call = opening + failing; });
+    CUdeviceptr memory = 0;
+    EXPECT_EQ(cu.stream_query(first), CUDA_SUCCESS);
+    EXPECT_EQ(cu.mem_alloc(&memory, 8), failing == 1 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS);
+    EXPECT_EQ(launch(first, digit(1)), failing == 2 ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS);
+    EXPECT_EQ(cu.stream_synchronize(first), failing == 3 ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS);
+    EXPECT_EQ(emulator::calls_made(), opening + 3);
+    EXPECT_EQ(read(device), failing == 2 ? 0 : 1);
+  }
+}
+
+TEST_F(Emulator, AFullDeviceHasRoomAgainAfterAFree) {
+  start([](auto& options) { options.memory = 4 * kBytes; });
+  CUdeviceptr memory = 0;
+  EXPECT_EQ(cu.mem_alloc(&memory, 4 * kBytes), CUDA_ERROR_OUT_OF_MEMORY);
+  ok(cu.mem_free(device));
+  EXPECT_EQ(cu.mem_alloc(&memory, 4 * kBytes), CUDA_SUCCESS);
+}
+
+TEST_F(Emulator, RefusesWhatHasBeenDestroyed) {
+  CUgraphNode node = add_node(digit(1));
+  CUgraphExec executable = instantiate();
+  ok(cu.graph_destroy(graph));
+  EXPECT_EQ(cu.graph_exec_set_kernel(executable, node, digit(2).node()), CUDA_ERROR_INVALID_VALUE);
+  ok(cu.graph_exec_destroy(executable));
+  EXPECT_EQ(cu.graph_launch(executable, first), CUDA_ERROR_INVALID_VALUE);
+  ok(cu.stream_destroy(second));
+  EXPECT_EQ(launch(second, digit(1)), CUDA_ERROR_INVALID_HANDLE);
+  ok(cu.event_destroy(event));
+  EXPECT_EQ(cu.event_record(event, first), CUDA_ERROR_INVALID_HANDLE);
+  ok(cu.mem_free(device));
+  EXPECT_EQ(cu.mem_free(device), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.copy_to_host(pinned, device, 8), CUDA_ERROR_INVALID_VALUE);
+  ok(cu.primary_ctx_release(0));
+  EXPECT_EQ(cu.stream_query(first), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_EQ(cu.mem_alloc(&device, 8), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+}
+
+TEST_F(Emulator, DevicesShareEventWaitsAndPeerCopiesButNotRecords) {
+  start([](auto& options) { options.devices = 2; });
+  CUcontext other = nullptr;
+  ok(cu.primary_ctx_retain(&other, 1));
+  ok(cu.ctx_set_current(other));
+  ok(cu.ctx_enable_peer_access(context, 0));
+  CUstream there = new_stream();
+  CUdeviceptr copy = 0;
+  ok(cu.mem_alloc(&copy, sizeof(Word)));
+  EXPECT_EQ(cu.event_record(event, there), CUDA_ERROR_INVALID_HANDLE);
+
+  ok(launch(first, gate()));
+  ok(launch(first, digit(5)));
+  ok(cu.event_record(event, first));
+  ok(cu.stream_wait_event(there, event, 0));
+  ok(cu.copy_peer_async(copy, other, device, context, sizeof(Word), there));
+  open_gate();
+  EXPECT_EQ(read(copy), 5);
+}
+
+TEST_F(Emulator, ManyThreadsMaySubmitMoreThanTheBacklogHolds) {
+  constexpr Word kLaunches = 30'000;
+  start([](auto& options) { options.seed = 7; });
+  std::vector<std::thread> threads(4);
+  for (std::thread& thread : threads) {
+    thread = std::thread{[this, stream = new_stream()] {
+      for (Word i = 0; i < kLaunches; ++i) ok(launch(stream, {kernels.count, {device, 0, 0}}));
+    }};
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_EQ(read(device), threads.size() * kLaunches);
+}
+
+TEST_F(Emulator, AnIllegalAccessIsStickyAndDropsPendingWork) {
+  ok(launch(first, gate()));
+  ok(launch(first, {kernels.append, {address_of(forbidden_page()), device, 1}}));
+  ok(cu.stream_write_value(first, address_of(pinned), 1, 0));
+  open_gate();
+  EXPECT_EQ(cu.stream_synchronize(first), CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_EQ(cu.stream_query(second), CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_EQ(launch(second, digit(1)), CUDA_ERROR_ILLEGAL_ADDRESS);
+  emulator::stop();
+  EXPECT_EQ(pinned[0], 0);
+}
+
+TEST_F(Emulator, ATrapEndsAWaitForAnotherStream) {
+  const auto trap = [](emulator::Geometry, Buffer) { __builtin_trap(); };
+  ok(launch(first, gate()));
+  ok(launch(second, {emulator::register_twin("trap", trap), {}}));
+  EXPECT_EQ(cu.stream_synchronize(first), CUDA_ERROR_LAUNCH_FAILED);
+}
+
+TEST_F(Emulator, WorkersBlockAsynchronousSignals) {
+  const auto inspect = [](emulator::Geometry, Buffer buffer) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    word_at(unpack(buffer)[0]) = sigismember(&blocked, SIGINT) == 1 ? 1 : 0;
+  };
+  ok(launch(first, {emulator::register_twin("inspect", inspect), {device, 0, 0}}));
+  EXPECT_EQ(read(device), 1);
+}
+
+TEST_F(Emulator, WorkAfterStopStartsTheWorkersAgain) {
+  emulator::stop();
+  ok(launch(first, digit(3)));
+  EXPECT_EQ(read(device), 3);
+}
+
+TEST_F(Emulator, TheChildOfAForkIsRefusedAndCanExit) {
+  ok(launch(first, gate()));
+  const pid_t child = fork();
+  if (child == 0) {
+    emulator::stop();
+    _exit(cu.stream_synchronize(first) == CUDA_ERROR_NOT_INITIALIZED ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+class EmulatorDeathTest : public Emulator {
+ protected:
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+
+  void fault_on_the_host(void (*handler)(int)) {
+    std::signal(SIGSEGV, handler);
+    start();
+    *static_cast<volatile Word*>(forbidden_page()) = read(device);
+  }
+};
+
+TEST_F(EmulatorDeathTest, AHostFaultKeepsItsDefaultAction) {
+  EXPECT_EXIT(fault_on_the_host(SIG_DFL), testing::KilledBySignal(SIGSEGV), "");
+}
+
+TEST_F(EmulatorDeathTest, AHostFaultKeepsItsHandler) {
+  EXPECT_EXIT(fault_on_the_host([](int) { _exit(17); }), testing::ExitedWithCode(17), "");
+}
+
+}  // namespace
+}  // namespace funnel::test
