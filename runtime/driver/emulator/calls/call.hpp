@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <new>
 #include <system_error>
+#include <thread>
 #include <type_traits>
 #include <utility>
 
@@ -59,6 +60,26 @@ inline void admit(Call& call, CallKind kind) {
   if (kind == CallKind::kSubmission) call.wait_for_room();
 }
 
+/// A thread that does nothing but poll gives its core to the workers, which a GPU would not need.
+inline void yield_if_spinning(CUresult result) {
+  constexpr unsigned kPatience = 8;
+  thread_local unsigned vain_polls = 0;
+  vain_polls = result == CUDA_ERROR_NOT_READY ? vain_polls + 1 : 0;
+  if (vain_polls > kPatience) std::this_thread::yield();
+}
+
+template <auto kBody, CallKind kKind, typename... Parameters>
+CUresult perform(Machine& machine, Parameters... parameters) {
+  Call call{machine};
+  admit(call, kKind);
+  if constexpr (std::is_void_v<decltype(kBody(call, parameters...))>) {
+    kBody(call, parameters...);
+    return CUDA_SUCCESS;
+  } else {
+    return kBody(call, parameters...);
+  }
+}
+
 /// The table entry for `kBody`, which takes the Call and then the driver function's parameters.
 /// The parameters are deduced from the table member that this is assigned to.
 template <auto kBody, CallKind kKind = CallKind::kOrdinary, typename... Parameters>
@@ -66,14 +87,9 @@ CUresult entry(Parameters... parameters) {
   Machine* const machine = running_machine();
   if (machine == nullptr) return CUDA_ERROR_NOT_INITIALIZED;
   try {
-    Call call{*machine};
-    admit(call, kKind);
-    if constexpr (std::is_void_v<decltype(kBody(call, parameters...))>) {
-      kBody(call, parameters...);
-      return CUDA_SUCCESS;
-    } else {
-      return kBody(call, parameters...);
-    }
+    const CUresult result = perform<kBody, kKind>(*machine, parameters...);
+    yield_if_spinning(result);
+    return result;
   } catch (const Refusal& refusal) {
     return refusal.code();
   } catch (const std::bad_alloc&) {
