@@ -7,7 +7,7 @@ namespace funnel::bench {
 
 /// `values` must not be empty.
 inline double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 

@@ -20,12 +20,14 @@
     }                                                                     \
   } while (0)
 
+namespace {
+
 constexpr int kTile = 256;
 cudaStream_t streams[128];
 
 __global__ void advance(unsigned* x, int step) { x[threadIdx.x] = x[threadIdx.x] * 3 + step; }
 __global__ void mix(unsigned* out, const unsigned* l, const unsigned* c, const unsigned* r) {
-  const int i = threadIdx.x;
+  const unsigned i = threadIdx.x;
   out[i] = l[i] + 3 * c[i] + 5 * r[i] + 1;
 }
 __global__ void fma_chain(double* out, int iterations, double r, double s) {
@@ -59,6 +61,11 @@ void report(const char* name, double value, const char* unit) {
   std::printf("%-28s %10.3f %s\n", name, value, unit);
 }
 
+void on_eight_threads(const std::function<void(int)>& body) {
+  std::jthread threads[8];
+  for (int t = 0; t < 8; ++t) threads[t] = std::jthread{body, t};
+}
+
 // Captures `body`, which may use the first `width` streams, and times the replay.
 double graph_seconds(int width, const std::function<void()>& body) {
   cudaEvent_t edge;
@@ -88,10 +95,7 @@ void chains(unsigned* x) {
     for (int step = 0; step < steps; ++step)
       for (int t = 0; t < 8; ++t) advance<<<1, kTile, 0, streams[t]>>>(x + t * kTile, step);
   };
-  const auto threaded = [&] {
-    std::vector<std::jthread> threads;
-    for (int t = 0; t < 8; ++t) threads.emplace_back(chain, t);
-  };
+  const auto threaded = [&] { on_eight_threads(chain); };
   const auto blocking = [&] {
     for (int step = 0; step < steps; ++step) {
       advance<<<1, kTile, 0, streams[0]>>>(x, step);
@@ -187,7 +191,7 @@ void pipeline(float* x) {
   const auto rate = [&](float* host) {
     return 8.0 * size / 1e9 / median_seconds([&] {
              for (long c = 0; c < chunks; ++c) {
-               const cudaStream_t stream = streams[c % 8];
+               cudaStream_t stream = streams[c % 8];
                const long in = c * chunk, out = size + in;
                CHECK(cudaMemcpyAsync(x + in, host + in, 4 * chunk, cudaMemcpyHostToDevice, stream));
                scale<<<chunk / 256, 256, 0, stream>>>(x + out, x + in);
@@ -213,12 +217,11 @@ void pipeline(float* x) {
       CHECK(cudaMemcpyAsync(buffer, x + out, 4 * chunk, cudaMemcpyDeviceToHost, stream[slot]));
     }
   };
-  report("pipeline staged", 8.0 * size / 1e9 / median_seconds([&] {
-                              std::vector<std::jthread> threads;
-                              for (int t = 0; t < 8; ++t) threads.emplace_back(staged, t);
-                            }),
+  report("pipeline staged", 8.0 * size / 1e9 / median_seconds([&] { on_eight_threads(staged); }),
          "GB/s");
 }
+
+}  // namespace
 
 int main() {
   void* memory;

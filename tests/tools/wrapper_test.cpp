@@ -65,6 +65,20 @@ TEST_F(Wrapper, LinksDeviceCodeFromAStaticLibrary) {
   expect_one_task_through_funnel({path("a")});
 }
 
+TEST_F(Wrapper, MixesDebugAndOptimisedObjects) {
+  ASSERT_THAT(cc({"-g", "-O2", "-c", write("add.c", kLibrary), "-o", path("add.o")}),
+              SucceedsQuietly());
+  ASSERT_THAT(cc({"-g", "-O0", write("main.c", kCaller), path("add.o"), "-o", path("a")}),
+              SucceedsQuietly());
+  expect_one_task_through_funnel({path("a")});
+}
+
+TEST_F(Wrapper, BuildsForDebuggingWithASanitizer) {
+  ASSERT_THAT(cc({"-g", "-O0", "-fsanitize=undefined", source(), "-o", path("a")}),
+              SucceedsQuietly());
+  expect_one_task_through_funnel({path("a")});
+}
+
 TEST_F(Wrapper, BuildsASharedLibrary) {
   ASSERT_THAT(cc({"-shared", "-fPIC", write("add.c", kLibrary), "-o", path("libadd.so")}),
               SucceedsQuietly());

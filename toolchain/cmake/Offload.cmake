@@ -24,20 +24,23 @@ file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} nvcc_path)
 cmake_path(GET nvcc_path PARENT_PATH cuda_binary_dir)
 cmake_path(GET cuda_binary_dir PARENT_PATH FUNNEL_CUDA_PATH)
 
-# Every kernel is compiled twice: for the GPU, and for x86-64 as the emulator's twin. Link-time
-# optimisation inlines the device runtime across source files, and is the only way in which Debian's
-# clang finds that runtime unaided. The twin ignores the host's -march, since the linker would make an
-# image for each value. FUNNEL_ARCH_FLAG is followed by --offload-arch=LIST.
+# Every kernel is compiled twice: for the GPU, and for x86-64 as the emulator's twin. The twin ignores
+# the host's -march, since the linker would make an image for each value.
 set(FUNNEL_OFFLOAD_FLAGS
   -fopenmp
   -fopenmp-targets=nvptx64-nvidia-cuda,x86_64-pc-linux-gnu
   -Xopenmp-target=x86_64-pc-linux-gnu -march=x86-64
-  -foffload-lto
   --cuda-path=${FUNNEL_CUDA_PATH})
+# This one is followed by --offload-arch=LIST.
 set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda)
+# Link-time optimisation gives kernels with fewer registers and less shared memory, but it crashes
+# LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is.
+set(FUNNEL_OPTIMISED_FLAG -foffload-lto)
+set(FUNNEL_UNOPTIMISED_FLAG --libomptarget-nvptx-bc-path=${FUNNEL_LLVM_LIBRARY_DIR})
 
 add_library(funnel_offload INTERFACE)
-set(flags ${FUNNEL_OFFLOAD_FLAGS} ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH})
+set(flags ${FUNNEL_OFFLOAD_FLAGS} ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH}
+  "$<IF:$<CONFIG:Debug>,${FUNNEL_UNOPTIMISED_FLAG},${FUNNEL_OPTIMISED_FLAG}>")
 list(JOIN flags "\" \"" flags)
 set(flags "SHELL:\"${flags}\"") # one group, which CMake neither reorders nor thins out
 target_compile_options(funnel_offload INTERFACE ${flags})

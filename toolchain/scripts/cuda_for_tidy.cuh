@@ -3,6 +3,7 @@
 #pragma clang system_header
 
 #include <__clang_cuda_builtin_vars.h>
+#include <stdlib.h>
 #define __CUDACC__
 #include <crt/host_defines.h>
 #undef __CUDACC__
