@@ -56,9 +56,9 @@ void round_with_depend(Cells& cells, unsigned round) {
 }
 
 // Every thread of a small team creates tasks on cells of its own.
-void measure(const char* name, int full_rounds, void (*run_round)(Cells&, unsigned)) {
+void measure(const char* name, int team, int full_rounds, void (*run_round)(Cells&, unsigned)) {
   const auto rounds = static_cast<unsigned>(funnel::bench::scaled(full_rounds));
-  const int threads = std::min(4, omp_get_num_procs());
+  const int threads = std::min(team, omp_get_num_procs());
   std::vector<Cells> results(static_cast<std::size_t>(threads));
   const double seconds = funnel::bench::median_seconds(kRuns, [&] {
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
@@ -79,7 +79,9 @@ void measure(const char* name, int full_rounds, void (*run_round)(Cells&, unsign
 int main(int argc, char** argv) {
   return funnel::bench::run_workloads(
       {argv + 1, argv + argc},
-      {{"taskwait", [] { measure("taskwait", 2000, round_with_taskwait); }},
-       {"taskgroup", [] { measure("taskgroup", 2000, round_in_taskgroup); }},
-       {"depend", [] { measure("depend", 800, round_with_depend); }}});
+      {{"taskwait", [] { measure("taskwait", 4, 2000, round_with_taskwait); }},
+       {"taskgroup", [] { measure("taskgroup", 4, 2000, round_in_taskgroup); }},
+       {"depend", [] { measure("depend", 4, 800, round_with_depend); }},
+       // A team of one runs each task at once, so this is where a hook weighs most.
+       {"one-thread", [] { measure("one-thread", 1, 8000, round_with_taskwait); }}});
 }

@@ -34,13 +34,19 @@ set(FUNNEL_OFFLOAD_FLAGS
 # This one is followed by --offload-arch=LIST.
 set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda)
 # Link-time optimisation gives kernels with fewer registers and less shared memory, but it crashes
-# LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is.
+# LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is, and ptxas
+# warns of missing debug sections in each file that has no device code.
 set(FUNNEL_OPTIMISED_FLAG -foffload-lto)
-set(FUNNEL_UNOPTIMISED_FLAG --libomptarget-nvptx-bc-path=${FUNNEL_LLVM_LIBRARY_DIR})
+set(FUNNEL_UNOPTIMISED_FLAGS
+  --libomptarget-nvptx-bc-path=${FUNNEL_LLVM_LIBRARY_DIR} -Xcuda-ptxas --disable-warnings)
 
 add_library(funnel_offload INTERFACE)
-set(flags ${FUNNEL_OFFLOAD_FLAGS} ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH}
-  "$<IF:$<CONFIG:Debug>,${FUNNEL_UNOPTIMISED_FLAG},${FUNNEL_OPTIMISED_FLAG}>")
+set(flags ${FUNNEL_OFFLOAD_FLAGS} ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH})
+if(CMAKE_BUILD_TYPE MATCHES "^(Release|RelWithDebInfo|MinSizeRel)$")
+  list(APPEND flags ${FUNNEL_OPTIMISED_FLAG})
+else()
+  list(APPEND flags ${FUNNEL_UNOPTIMISED_FLAGS})
+endif()
 list(JOIN flags "\" \"" flags)
 set(flags "SHELL:\"${flags}\"") # one group, which CMake neither reorders nor thins out
 target_compile_options(funnel_offload INTERFACE ${flags})
