@@ -41,7 +41,7 @@ class Emulator : public DriverTest {
   }
 
   /// A page that faults when it is touched.
-  [[nodiscard]] static Word* forbidden_page() {
+  [[nodiscard]] static volatile Word* forbidden_page() {
     return static_cast<Word*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   }
 };
@@ -149,8 +149,8 @@ TEST_F(Emulator, DevicesShareEventWaitsAndPeerCopiesButNotRecords) {
   EXPECT_EQ(read(copy), 5);
 }
 
-TEST_F(Emulator, ManyThreadsMaySubmitMoreThanTheBacklogHolds) {
-  constexpr Word kLaunches = 30'000;
+TEST_F(Emulator, ManyThreadsMaySubmitAtOnce) {
+  constexpr Word kLaunches = 5000;
   start([](auto& options) { options.seed = 7; });
   std::vector<std::thread> threads(4);
   for (std::thread& thread : threads) {
@@ -162,9 +162,20 @@ TEST_F(Emulator, ManyThreadsMaySubmitMoreThanTheBacklogHolds) {
   EXPECT_EQ(read(device), threads.size() * kLaunches);
 }
 
+TEST_F(Emulator, AFullBacklogHoldsUpTheNextSubmission) {
+  const std::vector<std::byte> pageable(std::size_t{40} << 20U, std::byte{1});
+  CUdeviceptr memory = 0;
+  ok(cu.mem_alloc(&memory, pageable.size()));
+  ok(cu.copy_to_device_async(memory, pageable.data(), pageable.size(), first));
+  ok(launch(second, digit(1)));
+  EXPECT_EQ(cu.stream_query(first), CUDA_SUCCESS);
+}
+
 TEST_F(Emulator, AnIllegalAccessIsStickyAndDropsPendingWork) {
+  // Not an atomic store, which would fault inside ThreadSanitizer while it holds its own locks.
+  const auto stray = [](emulator::Geometry, Buffer) { *forbidden_page() = 1; };
   ok(launch(first, gate()));
-  ok(launch(first, {kernels.append, {address_of(forbidden_page()), device, 1}}));
+  ok(launch(first, {emulator::register_twin("stray", stray), {}}));
   ok(cu.stream_write_value(first, address_of(pinned), 1, 0));
   open_gate();
   EXPECT_EQ(cu.stream_synchronize(first), CUDA_ERROR_ILLEGAL_ADDRESS);
@@ -216,7 +227,7 @@ class EmulatorDeathTest : public Emulator {
   void fault_on_the_host(void (*handler)(int)) {
     std::signal(SIGSEGV, handler);
     start();
-    *static_cast<volatile Word*>(forbidden_page()) = read(device);
+    *forbidden_page() = read(device);
   }
 };
 

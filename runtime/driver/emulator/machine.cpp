@@ -7,11 +7,13 @@
 #include "driver/emulator/twin/registry.hpp"
 
 namespace funnel::emulator {
+namespace {
 
-CUcontext& current_context() {
-  thread_local CUcontext context = nullptr;
-  return context;
-}
+thread_local CUcontext this_threads_context = nullptr;
+
+}  // namespace
+
+CUcontext& current_context() { return this_threads_context; }
 
 Machine::Machine(const Options& options)
     : options{options},

@@ -26,13 +26,13 @@ class ReadyQueue {
   void push(Point operation) {
     if (heap_.empty() && one_in(4)) change_policy();
     heap_.push_back({priority_of(*operation), std::move(operation)});
-    std::push_heap(heap_.begin(), heap_.end());
+    std::ranges::push_heap(heap_, {}, &Entry::priority);
   }
 
   [[nodiscard]] Point pop() {
     // Frequent changes also keep a busy stream from starving an old operation.
     if (!policy_chosen_ || one_in(64)) change_policy();
-    std::pop_heap(heap_.begin(), heap_.end());
+    std::ranges::pop_heap(heap_, {}, &Entry::priority);
     Point operation = std::move(heap_.back().operation);
     heap_.pop_back();
     return operation;
@@ -53,7 +53,6 @@ class ReadyQueue {
   struct Entry {
     std::uint64_t priority;
     Point operation;
-    bool operator<(const Entry& other) const { return priority < other.priority; }
   };
 
   std::uint64_t draw(std::uint64_t bound) { return random_ ? (*random_)() % bound : 0; }
@@ -72,7 +71,7 @@ class ReadyQueue {
       policy_ = one_in(4) ? Policy::kOldest : Policy::kRandom;
     }
     for (Entry& entry : heap_) entry.priority = priority_of(*entry.operation);
-    std::make_heap(heap_.begin(), heap_.end());
+    std::ranges::make_heap(heap_, {}, &Entry::priority);
   }
 
   std::optional<std::mt19937_64> random_;

@@ -118,8 +118,7 @@ CUresult TwinLibrary::run_constructors() {
 
 void TwinLibrary::run_destructors() {
   if (!std::exchange(constructed_, false)) return;
-  std::for_each(destructors_.rbegin(), destructors_.rend(),
-                [this](Code destructor) { run(destructor, single_thread()); });
+  for (std::size_t i = destructors_.size(); i > 0; --i) run(destructors_[i - 1], single_thread());
 }
 
 void TwinLibrary::run(Code code, const Launch& launch) const {
