@@ -38,7 +38,8 @@ set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda)
 # warns of missing debug sections in each file that has no device code.
 set(FUNNEL_OPTIMISED_FLAG -foffload-lto)
 set(FUNNEL_UNOPTIMISED_FLAGS
-  --libomptarget-nvptx-bc-path=${FUNNEL_LLVM_LIBRARY_DIR} -Xcuda-ptxas --disable-warnings)
+  --libomptarget-nvptx-bc-path=${FUNNEL_LLVM_LIBRARY_DIR}
+  -Xcuda-ptxas --disable-warnings -Xoffload-linker -Qunused-arguments)
 
 add_library(funnel_offload INTERFACE)
 set(flags ${FUNNEL_OFFLOAD_FLAGS} ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH})
@@ -48,10 +49,10 @@ else()
   list(APPEND flags ${FUNNEL_UNOPTIMISED_FLAGS})
 endif()
 list(JOIN flags "\" \"" flags)
-set(flags "SHELL:\"${flags}\"") # one group, which CMake neither reorders nor thins out
+# One group, which CMake neither reorders nor thins out.
+set(flags "SHELL:--start-no-unused-arguments \"${flags}\" --end-no-unused-arguments")
 target_compile_options(funnel_offload INTERFACE ${flags})
-target_link_options(funnel_offload INTERFACE
-  --start-no-unused-arguments ${flags} --end-no-unused-arguments)
+target_link_options(funnel_offload INTERFACE ${flags})
 
 # funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED])
 #
