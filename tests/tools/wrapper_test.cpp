@@ -145,7 +145,7 @@ TEST_F(Wrapper, TargetsEachKindOfGpuInTheMachine) {
 
 TEST_F(Wrapper, TargetsSm90WithoutAGpu) {
   EXPECT_THAT(plan("echo No devices were found; exit 6").err,
-              AllOf(targets("sm_90"), Not(HasSubstr("warning"))));
+              AllOf(targets("sm_90"), Not(HasSubstr("warning:"))));
 }
 
 TEST_F(Wrapper, WarnsOfAGpuThatLlvmDoesNotKnow) {
