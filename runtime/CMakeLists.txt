@@ -1,3 +1,8 @@
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# The hooks read thread-local state on every host task.
+add_compile_options(-ftls-model=initial-exec -fno-plt)
+
 # What every part of the runtime compiles with.
 add_library(funnel_internal INTERFACE)
 target_include_directories(funnel_internal INTERFACE . include)
@@ -8,9 +13,73 @@ target_link_libraries(funnel_internal INTERFACE
 add_library(funnel_nvidia STATIC driver/nvidia.cpp)
 target_link_libraries(funnel_nvidia PUBLIC funnel_internal PRIVATE funnel_warnings)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/driver/emulator/CMakeLists.txt)
-  add_subdirectory(driver/emulator)
-endif()
+add_subdirectory(driver/emulator)
 
-add_library(funnel SHARED api.cpp)
+# All but the hooks and the process's state, so that unit tests can link it.
+add_library(funnel_core STATIC
+  abi/image.cpp
+  abi/llvm.cpp
+  capture/catalog.cpp
+  capture/geometry.cpp
+  capture/host_traffic.cpp
+  capture/mappings.cpp
+  capture/offloader.cpp
+  capture/plans.cpp
+  capture/platform.cpp
+  capture/recording.cpp
+  capture/scratch.cpp
+  capture/shim.cpp
+  capture/translations.cpp
+  driver/context.cpp
+  memory/copier.cpp
+  memory/pool.cpp
+  memory/staging.cpp
+  memory/transfer.cpp
+  order/constructs.cpp
+  order/dependence_table.cpp
+  order/firstprivates.cpp
+  order/gate.cpp
+  order/host_children.cpp
+  order/host_thread.cpp
+  order/slow_path.cpp
+  order/submit.cpp
+  order/token.cpp
+  order/undeferred_detach.cpp
+  order/untied.cpp
+  order/waits.cpp
+  schedule/graph_cache.cpp
+  schedule/lane.cpp
+  schedule/pump.cpp
+  schedule/replay.cpp
+  schedule/shape.cpp
+  schedule/stopwatch.cpp
+  schedule/streams.cpp
+  schedule/submitter.cpp
+  schedule/timeline.cpp
+  schedule/window.cpp
+  support/error.cpp
+  support/service_thread.cpp
+  support/settings.cpp)
+target_link_libraries(funnel_core PUBLIC funnel_emulator funnel_nvidia PRIVATE funnel_warnings)
+
+add_library(funnel SHARED
+  hooks/loading.cpp
+  hooks/target.cpp
+  hooks/tasks.cpp
+  hooks/waits.cpp
+  process/api.cpp
+  process/binaries.cpp
+  process/driver_choice.cpp
+  process/fault_report.cpp
+  process/process.cpp
+  process/statistics.cpp)
 target_include_directories(funnel PUBLIC include)
+target_link_libraries(funnel PRIVATE funnel_core funnel_warnings nlohmann_json::nlohmann_json)
+# LLVM's libraries are reached through dlsym only, but must be loaded, and behind Funnel. Its
+# threads and exit handlers outlive any dlclose.
+target_link_libraries(funnel PRIVATE
+  -Wl,--push-state,--no-as-needed ${FUNNEL_LLVM_LIBRARY_DIR}/libomp.so ${FUNNEL_LIBOMPTARGET}
+  -Wl,--pop-state)
+target_link_options(funnel PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+set_target_properties(funnel PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

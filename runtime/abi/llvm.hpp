@@ -1,0 +1,115 @@
+// The functions of libomp and libomptarget themselves, behind Funnel's hooks of the same names.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "abi/kmp.hpp"
+#include "abi/omptarget.hpp"
+
+namespace funnel::abi {
+
+using DataFunction = void(const Ident*, DeviceNumber, std::uint32_t, HostAddress*, HostAddress*,
+                          std::size_t*, const MapType*, const MapName* const*, const Mapper*);
+using NowaitDataFunction = void(const Ident*, DeviceNumber, std::uint32_t, HostAddress*,
+                                HostAddress*, std::size_t*, const MapType*, const MapName* const*,
+                                const Mapper*, std::int32_t, Dependence*, std::int32_t,
+                                Dependence*);
+
+/// An `llvm::sys::DynamicLibrary`: a handle from dlopen, or the address of a marker if it failed.
+struct DynamicLibrary {
+  const char* handle;
+};
+using Symbol = void (*)();
+
+#define FUNNEL_OPEN_LIBRARY                                                                    \
+  "_ZN4llvm3sys14DynamicLibrary19getPermanentLibraryEPKcPNSt7__cxx1112basic_stringIcSt11char_" \
+  "traitsIcESaIcEEE"
+#define FUNNEL_FIND_SYMBOL "_ZN4llvm3sys14DynamicLibrary18getAddressOfSymbolEPKc"
+
+// X(member, symbol, function type)
+// clang-format off
+#define FUNNEL_LLVM_FUNCTIONS(X)                                                                   \
+  X(thread_id, "__kmpc_global_thread_num", ThreadId(const Ident*))                                 \
+  X(current_task, "__kmpc_omp_get_target_async_handle_ptr", TaskId(ThreadId))                      \
+  X(has_task_team, "__kmpc_omp_has_task_team", bool(ThreadId))                                     \
+  X(task_alloc, "__kmpc_omp_task_alloc",                                                           \
+    Task*(const Ident*, ThreadId, TaskFlags, std::size_t, std::size_t, TaskRoutine))               \
+  X(target_task_alloc, "__kmpc_omp_target_task_alloc",                                             \
+    Task*(const Ident*, ThreadId, TaskFlags, std::size_t, std::size_t, TaskRoutine, DeviceNumber)) \
+  X(task, "__kmpc_omp_task", std::int32_t(const Ident*, ThreadId, Task*))                          \
+  X(task_with_deps, "__kmpc_omp_task_with_deps",                                                   \
+    std::int32_t(const Ident*, ThreadId, Task*, std::int32_t, Dependence*, std::int32_t,           \
+                 Dependence*))                                                                     \
+  X(begin_undeferred, "__kmpc_omp_task_begin_if0", void(const Ident*, ThreadId, Task*))            \
+  X(end_undeferred, "__kmpc_omp_task_complete_if0", void(const Ident*, ThreadId, Task*))           \
+  X(completion_event, "__kmpc_task_allow_completion_event",                                        \
+    EventHandle(const Ident*, ThreadId, Task*))                                                    \
+  X(fulfill_event, "omp_fulfill_event", void(EventHandle))                                         \
+  X(taskwait, "__kmpc_omp_taskwait", std::int32_t(const Ident*, ThreadId))                         \
+  X(taskwait_deps, "__kmpc_omp_taskwait_deps_51",                                                  \
+    void(const Ident*, ThreadId, std::int32_t, Dependence*, std::int32_t, Dependence*,             \
+         std::int32_t))                                                                            \
+  X(taskyield, "__kmpc_omp_taskyield", std::int32_t(const Ident*, ThreadId, std::int32_t))         \
+  X(taskgroup, "__kmpc_taskgroup", void(const Ident*, ThreadId))                                   \
+  X(end_taskgroup, "__kmpc_end_taskgroup", void(const Ident*, ThreadId))                           \
+  X(reduction_copy, "__kmpc_task_reduction_get_th_data",                                           \
+    HostAddress(ThreadId, HostAddress, HostAddress))                                               \
+  X(barrier, "__kmpc_barrier", void(const Ident*, ThreadId))                                       \
+  X(copyprivate, "__kmpc_copyprivate",                                                             \
+    void(const Ident*, ThreadId, std::size_t, HostAddress, Symbol, std::int32_t))                  \
+  X(serial_region, "__kmpc_serialized_parallel", void(const Ident*, ThreadId))                     \
+  X(end_serial_region, "__kmpc_end_serialized_parallel", void(const Ident*, ThreadId))             \
+  X(fork_teams, "__kmpc_fork_teams", void(const Ident*, std::int32_t, Microtask, ...))             \
+  X(invoke_microtask, "__kmp_invoke_microtask",                                                    \
+    int(Microtask, ThreadId, std::int32_t, std::int32_t, HostAddress*, HostAddress*))              \
+  X(set_thread_limit, "__kmpc_set_thread_limit", void(const Ident*, ThreadId, std::int32_t))       \
+  X(level, "omp_get_level", int())                                                                 \
+  X(team_size, "omp_get_num_threads", int())                                                       \
+  X(in_final, "omp_in_final", int())                                                               \
+  X(in_explicit_task, "omp_in_explicit_task", int())                                               \
+  X(device_count, "omp_get_num_devices", int())                                                    \
+  X(default_device, "omp_get_default_device", int())                                               \
+  X(register_binary, "__tgt_register_lib", void(Binary*))                                          \
+  X(unregister_binary, "__tgt_unregister_lib", void(Binary*))                                      \
+  X(kernel, "__tgt_target_kernel",                                                                 \
+    int(const Ident*, DeviceNumber, std::int32_t, std::int32_t, RegionId, KernelArguments*))       \
+  X(data_begin, "__tgt_target_data_begin_mapper", DataFunction)                                    \
+  X(data_end, "__tgt_target_data_end_mapper", DataFunction)                                        \
+  X(data_update, "__tgt_target_data_update_mapper", DataFunction)                                  \
+  X(data_begin_nowait, "__tgt_target_data_begin_nowait_mapper", NowaitDataFunction)                \
+  X(data_end_nowait, "__tgt_target_data_end_nowait_mapper", NowaitDataFunction)                    \
+  X(data_update_nowait, "__tgt_target_data_update_nowait_mapper", NowaitDataFunction)              \
+  X(push_mapper_component, "__tgt_push_mapper_component",                                          \
+    void(MapperState*, HostAddress, HostAddress, std::size_t, MapType, const MapName*))            \
+  X(mapped_address, "omp_get_mapped_ptr", CUdeviceptr(HostAddress, int))                           \
+  X(associate, "omp_target_associate_ptr",                                                         \
+    int(HostAddress, CUdeviceptr, std::size_t, std::size_t, int))                                  \
+  X(disassociate, "omp_target_disassociate_ptr", int(HostAddress, int))                            \
+  X(open_library, FUNNEL_OPEN_LIBRARY, DynamicLibrary(const char*, std::string*))                  \
+  X(find_symbol, FUNNEL_FIND_SYMBOL, Symbol(DynamicLibrary*, const char*))
+// clang-format on
+
+struct Llvm {
+#define FUNNEL_DECLARE(member, symbol, ...) std::add_pointer_t<__VA_ARGS__> member = nullptr;
+  FUNNEL_LLVM_FUNCTIONS(FUNNEL_DECLARE)
+#undef FUNNEL_DECLARE
+};
+
+/// Filled before any hook does its work.
+extern constinit Llvm llvm;
+
+/// Fills `llvm`. Returns why Funnel cannot work with the libraries that it found, if it cannot.
+std::optional<std::string> bind_llvm();
+
+/// Whether this code address is in libomp, whose entry points for GCC call the hooked ones.
+[[nodiscard]] bool in_libomp(HostAddress code);
+
+/// Whether a tool or a setting asks libomptarget to report each construct.
+[[nodiscard]] bool libomptarget_is_observed();
+
+}  // namespace funnel::abi

@@ -1,0 +1,46 @@
+#include "capture/platform.hpp"
+
+namespace funnel::capture {
+
+void Platform::open_device(CUdevice ordinal) {
+  const std::lock_guard guard{devices_mutex_};
+  auto& target = targets_[ordinal];
+  if (!target) target = std::make_unique<Target>(table_, ordinal, *pump_);
+  if (numbered_.empty()) first_device_name_ = target->device.context.name();
+  numbered_.push_back(target.get());
+  start_generation();
+}
+
+void Platform::close_device(CUdevice ordinal) {
+  const std::lock_guard guard{devices_mutex_};
+  std::erase_if(numbered_, [ordinal](const Target* target) {
+    return target->device.context.device() == ordinal;
+  });
+  start_generation();
+}
+
+Target* Platform::target(abi::DeviceNumber number) {
+  const std::lock_guard guard{devices_mutex_};
+  const auto index = static_cast<std::size_t>(number);
+  return index < numbered_.size() ? numbered_[index] : nullptr;
+}
+
+std::vector<Target*> Platform::targets() {
+  const std::lock_guard guard{devices_mutex_};
+  return numbered_;
+}
+
+std::string Platform::first_device_name() {
+  const std::lock_guard guard{devices_mutex_};
+  return first_device_name_;
+}
+
+Target* Platform::current_target() {
+  CUdevice ordinal = 0;
+  if (table_.ctx_get_device(&ordinal) != CUDA_SUCCESS) return nullptr;
+  const std::lock_guard guard{devices_mutex_};
+  const auto found = targets_.find(ordinal);
+  return found != targets_.end() ? found->second.get() : nullptr;
+}
+
+}  // namespace funnel::capture

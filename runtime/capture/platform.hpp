@@ -1,0 +1,79 @@
+// What all threads share about libomptarget and its devices.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "abi/omptarget.hpp"
+#include "capture/catalog.hpp"
+#include "capture/host_traffic.hpp"
+#include "capture/mappings.hpp"
+#include "schedule/device.hpp"
+#include "schedule/pump.hpp"
+#include "support/spin_lock.hpp"
+
+namespace funnel::capture {
+
+struct Target {
+  Target(const driver::Table& table, CUdevice ordinal, schedule::Pump& pump)
+      : device{table, ordinal, pump}, mappings{device.memory} {}
+
+  schedule::Device device;
+  Mappings mappings;
+};
+
+class Platform {
+ public:
+  Platform(const driver::Table& table, schedule::Pump& pump) : table_{table}, pump_{&pump} {}
+
+  [[nodiscard]] const driver::Table& driver() const { return table_; }
+  [[nodiscard]] schedule::Pump& pump() const { return *pump_; }
+
+  /// libomptarget numbers devices in the order in which it opens them.
+  void open_device(CUdevice ordinal);
+  void close_device(CUdevice ordinal);
+
+  /// Null if the number is the host's, or no device's.
+  [[nodiscard]] Target* target(abi::DeviceNumber number);
+  [[nodiscard]] std::vector<Target*> targets();
+  /// Still answers when libomptarget has closed its devices.
+  [[nodiscard]] std::string first_device_name();
+  /// The device whose context is the calling thread's.
+  [[nodiscard]] Target* current_target();
+
+  /// Changes when all that threads have learned about code and devices may be wrong.
+  [[nodiscard]] std::uint64_t generation() const { return generation_.load(); }
+  void start_generation() { ++generation_; }
+
+  Catalog catalog;
+
+  /// The capture lock. Bodies pass through libomptarget one at a time, which its own locks nearly
+  /// enforce anyway. So a mapping that a construct makes and deletes has no other user.
+  SpinLock lock;
+  HostTraffic traffic;
+  /// Where libomptarget has recorded its events.
+  boost::unordered_flat_map<CUevent, schedule::Point> events;
+
+  /// Whether constructs go through Funnel at all.
+  std::atomic<bool> enabled = false;
+  std::atomic<bool> plans_allowed = true;
+
+ private:
+  driver::Table table_;
+  schedule::Pump* pump_;
+  std::atomic<std::uint64_t> generation_ = 0;
+
+  std::mutex devices_mutex_;
+  std::map<CUdevice, std::unique_ptr<Target>> targets_;
+  std::vector<Target*> numbered_;
+  std::string first_device_name_;
+};
+
+}  // namespace funnel::capture

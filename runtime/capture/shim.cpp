@@ -1,0 +1,202 @@
+#include "capture/shim.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "capture/recording.hpp"
+#include "support/error.hpp"
+
+namespace funnel::capture {
+namespace {
+
+constinit Platform* platform = nullptr;
+
+/// Stock libomptarget keeps freed blocks up to this size, and so does the shim in its place.
+constexpr std::size_t kStockPoolLimit = 8 * kKiB;
+
+const driver::Table& real() { return platform->driver(); }
+
+HostRange host_range(const void* begin, std::size_t size) {
+  return {reinterpret_cast<HostAddress>(begin), size};
+}
+
+/// Gives the call to the thread's recording, if there is one, and otherwise to the driver.
+template <typename Captured, typename Direct>
+CUresult route(Captured captured, Direct direct) {
+  Recording* const recording = Recording::active();
+  if (recording == nullptr) return direct();
+  guarded([&] { captured(*recording); });
+  return CUDA_SUCCESS;
+}
+
+CUresult retain_context(CUcontext* context, CUdevice device) {
+  const CUresult result = real().primary_ctx_retain(context, device);
+  if (result == CUDA_SUCCESS) guarded([device] { platform->open_device(device); });
+  return result;
+}
+
+CUresult release_context(CUdevice device) {
+  platform->close_device(device);
+  return real().primary_ctx_release(device);
+}
+
+CUresult load_module(CUmodule* module, const void* shown, unsigned count, CUjit_option* options,
+                     void** values) {
+  if (Recording* const recording = Recording::active()) recording->loads_module();
+  const abi::Image image = platform->catalog.original_of(static_cast<const std::byte*>(shown));
+  const CUresult result =
+      real().module_load(module, image.empty() ? shown : image.data(), count, options, values);
+  if (result == CUDA_SUCCESS) platform->catalog.add_module(*module, image);
+  return result;
+}
+
+CUresult get_function(CUfunction* function, CUmodule module, const char* name) {
+  const CUresult result = real().module_get_function(function, module, name);
+  if (result == CUDA_SUCCESS) platform->catalog.add_function(module, *function, name);
+  return result;
+}
+
+CUresult allocate_now(CUdeviceptr* address, std::size_t size) {
+  Target* const target = platform->current_target();
+  if (target == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  try {
+    *address = target->device.memory.allocate(size).address;
+    return CUDA_SUCCESS;
+  } catch (const memory::OutOfDeviceMemory& error) {
+    // omp_target_alloc answers with a null pointer, and the program may go on.
+    warn(error.what());
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  }
+}
+
+CUresult allocate(CUdeviceptr* address, std::size_t size) {
+  return route([&](Recording& recording) { *address = recording.allocate(size); },
+               [&] { return guarded([&] { return allocate_now(address, size); }); });
+}
+
+CUresult free_now(CUdeviceptr address) {
+  Target* const target = platform->current_target();
+  if (target == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  memory::Pool& pool = target->device.memory;
+  const auto block = pool.find(address);
+  if (!block) {
+    // Managed memory: the driver waits for the device, but knows nothing of open windows.
+    platform->pump().drain();
+    return real().mem_free(address);
+  }
+  if (block->address != address) return CUDA_ERROR_INVALID_VALUE;
+  {
+    const std::lock_guard guard{platform->lock};
+    target->mappings.deleted(*block);
+  }
+  Fence users = platform->pump().fence();
+  if (!platform->enabled && block->size > kStockPoolLimit && users.passed()) {
+    pool.discard(*block);
+  } else {
+    pool.release(*block, std::move(users));
+    pool.relieve();
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult free_memory(CUdeviceptr address) {
+  return guarded([address] {
+    Recording* const recording = Recording::active();
+    if (recording == nullptr) return free_now(address);
+    return recording->free(address) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+CUresult allocate_pinned(void** memory, std::size_t size) {
+  return real().mem_host_alloc(memory, size, CU_MEMHOSTALLOC_PORTABLE);
+}
+
+CUresult upload(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
+  return route([&](Recording& recording) { recording.upload(to, host_range(from, size)); },
+               [&] { return real().copy_to_device_async(to, from, size, stream); });
+}
+
+CUresult download(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
+  return route([&](Recording& recording) { recording.download(host_range(to, size), from); },
+               [&] { return real().copy_to_host_async(to, from, size, stream); });
+}
+
+// libomptarget launches in one dimension, and passes {POINTER, buffer, SIZE, &size, END}.
+CUresult launch(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
+                unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
+                CUstream stream, void** parameters, void** extra) {
+  return route(
+      [&](Recording& recording) {
+        const auto* const slots = static_cast<const std::uint64_t*>(extra[1]);
+        const std::size_t count = *static_cast<const std::size_t*>(extra[3]) / sizeof *slots;
+        recording.launch({function, {blocks, threads, shared_bytes}, {slots, slots + count}});
+      },
+      [&] {
+        return real().launch_kernel(function, blocks, blocks_y, blocks_z, threads, threads_y,
+                                    threads_z, shared_bytes, stream, parameters, extra);
+      });
+}
+
+CUresult record_event(CUevent event, CUstream stream) {
+  return route([&](Recording& recording) { recording.record(event); },
+               [&] { return real().event_record(event, stream); });
+}
+
+CUresult wait_event(CUstream stream, CUevent event, unsigned flags) {
+  return route([&](Recording& recording) { recording.wait(event); },
+               [&] { return real().stream_wait_event(stream, event, flags); });
+}
+
+CUresult synchronize(CUstream stream) {
+  return route([](Recording& recording) { recording.synchronize(); },
+               [&] { return real().stream_synchronize(stream); });
+}
+
+CUresult query(CUstream stream) {
+  Recording* const recording = Recording::active();
+  if (recording == nullptr) return real().stream_query(stream);
+  return guarded([&] { return recording->query() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; });
+}
+
+// The stream-ordered allocator serves only a kernel's own calls of malloc, through the host.
+CUresult unsupported() { return CUDA_ERROR_NOT_SUPPORTED; }
+
+template <typename Function>
+abi::Symbol symbol(Function function) {
+  return reinterpret_cast<abi::Symbol>(function);
+}
+
+}  // namespace
+
+void install_shim(Platform& installed) { platform = &installed; }
+
+abi::Symbol shim_function(std::string_view name) {
+  std::map<std::string_view, abi::Symbol> functions{
+      {"cuDevicePrimaryCtxRetain", symbol(retain_context)},
+      {"cuDevicePrimaryCtxRelease", symbol(release_context)},
+      {"cuModuleLoadDataEx", symbol(load_module)},
+      {"cuModuleGetFunction", symbol(get_function)},
+      {"cuMemAlloc", symbol(allocate)},
+      {"cuMemFree", symbol(free_memory)},
+      {"cuMemAllocHost", symbol(allocate_pinned)},
+      {"cuMemcpyHtoDAsync", symbol(upload)},
+      {"cuMemcpyDtoHAsync", symbol(download)},
+      {"cuLaunchKernel", symbol(launch)},
+      {"cuEventRecord", symbol(record_event)},
+      {"cuStreamWaitEvent", symbol(wait_event)},
+      {"cuStreamSynchronize", symbol(synchronize)},
+      {"cuStreamQuery", symbol(query)},
+      {"cuMemAllocAsync", symbol(unsupported)},
+      {"cuMemFreeAsync", symbol(unsupported)}};
+  const auto unversioned = [](std::string_view text) { return text.substr(0, text.find('_')); };
+#define FUNNEL_FORWARD(member, exported, type) \
+  functions.try_emplace(unversioned(#exported), symbol(real().member));
+  FUNNEL_DRIVER_FUNCTIONS(FUNNEL_FORWARD)
+#undef FUNNEL_FORWARD
+  const auto found = functions.find(unversioned(name));
+  return found != functions.end() ? found->second : nullptr;
+}
+
+}  // namespace funnel::capture

@@ -1,0 +1,218 @@
+#include "driver/context.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace funnel::driver {
+namespace {
+
+/// The list by which the driver takes a launch's parameters as one buffer.
+class ParameterBuffer {
+ public:
+  explicit ParameterBuffer(const Launch& launch)
+      : launch_{&launch},
+        size_{launch.parameters.size() * sizeof(std::uint64_t)},
+        list_{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::uint64_t*>(launch.parameters.data()),
+              CU_LAUNCH_PARAM_BUFFER_SIZE, &size_, CU_LAUNCH_PARAM_END} {}
+  ~ParameterBuffer() = default;
+  ParameterBuffer(const ParameterBuffer&) = delete;
+  ParameterBuffer& operator=(const ParameterBuffer&) = delete;
+
+  void** list() { return size_ != 0 ? list_.data() : nullptr; }
+
+  CUDA_KERNEL_NODE_PARAMS node() {
+    CUDA_KERNEL_NODE_PARAMS node{};
+    node.func = launch_->function;
+    node.gridDimX = launch_->geometry.blocks;
+    node.blockDimX = launch_->geometry.threads;
+    node.gridDimY = node.gridDimZ = node.blockDimY = node.blockDimZ = 1;
+    node.sharedMemBytes = launch_->geometry.shared_bytes;
+    node.extra = list();
+    return node;
+  }
+
+ private:
+  const Launch* launch_;
+  std::size_t size_;
+  std::array<void*, 5> list_;
+};
+
+}  // namespace
+
+Context::Current::Current(const Context& context) : table_{context.table_} {
+  CUcontext current = nullptr;
+  context.check(table_->ctx_get_current(&current), "cuCtxGetCurrent");
+  if (current == context.context_) return;
+  context.check(table_->ctx_set_current(context.context_), "cuCtxSetCurrent");
+  displaced_ = current;
+}
+
+Context::Current::~Current() {
+  if (displaced_ != nullptr && table_->ctx_set_current(displaced_) != CUDA_SUCCESS) {
+    fatal("cuCtxSetCurrent failed to give a thread its own CUDA context back");
+  }
+}
+
+Context::Context(const Table& table, CUdevice device) : table_{&table}, device_{device} {
+  check(table.primary_ctx_retain(&context_, device), "cuDevicePrimaryCtxRetain");
+}
+
+Context::~Context() { table_->primary_ctx_release(device_); }
+
+void Context::fail(CUresult result, const char* call) const {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  table_->get_error_name(result, &name);
+  table_->get_error_string(result, &text);
+  throw DriverError{fmt::format("{} failed on device {} with {} ({})", call, device_,
+                                name != nullptr ? name : std::to_string(result),
+                                text != nullptr ? text : "unknown error")};
+}
+
+std::string Context::name() const {
+  std::array<char, 256> name{};
+  check(table_->device_get_name(name.data(), name.size(), device_), "cuDeviceGetName");
+  return name.data();
+}
+
+std::size_t Context::total_memory() const {
+  std::size_t total = 0;
+  check(table_->device_total_mem(&total, device_), "cuDeviceTotalMem");
+  return total;
+}
+
+std::size_t Context::free_memory() const {
+  std::size_t available = 0;
+  std::size_t total = 0;
+  check(table_->mem_get_info(&available, &total), "cuMemGetInfo");
+  return available;
+}
+
+std::uint32_t Context::most_threads(CUfunction function) const {
+  int threads = 0;
+  check(table_->func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function),
+        "cuFuncGetAttribute");
+  return static_cast<std::uint32_t>(threads);
+}
+
+std::optional<CUdeviceptr> Context::allocate(std::size_t size) const {
+  CUdeviceptr address = 0;
+  const CUresult result = table_->mem_alloc(&address, size);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return std::nullopt;
+  check(result, "cuMemAlloc");
+  return address;
+}
+
+void Context::free(CUdeviceptr address) const { check(table_->mem_free(address), "cuMemFree"); }
+
+PinnedMemory Context::allocate_pinned(std::size_t size) const {
+  void* memory = nullptr;
+  check(table_->mem_host_alloc(&memory, size, CU_MEMHOSTALLOC_PORTABLE), "cuMemHostAlloc");
+  return {static_cast<std::byte*>(memory), table_->mem_free_host};
+}
+
+bool Context::is_pinned(HostRange range) const {
+  const auto known = [this](HostAddress address) {
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned type = 0;
+    void* answer = &type;
+    check(table_->pointer_get_attributes(1, &attribute, &answer, address),
+          "cuPointerGetAttributes");
+    return type != 0;
+  };
+  return known(range.begin) && known(range.end() - 1);
+}
+
+Stream Context::create_stream() const {
+  CUstream stream = nullptr;
+  check(table_->stream_create(&stream, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
+  return {stream, table_->stream_destroy};
+}
+
+Event Context::create_event(unsigned flags) const {
+  CUevent event = nullptr;
+  check(table_->event_create(&event, flags), "cuEventCreate");
+  return {event, table_->event_destroy};
+}
+
+Event Context::create_event() const { return create_event(CU_EVENT_DISABLE_TIMING); }
+Event Context::create_timed_event() const { return create_event(CU_EVENT_DEFAULT); }
+
+void Context::record(CUevent event, CUstream stream) const {
+  check(table_->event_record(event, stream), "cuEventRecord");
+}
+
+void Context::wait(CUstream stream, CUevent event) const {
+  check(table_->stream_wait_event(stream, event, 0), "cuStreamWaitEvent");
+}
+
+bool Context::reached(CUevent event) const {
+  const CUresult result = table_->event_query(event);
+  if (result == CUDA_ERROR_NOT_READY) return false;
+  check(result, "device work");
+  return true;
+}
+
+void Context::synchronize(CUevent event) const {
+  check(table_->event_synchronize(event), "cuEventSynchronize");
+}
+
+Duration Context::elapsed(CUevent start, CUevent stop) const {
+  float milliseconds = 0;
+  check(table_->event_elapsed_time(&milliseconds, start, stop), "cuEventElapsedTime");
+  return std::chrono::duration<float, std::milli>{milliseconds};
+}
+
+void Context::launch(const Launch& launch, CUstream stream) const {
+  const auto [blocks, threads, shared_bytes] = launch.geometry;
+  ParameterBuffer buffer{launch};
+  check(table_->launch_kernel(launch.function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream,
+                              nullptr, buffer.list()),
+        "cuLaunchKernel");
+}
+
+void Context::upload(CUdeviceptr to, std::span<const std::byte> from, CUstream stream) const {
+  check(table_->copy_to_device_async(to, from.data(), from.size(), stream), "cuMemcpyHtoDAsync");
+}
+
+void Context::download(std::span<std::byte> to, CUdeviceptr from, CUstream stream) const {
+  check(table_->copy_to_host_async(to.data(), from, to.size(), stream), "cuMemcpyDtoHAsync");
+}
+
+Graph Context::create_graph() const {
+  CUgraph graph = nullptr;
+  check(table_->graph_create(&graph, 0), "cuGraphCreate");
+  return {graph, table_->graph_destroy};
+}
+
+CUgraphNode Context::add_node(CUgraph graph, const Launch& launch,
+                              std::span<const CUgraphNode> predecessors) const {
+  ParameterBuffer buffer{launch};
+  const auto parameters = buffer.node();
+  CUgraphNode node = nullptr;
+  check(table_->graph_add_kernel_node(&node, graph,
+                                      predecessors.empty() ? nullptr : predecessors.data(),
+                                      predecessors.size(), &parameters),
+        "cuGraphAddKernelNode");
+  return node;
+}
+
+Executable Context::instantiate(CUgraph graph) const {
+  CUgraphExec executable = nullptr;
+  check(table_->graph_instantiate(&executable, graph, 0), "cuGraphInstantiate");
+  return {executable, table_->graph_exec_destroy};
+}
+
+void Context::patch(CUgraphExec executable, CUgraphNode node, const Launch& launch) const {
+  ParameterBuffer buffer{launch};
+  const auto parameters = buffer.node();
+  check(table_->graph_exec_set_kernel(executable, node, &parameters),
+        "cuGraphExecKernelNodeSetParams");
+}
+
+void Context::launch(CUgraphExec executable, CUstream stream) const {
+  check(table_->graph_launch(executable, stream), "cuGraphLaunch");
+}
+
+}  // namespace funnel::driver

@@ -1,0 +1,98 @@
+// One device's primary context: typed calls that throw, and an owner for each resource.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+
+#include "driver/launch.hpp"
+#include "driver/table.hpp"
+#include "support/bytes.hpp"
+#include "support/error.hpp"
+
+namespace funnel::driver {
+
+/// Owns a handle. The handle itself is the view.
+template <typename Handle>
+using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
+
+using Stream = Owner<CUstream>;
+using Event = Owner<CUevent>;
+using Graph = Owner<CUgraph>;
+using Executable = Owner<CUgraphExec>;
+using PinnedMemory = std::unique_ptr<std::byte, CUresult (*)(void*)>;
+
+using Duration = std::chrono::duration<float, std::micro>;
+
+/// Calls that create a resource or submit work need the context to be `Current`.
+class Context {
+ public:
+  /// Makes a context the calling thread's, and then gives the thread its own back.
+  class Current {
+   public:
+    explicit Current(const Context& context);
+    ~Current();
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+
+   private:
+    const Table* table_;
+    CUcontext displaced_ = nullptr;
+  };
+
+  Context(const Table& table, CUdevice device);
+  ~Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  [[nodiscard]] CUdevice device() const { return device_; }
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::size_t total_memory() const;
+  [[nodiscard]] std::size_t free_memory() const;
+  [[nodiscard]] std::uint32_t most_threads(CUfunction function) const;
+
+  /// Nothing if the device is full.
+  [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t size) const;
+  void free(CUdeviceptr address) const;
+  [[nodiscard]] PinnedMemory allocate_pinned(std::size_t size) const;
+  /// Whether the device can reach all of this memory by itself: it is pinned or managed.
+  [[nodiscard]] bool is_pinned(HostRange range) const;
+
+  [[nodiscard]] Stream create_stream() const;
+  [[nodiscard]] Event create_event() const;
+  [[nodiscard]] Event create_timed_event() const;
+  void record(CUevent event, CUstream stream) const;
+  void wait(CUstream stream, CUevent event) const;
+  [[nodiscard]] bool reached(CUevent event) const;
+  void synchronize(CUevent event) const;
+  [[nodiscard]] Duration elapsed(CUevent start, CUevent stop) const;
+
+  void launch(const Launch& launch, CUstream stream) const;
+  void upload(CUdeviceptr to, std::span<const std::byte> from, CUstream stream) const;
+  void download(std::span<std::byte> to, CUdeviceptr from, CUstream stream) const;
+
+  [[nodiscard]] Graph create_graph() const;
+  [[nodiscard]] CUgraphNode add_node(CUgraph graph, const Launch& launch,
+                                     std::span<const CUgraphNode> predecessors) const;
+  [[nodiscard]] Executable instantiate(CUgraph graph) const;
+  void patch(CUgraphExec executable, CUgraphNode node, const Launch& launch) const;
+  void launch(CUgraphExec executable, CUstream stream) const;
+
+ private:
+  void check(CUresult result, const char* call) const {
+    if (result != CUDA_SUCCESS) [[unlikely]]
+      fail(result, call);
+  }
+  [[noreturn]] void fail(CUresult result, const char* call) const;
+  [[nodiscard]] Event create_event(unsigned flags) const;
+
+  const Table* table_;
+  CUdevice device_;
+  CUcontext context_ = nullptr;
+};
+
+}  // namespace funnel::driver

@@ -1,0 +1,81 @@
+// Device memory, reused in the order of the work that uses it.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "driver/context.hpp"
+#include "support/error.hpp"
+#include "support/progress.hpp"
+#include "support/spin_lock.hpp"
+
+namespace funnel::memory {
+
+class OutOfDeviceMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+struct Block {
+  CUdeviceptr address = 0;
+  /// The size that was asked for.
+  std::size_t size = 0;
+
+  [[nodiscard]] bool contains(CUdeviceptr other) const { return other - address < size; }
+};
+
+/// Queued work holds no reference to its memory, so a freed block waits behind a fence. Freeing to
+/// the driver waits for the whole device, so blocks are kept, up to a share of its memory.
+class Pool {
+ public:
+  /// `poll` makes the lanes notice what has finished.
+  Pool(const driver::Context& context, std::function<void()> poll);
+  ~Pool();
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
+  /// No queued work uses the block. If the device is full, waits for freed blocks, returns them all
+  /// to the driver and tries again before it throws OutOfDeviceMemory.
+  [[nodiscard]] Block allocate(std::size_t size);
+
+  /// The block in use that holds this address.
+  [[nodiscard]] std::optional<Block> find(CUdeviceptr address);
+
+  /// The block can be used again once `users` has passed.
+  void release(Block block, Fence users);
+
+  /// Returns a block that no work uses to the driver.
+  void discard(Block block);
+
+  /// Keeps the pool within its bounds. That may wait for the device, so hold no lock.
+  void relieve();
+
+ private:
+  struct Retiring {
+    CUdeviceptr address;
+    std::size_t capacity;
+    Fence users;
+  };
+
+  void collect();
+  [[nodiscard]] std::optional<CUdeviceptr> take_idle(std::size_t capacity);
+  void trim(std::size_t kept_bytes);
+
+  const driver::Context* context_;
+  std::function<void()> poll_;
+  std::size_t limit_;
+
+  SpinLock lock_;
+  std::map<CUdeviceptr, std::size_t> in_use_;
+  std::vector<Retiring> retiring_;
+  std::multimap<std::size_t, CUdeviceptr> idle_;
+  std::atomic<std::size_t> retiring_bytes_ = 0;
+  std::atomic<std::size_t> idle_bytes_ = 0;
+};
+
+}  // namespace funnel::memory

@@ -1,0 +1,47 @@
+// A copy between host and device.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "driver/table.hpp"
+#include "memory/staging.hpp"
+#include "support/bytes.hpp"
+
+namespace funnel::memory {
+
+enum class Direction : std::uint8_t { to_device, to_host };
+
+enum class Route : std::uint8_t {
+  pinned,  ///< The device reaches the host memory by itself.
+  staged,  ///< Through one staging buffer, in stream order.
+  bulk,    ///< In pieces, by the copier's threads, once the predecessors have finished.
+};
+
+struct Transfer {
+  Direction direction = Direction::to_device;
+  Route route = Route::bulk;
+  HostRange host;
+  CUdeviceptr device = 0;
+
+  StagingBuffer staging;
+  /// What `host` points to, if the original does not outlive the construct.
+  std::vector<std::byte> snapshot;
+  /// Offsets of attached pointers, ascending. A copy to the host leaves these as they are.
+  std::vector<std::size_t> holes;
+  /// Bytes that the copier has yet to move.
+  std::atomic<std::size_t> remaining = 0;
+
+  /// The host memory that the device itself reads or writes, on the two routes that have any.
+  [[nodiscard]] std::span<std::byte> pinned() const {
+    return {route == Route::staged ? staging.get() : host.data(), host.size};
+  }
+
+  /// Writes bytes that came from the device to their place, `offset` into the host range.
+  void land(std::span<const std::byte> bytes, std::size_t offset) const;
+};
+
+}  // namespace funnel::memory

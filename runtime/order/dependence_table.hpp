@@ -1,0 +1,49 @@
+// The `depend` clauses of one parent's target tasks, turned into edges.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "abi/kmp.hpp"
+#include "schedule/command.hpp"
+
+namespace funnel::order {
+
+class DependenceTable {
+ public:
+  /// Adds what a task with these dependences must follow. Work that has retired is left out.
+  void predecessors(std::span<const abi::Dependence> dependences, schedule::Points& points) const;
+
+  /// Enters such a task. It is complete when all of `ends` have finished.
+  void record(std::span<const abi::Dependence> dependences, std::span<const schedule::Point> ends);
+
+  [[nodiscard]] std::size_t size() const { return items_.size(); }
+
+ private:
+  using Group = boost::container::small_vector<schedule::Point, 3>;
+
+  /// The tasks on one address form groups, each of which follows the one before. Readers share a
+  /// group, and so do the members of an `inoutset`. A `mutexinoutset` is taken as `inout`.
+  struct Item {
+    abi::Access access = abi::Access::out;
+    Group latest;
+    Group before;
+
+    [[nodiscard]] bool is_joined_by(abi::Access other) const {
+      return other == access && (other == abi::Access::in || other == abi::Access::set);
+    }
+  };
+
+  void sweep();
+
+  boost::unordered_flat_map<std::uintptr_t, Item> items_;
+  /// The last task on `omp_all_memory`. It is the latest group of every address not in `items_`.
+  Group everything_;
+  std::size_t sweep_at_ = 0;
+};
+
+}  // namespace funnel::order

@@ -1,0 +1,79 @@
+#include "order/host_thread.hpp"
+
+#include "support/backoff.hpp"
+#include "support/error.hpp"
+
+namespace funnel::order {
+namespace {
+
+// A thread that is ending may make no CUDA call, so the pump does the work.
+void wait_passively(const HostThread& thread) {
+  Fence work;
+  thread.offloader.for_each_lane([&](schedule::Lane& lane) {
+    work.include(lane.progress());
+    if (!work.passed()) lane.demand_drain();
+  });
+  wait_until([&] { return work.passed(); });
+}
+
+/// Completes the tasks that `main` leaves behind, before static destructors free their data.
+struct WaitAtExit {
+  ~WaitAtExit() {
+    if (const HostThread* const thread = HostThread::existing()) {
+      guarded([thread] { wait_passively(*thread); });
+    }
+  }
+};
+
+}  // namespace
+
+std::optional<RoutineTraits> HostThread::traits_of(abi::TaskRoutine routine) {
+  if (const auto generation = threads.platform.generation(); generation != routines_generation_) {
+    routines_generation_ = generation;
+    routines_.clear();
+  }
+  if (const auto found = routines_.find(routine); found != routines_.end()) return found->second;
+  const auto traits = threads.routines.find(routine);
+  if (traits) routines_.emplace(routine, *traits);
+  return traits;
+}
+
+HostThreads::HostThreads(capture::Platform& shared, bool waits_after_each_task)
+    : platform{shared}, synchronous{waits_after_each_task} {
+  const auto at_thread_exit = [](void*) {
+    if (HostThread* const thread = std::exchange(HostThread::current, nullptr)) {
+      guarded([thread] { thread->threads.retire(*thread); });
+    }
+  };
+  if (pthread_key_create(&exit_key_, at_thread_exit) != 0) {
+    throw Error{"the process has used up its thread-specific keys (PTHREAD_KEYS_MAX)"};
+  }
+}
+
+HostThreads::~HostThreads() { pthread_key_delete(exit_key_); }
+
+HostThread& HostThreads::adopt() {
+  static thread_local const WaitAtExit at_exit;
+  const std::lock_guard guard{mutex_};
+  if (unused_.empty()) unused_.push_back(&all_.emplace_back(*this, platform));
+  HostThread::current = unused_.back();
+  unused_.pop_back();
+  pthread_setspecific(exit_key_, HostThread::current);
+  return *HostThread::current;
+}
+
+// A thread's tasks are complete when it can be joined, those of its own destructors too.
+void HostThreads::retire(HostThread& thread) {
+  wait_passively(thread);
+  thread.scopes = {};
+  thread.enclosures = {};
+  const std::lock_guard guard{mutex_};
+  unused_.push_back(&thread);
+}
+
+void HostThreads::add_counters_to(Counters& total) {
+  const std::lock_guard guard{mutex_};
+  for (const HostThread& thread : all_) total.add(thread.counters);
+}
+
+}  // namespace funnel::order

@@ -1,0 +1,114 @@
+#include "order/submit.hpp"
+
+#include <optional>
+
+#include "order/host_children.hpp"
+#include "order/nesting.hpp"
+
+namespace funnel::order {
+namespace {
+
+using abi::llvm;
+
+std::optional<Counter> reason_to_be_slow(HostThread& self, const Creation& creation,
+                                         const TargetTask& task,
+                                         const std::optional<RoutineTraits>& traits) {
+  if (self.threads.shared_memory.load(std::memory_order_relaxed)) {
+    return Counter::slow_shared_memory;
+  }
+  if (traits && traits->reduces) return Counter::slow_task_reduction;
+  if (traits ? !traits->offloads : !self.offloader.serves(task.device())) {
+    return Counter::slow_host_body;
+  }
+  if (HostChildren::of_this_thread().holds_back(creation.site, creation.thread,
+                                                creation.dependences)) {
+    return Counter::slow_host_predecessor;
+  }
+  return std::nullopt;
+}
+
+void wait_inline(HostThread& self, capture::Chain& chain) {
+  self.counters.add(Counter::inline_waits);
+  self.offloader.complete(chain);
+}
+
+/// Sees to it that every wait that should cover the task's commands does.
+void account_for(HostThread& self, const Creation& creation, Scope& scope, capture::Chain& chain) {
+  scope.table.record(creation.dependences, chain.points());
+  if (chain.tail.empty()) return;
+  chain.add_to(scope.children);
+  if (scope.burst && scope.burst->add(chain)) [[likely]]
+    return;
+  scope.burst.reset();
+
+  if (llvm.in_final() != 0) {
+    wait_inline(self, chain);
+  } else if (llvm.team_size() > 1) {
+    // An explicit task may be in a taskgroup that another thread began.
+    const bool in_no_taskgroup = !taskgroups_used.load(std::memory_order_relaxed) ||
+                                 (nesting.taskgroups == 0 && llvm.in_explicit_task() == 0);
+    self.counters.add(Counter::tokens);
+    // With libomp's queue full the token runs at once, and other tasks with it.
+    auto burst = start_burst(creation.site, creation.thread, chain, in_no_taskgroup);
+    self.scopes.open(creation.thread).burst = std::move(burst);
+    if (chain.lane() != nullptr) chain.lane()->discount_pause();
+  } else if (nesting.serial_regions > 0 || llvm.level() == 0) {
+    self.enclosures.add(chain);
+  } else {
+    wait_inline(self, chain);
+  }
+}
+
+}  // namespace
+
+void submit_target_task(HostThread& self, const Creation& creation) {
+  auto task = self.tasks.pop();
+  self.counters.add(Counter::tasks);
+  const abi::TaskRoutine routine = task->task()->routine;
+  const auto traits = self.traits_of(routine);
+  if (const auto reason = reason_to_be_slow(self, creation, *task, traits)) [[unlikely]] {
+    take_slow_path(self, creation, std::move(task), *reason);
+    return;
+  }
+
+  BodyRun body{creation.site, creation.thread};
+  Scope* scope = &self.scopes.open(creation.thread);
+  scope->table.predecessors(creation.dependences, body.chain.tail);
+  if (!traits) [[unlikely]] {
+    self.counters.add(Counter::first_runs);
+    body.become_host_task();
+  }
+  BodyRun* const outer = std::exchange(self.body, &body);
+  routine(creation.thread, task->task());
+  self.body = outer;
+  if (body.own_task) [[unlikely]] {
+    body.own_task.reset();
+    // Host code may have made scopes of its own.
+    scope = &self.scopes.open(creation.thread);
+    if (!traits) self.threads.routines.learn(routine, body.seen);
+  }
+
+  // A private's destructor may free the memory that the commands use.
+  if (body.seen.reduces || task->has_destructors() || self.threads.synchronous) [[unlikely]] {
+    wait_inline(self, body.chain);
+  }
+  account_for(self, creation, *scope, body.chain);
+  task->destroy_privates(creation.thread);
+  self.tasks.recycle(std::move(task));
+}
+
+void submit_empty_task(const Creation& creation) {
+  const auto& [site, thread, dependences] = creation;
+  if (HostChildren::of_this_thread().holds_back(site, thread, dependences)) {
+    submit_host_task(creation, *make_empty_task(site, thread, abi::TaskFlags::tied));
+    return;
+  }
+  HostThread* const self = HostThread::existing();
+  Scope* const scope = self != nullptr ? self->scopes.find(thread) : nullptr;
+  if (scope == nullptr) return;
+  capture::Chain chain;
+  scope->table.predecessors(dependences, chain.tail);
+  account_for(*self, creation, *scope, chain);
+}
+
+}  // namespace funnel::order

@@ -1,0 +1,82 @@
+// The memory of a target task, which libomp never sees.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "abi/kmp.hpp"
+#include "abi/omptarget.hpp"
+
+namespace funnel::order {
+
+/// Clang's code fills in the task between allocating and submitting it. The private variables are
+/// C++ objects, so the memory never moves.
+class TargetTask {
+ public:
+  void reset(abi::TaskFlags flags, std::size_t size, std::size_t shareds_size,
+             abi::TaskRoutine routine, abi::DeviceNumber device) {
+    const std::size_t lines = lines_for(size) + lines_for(shareds_size);
+    if (memory_.size() < lines) memory_.resize(lines);
+    size_ = size;
+    has_destructors_ = abi::has(flags, abi::TaskFlags::destructors);
+    device_ = device;
+    auto* const shareds = reinterpret_cast<std::byte*>(memory_.data() + lines_for(size));
+    *task() = {shareds_size != 0 ? shareds : nullptr, routine, 0, nullptr, 0};
+  }
+
+  [[nodiscard]] abi::Task* task() { return reinterpret_cast<abi::Task*>(memory_.data()); }
+  [[nodiscard]] abi::DeviceNumber device() const { return device_; }
+  [[nodiscard]] bool has_destructors() const { return has_destructors_; }
+
+  [[nodiscard]] std::span<const std::byte> privates() const {
+    return std::as_bytes(std::span{memory_}).first(size_).subspan(sizeof(abi::Task));
+  }
+
+  void destroy_privates(abi::ThreadId thread) {
+    if (has_destructors_) task()->destructors(thread, task());
+  }
+
+ private:
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+
+  [[nodiscard]] static std::size_t lines_for(std::size_t size) {
+    return (size + sizeof(Line) - 1) / sizeof(Line);
+  }
+
+  std::vector<Line> memory_;
+  std::size_t size_ = 0;
+  bool has_destructors_ = false;
+  abi::DeviceNumber device_ = abi::kDefaultDevice;
+};
+
+/// One thread's tasks that are allocated but not submitted. A copy constructor that runs between
+/// the two may create tasks of its own, so they form a stack.
+class TargetTasks {
+ public:
+  [[nodiscard]] TargetTask& push() {
+    if (!spare_) spare_ = std::make_unique<TargetTask>();
+    return *pending_.emplace_back(std::move(spare_));
+  }
+
+  [[nodiscard]] bool is_pending(const abi::Task* task) const {
+    return !pending_.empty() && pending_.back()->task() == task;
+  }
+
+  [[nodiscard]] std::unique_ptr<TargetTask> pop() {
+    auto task = std::move(pending_.back());
+    pending_.pop_back();
+    return task;
+  }
+
+  void recycle(std::unique_ptr<TargetTask> task) { spare_ = std::move(task); }
+
+ private:
+  std::vector<std::unique_ptr<TargetTask>> pending_;
+  std::unique_ptr<TargetTask> spare_;
+};
+
+}  // namespace funnel::order

@@ -1,0 +1,45 @@
+// The functions of <funnel/funnel.hpp>.
+#include <funnel/funnel.hpp>
+
+#include "process/process.hpp"
+#include "process/runtime.hpp"
+#include "support/error.hpp"
+
+namespace funnel {
+
+void set_mode(Mode mode) {
+  const abi::Llvm& llvm = process::next();
+  llvm.taskwait(&abi::kNowhere, llvm.thread_id(&abi::kNowhere));
+  if (Runtime* const runtime = process::runtime()) {
+    guarded([runtime] { runtime->pump.drain(); });
+    // While Funnel is off, data is mapped behind the plans' backs.
+    runtime->platform.start_generation();
+  }
+  process::set_mode(mode);
+}
+
+Mode mode() {
+  process::initialise();
+  return process::mode();
+}
+
+DriverKind driver_kind() {
+  const Runtime* const runtime = process::runtime();
+  return runtime != nullptr ? runtime->driver_kind : DriverKind::none;
+}
+
+std::string device_name() {
+  Runtime* const runtime = process::runtime();
+  return runtime != nullptr ? runtime->platform.first_device_name() : "";
+}
+
+Statistics statistics() {
+  Counters total;
+  if (Runtime* const runtime = process::runtime()) runtime->add_counters_to(total);
+  return {.tasks = total[Counter::tasks],
+          .slow_path_tasks = total[Counter::slow_path_tasks],
+          .plan_hits = total[Counter::plan_hits],
+          .graph_tasks = total[Counter::graph_tasks]};
+}
+
+}  // namespace funnel

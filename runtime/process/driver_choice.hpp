@@ -1,0 +1,27 @@
+// NVIDIA's driver or the emulator.
+#pragma once
+
+#include <funnel/funnel.hpp>
+
+#include <optional>
+#include <string_view>
+
+#include "driver/table.hpp"
+#include "support/settings.hpp"
+
+namespace funnel::process {
+
+struct DriverChoice {
+  DriverKind kind;
+  driver::Table table;
+};
+
+inline constexpr std::string_view kNoTwin =
+    "the emulator needs an x86-64 image beside the GPU's, and this program or library lacks one; "
+    "build it with funnel-c++ or funnel-cc";
+
+/// Throws if the driver that the settings demand cannot be had. Any choice other than a GPU that
+/// the user did not ask for is announced. Nothing means that target regions run on the host.
+[[nodiscard]] std::optional<DriverChoice> choose_driver(const Settings& settings, bool has_twin);
+
+}  // namespace funnel::process

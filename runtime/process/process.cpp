@@ -1,0 +1,98 @@
+#include "process/process.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <cstdlib>
+#include <mutex>
+
+#include "process/fault_report.hpp"
+#include "process/runtime.hpp"
+#include "process/statistics.hpp"
+#include "support/error.hpp"
+#include "support/service_thread.hpp"
+
+namespace funnel::process {
+namespace {
+
+constinit const Settings* given_settings = nullptr;
+constinit std::atomic<Mode> chosen_mode = Mode::per_thread;
+constinit std::atomic<bool> stood_aside = false;
+constinit std::atomic<Runtime*> started = nullptr;
+constinit std::atomic<bool> forked = false;
+
+void publish() {
+  const bool on = mode() != Mode::off;
+  Runtime* const current = runtime();
+  if (current != nullptr) {
+    current->pump.set_submits(mode() == Mode::master_only);
+    current->platform.enabled = on;
+  }
+  state.watching = on;
+  state.active = on ? current : nullptr;
+}
+
+void after_fork_in_child() {
+  forked = true;
+  started = nullptr;
+  order::HostThreads::disown();
+  publish();
+}
+
+[[gnu::constructor]] void on_load() { initialise(); }
+
+// After the exit handlers, so the work of static destructors is counted.
+[[gnu::destructor]] void on_unload() {
+  if (!forked && !settings().statistics_file.empty()) {
+    guarded([] { write_statistics(settings().statistics_file, runtime()); });
+  }
+}
+
+}  // namespace
+
+constinit State state;
+
+void initialise() noexcept {
+  static constinit std::once_flag once;
+  guarded([] {
+    std::call_once(once, [] {
+      given_settings = new Settings{read_settings(std::getenv)};
+      if (!settings().statistics_file.empty()) check_writable(settings().statistics_file);
+      chosen_mode = settings().mode;
+      std::ignore = service_processors();
+      if (const auto obstacle = abi::bind_llvm()) stand_aside(*obstacle);
+      publish();
+      state.initialised = true;
+    });
+  });
+}
+
+const Settings& settings() { return *given_settings; }
+
+Mode mode() { return usable() ? chosen_mode.load() : Mode::off; }
+
+void set_mode(Mode mode) {
+  chosen_mode = mode;
+  publish();
+}
+
+bool usable() { return !stood_aside; }
+
+void stand_aside(std::string_view reason) {
+  if (stood_aside.exchange(true)) return;
+  warn(fmt::format("switched off: {}", reason));
+  publish();
+}
+
+Runtime* runtime() { return started; }
+
+void start(Runtime& runtime) {
+  started = &runtime;
+  describe_suspects_with([] { return describe_work_in_flight(*started); });
+  pthread_atfork(nullptr, nullptr, after_fork_in_child);
+  publish();
+}
+
+bool is_forked_child() { return forked; }
+
+}  // namespace funnel::process

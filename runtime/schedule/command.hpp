@@ -1,0 +1,42 @@
+// What a lane takes, and what it gives back.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include <compare>
+#include <memory>
+#include <variant>
+
+#include "driver/launch.hpp"
+#include "memory/transfer.hpp"
+#include "schedule/kernel.hpp"
+#include "support/progress.hpp"
+
+namespace funnel::schedule {
+
+class Lane;
+
+struct KernelLaunch {
+  driver::Launch launch;
+  const Kernel* kernel = nullptr;
+  Estimate* estimate = nullptr;
+  /// The pragma's place, as in `abi::Ident`.
+  const char* site = nullptr;
+};
+
+/// The lane lets go of a transfer at the moment when it has finished.
+using TransferCommand = std::shared_ptr<memory::Transfer>;
+
+using Command = std::variant<KernelLaunch, TransferCommand>;
+
+/// One command of one lane.
+struct Point {
+  Lane* lane = nullptr;
+  Serial serial = 0;
+
+  auto operator<=>(const Point&) const = default;
+};
+
+using Points = boost::container::small_vector<Point, 8>;
+
+}  // namespace funnel::schedule

@@ -1,0 +1,68 @@
+// What the scheduler knows about a kernel.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "driver/context.hpp"
+
+namespace funnel::schedule {
+
+/// How long a kernel takes at one size, from occasional samples. All lanes share it, and a lost
+/// update does no harm.
+class Estimate {
+ public:
+  [[nodiscard]] std::optional<driver::Duration> duration() const {
+    const float micros = best_.load(std::memory_order_relaxed);
+    return micros > 0 ? std::optional{driver::Duration{micros}} : std::nullopt;
+  }
+
+  /// Counts a launch, and says whether to time it.
+  [[nodiscard]] bool sample_due() {
+    const std::uint32_t launch = launches_.fetch_add(1, std::memory_order_relaxed);
+    return launch < 4 || launch % 32 == 0;
+  }
+
+  /// Noise only ever adds time, so the shorter of the last two samples counts.
+  void add(driver::Duration sample) {
+    const float micros = std::max(sample.count(), 1.0F);
+    const float previous = latest_.exchange(micros, std::memory_order_relaxed);
+    best_.store(previous > 0 ? std::min(previous, micros) : micros, std::memory_order_relaxed);
+  }
+
+  void forget() {
+    best_ = 0;
+    latest_ = 0;
+    launches_ = 0;
+  }
+
+ private:
+  std::atomic<float> best_ = 0;
+  std::atomic<float> latest_ = 0;
+  std::atomic<std::uint32_t> launches_ = 0;
+};
+
+class Kernel {
+ public:
+  explicit Kernel(std::string name) : name_{std::move(name)} {}
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// The estimate for loops of about this many iterations.
+  [[nodiscard]] Estimate& estimate(std::uint64_t trip_count) {
+    const auto size_class = (static_cast<std::size_t>(std::bit_width(trip_count >> 11U)) + 1) / 2;
+    return estimates_[std::min(size_class, estimates_.size() - 1)];
+  }
+
+ private:
+  std::string name_;
+  std::array<Estimate, 12> estimates_;
+};
+
+}  // namespace funnel::schedule

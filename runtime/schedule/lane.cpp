@@ -1,0 +1,281 @@
+#include "schedule/lane.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "support/backoff.hpp"
+
+namespace funnel::schedule {
+namespace {
+
+using std::chrono::microseconds;
+
+/// A thread that pauses this long between commands gains nothing from gathering them.
+constexpr microseconds kSlowPace{5};
+/// After a pause this long the device may have run dry.
+constexpr microseconds kLongPause{50};
+
+}  // namespace
+
+Lane::Lane(Device& device, Pump& pump)
+    : device_{&device},
+      pump_{&pump},
+      streams_{device.streams},
+      submitter_{device.context, ring_, streams_, counters_} {}
+
+Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
+  auto now = Ticks::now();
+  const auto pause = now - active_at_.load(std::memory_order_relaxed);
+  const bool full = next() - progress_.retired.load(std::memory_order_acquire) == Ring::kCapacity;
+  if (full) make_room();
+
+  const std::lock_guard guard{lock_};
+  Node& node = ring_.push(std::move(command));
+  if (progress_.promised.load(std::memory_order_relaxed) < next()) promise(0);
+  link(node, predecessors);
+  pace(pause);
+  // The copier starts only when the predecessors have finished, so they must be on their way.
+  if (node.is_bulk()) window_.cut();
+  if (node.obstacles == 0) release(node);
+  const bool slow = full || window_.has_batch();
+  if (slow || !needs_attention_.load(std::memory_order_relaxed)) {
+    dispatch();
+    now = Ticks::now();
+  }
+  active_at_.store(now, std::memory_order_relaxed);
+  return {this, node.serial};
+}
+
+void Lane::make_room() {
+  wait_until([this] {
+    const std::lock_guard guard{lock_};
+    discount_pause();
+    if (!watches_.empty()) window_.cut();
+    advance();
+    return ring_.end() - ring_.begin() < Ring::kCapacity;
+  });
+}
+
+// The device orders a node after the predecessors in its own lane. Anything else holds the node on
+// the host: the copier works off the streams, and another lane's streams are not ours to touch.
+void Lane::link(Node& node, std::span<const Point> predecessors) {
+  const auto watch = [&](Point awaited) {
+    watches_.push_back({awaited, node.serial});
+    ++node.obstacles;
+  };
+  for (const Point point : predecessors) {
+    if (point.lane != this) {
+      if (!has_finished(point)) watch(point);
+      continue;
+    }
+    Node* const predecessor = ring_.unfinished(point.serial);
+    if (predecessor == nullptr) continue;
+    if (node.is_bulk() || predecessor->is_bulk()) {
+      watch(point);
+      continue;
+    }
+    const auto place = std::ranges::lower_bound(node.predecessors, point.serial);
+    if (place != node.predecessors.end() && *place == point.serial) continue;
+    node.predecessors.insert(place, point.serial);
+    if (predecessor->state == Node::State::held) {
+      predecessor->followers.push_back(node.serial);
+      ++node.obstacles;
+    }
+  }
+}
+
+// One long pause inside a window may be an interrupt. Cutting there would spoil its shape.
+void Lane::pace(Ticks::duration pause) {
+  const bool is_long = pause > kSlowPace;
+  if ((is_long && last_pause_was_long_) || (pause > kLongPause && window_.gathered() == 0)) {
+    window_.restart();
+  }
+  last_pause_was_long_ = is_long && pause <= kLongPause;
+}
+
+void Lane::release(Node& first) {
+  if (first.followers.empty() && !first.is_bulk()) [[likely]] {
+    window_.add(first);
+    return;
+  }
+  // The oldest goes first, so that released work keeps the program's order and its shapes recur.
+  std::vector<Serial> free{first.serial};
+  while (!free.empty()) {
+    std::ranges::pop_heap(free, std::greater{});
+    Node& node = ring_[free.back()];
+    free.pop_back();
+    if (node.is_bulk()) {
+      node.state = Node::State::copying;
+      copying_.push_back(&node);
+      device_->copier.start(*node.transfer());
+    } else {
+      window_.add(node);
+    }
+    for (const Serial follower : node.followers) {
+      if (--ring_[follower].obstacles != 0) continue;
+      free.push_back(follower);
+      std::ranges::push_heap(free, std::greater{});
+    }
+    node.followers.clear();
+  }
+}
+
+// Ends every change to the lane: submits the batches, or leaves them and all else to the pump.
+void Lane::dispatch() {
+  if (!pump_->submits()) {
+    while (window_.has_batch()) submit_batch();
+  }
+  has_batch_.store(window_.has_batch(), std::memory_order_relaxed);
+  const bool needed = window_.gathered() != 0 || window_.has_batch() || waits_on_host();
+  if (needed == needs_attention_.load(std::memory_order_relaxed)) return;
+  needs_attention_ = needed;
+  if (needed) pump_->wake();
+}
+
+bool Lane::waits_on_host() const {
+  return !watches_.empty() || !transfers_.empty() || !copying_.empty() || demanded_ > ring_.begin();
+}
+
+void Lane::submit_batch() {
+  const driver::Context::Current current{device_->context};
+  const Batch batch = window_.take();
+  submitter_.submit(batch);
+  if (batch.front()->transfer() != nullptr) transfers_.push_back(batch.front());
+}
+
+bool Lane::submit_next() {
+  if (!has_batch_.load(std::memory_order_relaxed)) return false;
+  const std::unique_lock guard{lock_, std::try_to_lock};
+  if (guard && window_.has_batch()) {
+    submit_batch();
+    dispatch();
+  }
+  return true;
+}
+
+void Lane::flush() {
+  const std::lock_guard guard{lock_};
+  window_.cut();
+  window_.restart();
+  dispatch();
+}
+
+void Lane::flush_if_quiet(Ticks::duration quiet) {
+  if (quiet_for() < quiet) return;
+  const std::unique_lock guard{lock_, std::try_to_lock};
+  if (!guard || window_.gathered() == 0 || quiet_for() < quiet) return;
+  window_.cut();
+  window_.restart();
+  dispatch();
+}
+
+// A node counts as finished only when the copies back of all its ancestors have landed. Polling
+// until a whole round brings no news makes sure that every such copy has been seen to arrive.
+void Lane::settle() {
+  if (ring_.empty()) return;
+  const driver::Context::Current current{device_->context};
+  while (streams_.poll() && !transfers_.empty()) {
+  }
+  std::erase_if(transfers_, [](Node* node) {
+    if (!node->position.reached()) return false;
+    const memory::Transfer& transfer = *node->transfer();
+    if (transfer.direction == memory::Direction::to_host &&
+        transfer.route == memory::Route::staged) {
+      transfer.land(transfer.pinned(), 0);
+    }
+    node->command = TransferCommand{};
+    return true;
+  });
+  streams_.settle();
+  std::erase_if(copying_, [](Node* node) {
+    if (node->transfer()->remaining != 0) return false;
+    node->command = TransferCommand{};
+    node->state = Node::State::copied;
+    return true;
+  });
+
+  const Serial before = ring_.begin();
+  ring_.retire_finished();
+  if (ring_.begin() == before) return;
+  progress_.retired = ring_.begin();
+  if (ring_.empty()) streams_.shrink();
+}
+
+void Lane::advance() {
+  settle();
+  bool released = false;
+  std::erase_if(watches_, [&](const Watch& watch) {
+    if (!has_finished(watch.awaited)) return false;
+    if (Node& node = ring_[watch.node]; --node.obstacles == 0) {
+      release(node);
+      released = true;
+    }
+    return true;
+  });
+  if (released) window_.cut();
+  dispatch();
+}
+
+// Two lanes may watch each other, so the other's lock is only ever tried.
+bool Lane::has_finished(Point point) {
+  if (has_retired(point)) return true;
+  Lane& lane = *point.lane;
+  if (&lane == this) return ring_.unfinished(point.serial) == nullptr;
+  const std::unique_lock guard{lane.lock_, std::try_to_lock};
+  if (!guard || point.serial >= lane.ring_.end()) return false;
+  const Node* const node = lane.ring_.unfinished(point.serial);
+  if (node == nullptr) return true;
+  if (node->state == Node::State::held) return false;
+  if (node->state == Node::State::ready) lane.window_.cut();
+  lane.settle();
+  lane.dispatch();
+  return lane.ring_.unfinished(point.serial) == nullptr;
+}
+
+bool Lane::finished(Serial first, Serial end) {
+  if (end <= progress_.retired.load(std::memory_order_acquire)) return true;
+  const std::unique_lock guard{lock_, std::try_to_lock};
+  if (!guard) return false;
+  advance();
+  if (end > ring_.end()) return false;
+  for (Serial serial = end; serial > std::max(first, ring_.begin()); --serial) {
+    if (!ring_[serial - 1].finished()) return false;
+  }
+  return true;
+}
+
+void Lane::tend() {
+  const std::unique_lock guard{lock_, std::try_to_lock};
+  if (!guard) return;
+  demanded_ = std::min(demanded_, progress_.promised.load());
+  if (waits_on_host()) {
+    advance();
+  } else {
+    dispatch();
+  }
+}
+
+void Lane::demand_drain() {
+  const std::lock_guard guard{lock_};
+  demanded_ = progress_.promised;
+  needs_attention_ = true;
+  pump_->wake();
+}
+
+void Lane::forget_graphs() {
+  const std::lock_guard guard{lock_};
+  const driver::Context::Current current{device_->context};
+  submitter_.forget_graphs();
+}
+
+void Lane::for_unfinished_kernels(const std::function<void(Point, const KernelLaunch&)>& visit) {
+  const std::lock_guard guard{lock_};
+  for (Serial serial = ring_.begin(); serial != ring_.end(); ++serial) {
+    const Node& node = ring_[serial];
+    if (!node.finished() && std::holds_alternative<KernelLaunch>(node.command)) {
+      visit({this, serial}, node.kernel());
+    }
+  }
+}
+
+}  // namespace funnel::schedule

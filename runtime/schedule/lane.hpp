@@ -1,0 +1,116 @@
+// One thread's queue of commands for one device.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "schedule/command.hpp"
+#include "schedule/device.hpp"
+#include "schedule/ring.hpp"
+#include "schedule/streams.hpp"
+#include "schedule/submitter.hpp"
+#include "schedule/window.hpp"
+#include "support/counters.hpp"
+#include "support/progress.hpp"
+#include "support/spin_lock.hpp"
+#include "support/ticks.hpp"
+
+namespace funnel::schedule {
+
+/// A command only ever waits for commands that were promised before it, and never for a host task.
+/// So every wait for a lane ends, whatever the waiting thread holds up meanwhile.
+class Lane {
+ public:
+  Lane(Device& device, Pump& pump);
+
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] const Progress& progress() const { return progress_; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+
+  // For the lane's own thread.
+
+  /// The serial that the next command gets.
+  [[nodiscard]] Serial next() const { return ring_.end(); }
+  /// Announces this many commands, in place of any earlier promise.
+  void promise(Serial count) { progress_.promised = next() + count; }
+  /// Waits only while the lane is full.
+  Point enqueue(Command&& command, std::span<const Point> predecessors);
+  /// The time since the last command was Funnel's own, and says nothing about the program's pace.
+  void discount_pause() { active_at_.store(Ticks::now(), std::memory_order_relaxed); }
+
+  // For any thread.
+
+  /// How long ago the last command came.
+  [[nodiscard]] Ticks::duration quiet_for() const {
+    return Ticks::now() - active_at_.load(std::memory_order_relaxed);
+  }
+  /// Sends what has gathered on its way.
+  void flush();
+  /// The same, if no command has come for this long.
+  void flush_if_quiet(Ticks::duration quiet);
+  /// Looks at the device, and says whether these commands and all that they depend on have
+  /// finished. It never blocks, so it may say no while another thread works on the lane.
+  [[nodiscard]] bool finished(Serial first, Serial end);
+  /// Makes the pump see to it that everything promised so far retires.
+  void demand_drain();
+  /// Call before kernels are unloaded: others may get their handles.
+  void forget_graphs();
+  /// Calls `visit` for each kernel that may not have finished.
+  void for_unfinished_kernels(const std::function<void(Point, const KernelLaunch&)>& visit);
+
+  // For the pump.
+
+  [[nodiscard]] bool needs_attention() const { return needs_attention_.load(); }
+  /// Does the work that waits for the device or for the copier.
+  void tend();
+  /// Submits one batch. Returns whether one was waiting.
+  bool submit_next();
+
+ private:
+  /// A held node that waits for a command to finish.
+  struct Watch {
+    Point awaited;
+    Serial node;
+  };
+
+  void make_room();
+  void link(Node& node, std::span<const Point> predecessors);
+  void pace(Ticks::duration pause);
+  void release(Node& first);
+  void dispatch();
+  void submit_batch();
+  void settle();
+  void advance();
+  [[nodiscard]] bool has_finished(Point point);
+  [[nodiscard]] bool waits_on_host() const;
+
+  Progress progress_;
+  std::atomic<Ticks::time_point> active_at_{};
+  std::atomic<bool> needs_attention_ = false;
+  std::atomic<bool> has_batch_ = false;
+
+  Device* device_;
+  Pump* pump_;
+
+  SpinLock lock_;
+  Counters counters_;
+  Ring ring_;
+  Window window_;
+  StreamSet streams_;
+  Submitter submitter_;
+  std::vector<Watch> watches_;
+  /// Transfers on streams, in the order of their submission, and those with the copier.
+  std::vector<Node*> transfers_;
+  std::vector<Node*> copying_;
+  Serial demanded_ = 0;
+  bool last_pause_was_long_ = false;
+};
+
+/// Whether the point is known to have finished, without a look at the device.
+[[nodiscard]] inline bool has_retired(Point point) {
+  return point.serial < point.lane->progress().retired.load(std::memory_order_acquire);
+}
+
+}  // namespace funnel::schedule

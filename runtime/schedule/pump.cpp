@@ -1,0 +1,135 @@
+#include "schedule/pump.hpp"
+
+#include "schedule/lane.hpp"
+#include "support/backoff.hpp"
+#include "support/service_thread.hpp"
+
+namespace funnel::schedule {
+namespace {
+
+using std::chrono::microseconds;
+
+constexpr microseconds kTick{40};
+/// A lane that gets no command for this long has its window sent off.
+constexpr microseconds kQuiet{40};
+/// Waking the pump costs a system call, so it stays up this long after its last work.
+constexpr microseconds kLinger{2000};
+
+}  // namespace
+
+struct Pump::Link {
+  Lane lane;
+  Link* next;
+};
+
+Pump::~Pump() { stop(); }
+
+void Pump::stop() {
+  {
+    const std::lock_guard guard{mutex_};
+    stopping_ = true;
+  }
+  woken_.notify_one();
+  if (thread_.joinable()) thread_.join();
+  for (const Link* link = lanes_.exchange(nullptr); link != nullptr;) {
+    delete std::exchange(link, link->next);
+  }
+}
+
+Lane& Pump::add_lane(Device& device) {
+  auto* const link = new Link{Lane{device, *this}, lanes_};
+  while (!lanes_.compare_exchange_weak(link->next, link)) {
+  }
+  return link->lane;
+}
+
+void Pump::for_each_lane(const std::function<void(Lane&)>& visit) const {
+  for (Link* link = lanes_; link != nullptr; link = link->next) visit(link->lane);
+}
+
+Fence Pump::fence() const {
+  Fence fence;
+  for_each_lane([&](const Lane& lane) { fence.include(lane.progress()); });
+  return fence;
+}
+
+void Pump::advance_all() const {
+  for_each_lane([](Lane& lane) {
+    lane.flush_if_quiet({});
+    std::ignore = lane.finished(0, lane.progress().promised);
+  });
+}
+
+void Pump::drain() const {
+  const Fence everything = fence();
+  wait_until([&] {
+    advance_all();
+    return everything.passed();
+  });
+}
+
+void Pump::wake() {
+  if (!asleep_) return;
+  {
+    const std::lock_guard guard{mutex_};
+    asleep_ = false;
+    if (!thread_.joinable() && !stopping_) {
+      thread_ = start_service_thread("funnel-pump", [this] { run(); });
+    }
+  }
+  woken_.notify_one();
+}
+
+void Pump::run() {
+  auto needed_at = Ticks::now();
+  auto submitted_at = needed_at;
+  while (!stopping_) {
+    const auto now = Ticks::now();
+    if (tend_lanes()) needed_at = now;
+    if (submit_in_turns()) submitted_at = now;
+    if (now - needed_at > kLinger && now - submitted_at > kLinger) {
+      sleep_until_needed();
+      needed_at = submitted_at = Ticks::now();
+    } else if (submits() && now - submitted_at <= 2 * kLinger) {
+      // Every launch waits for this thread, so it stays on the processor between ticks.
+      while (Ticks::now() - now < kTick / 2) {
+        if (submit_in_turns()) {
+          submitted_at = now;
+        } else {
+          std::this_thread::yield();
+        }
+      }
+    } else {
+      std::this_thread::sleep_for(kTick);
+    }
+  }
+}
+
+bool Pump::tend_lanes() const {
+  bool needed = false;
+  for_each_lane([&](Lane& lane) {
+    if (!lane.needs_attention()) return;
+    needed = true;
+    lane.flush_if_quiet(kQuiet);
+    lane.tend();
+  });
+  return needed;
+}
+
+bool Pump::submit_in_turns() const {
+  bool any = false;
+  for_each_lane([&](Lane& lane) { any |= lane.submit_next(); });
+  return any;
+}
+
+// A lane raises its flag and then reads `asleep_`; this does the same the other way round.
+void Pump::sleep_until_needed() {
+  std::unique_lock guard{mutex_};
+  asleep_ = true;
+  for_each_lane([this](const Lane& lane) {
+    if (lane.needs_attention()) asleep_ = false;
+  });
+  woken_.wait(guard, [this] { return !asleep_ || stopping_; });
+}
+
+}  // namespace funnel::schedule

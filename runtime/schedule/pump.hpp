@@ -1,0 +1,64 @@
+// The thread that keeps lanes moving while their own threads do something else.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "support/progress.hpp"
+
+namespace funnel::schedule {
+
+class Lane;
+struct Device;
+
+/// Owns the lanes. It sends off the windows of threads that have gone quiet, lands copies, and
+/// releases held commands. In master-only mode it also submits every lane's batches, in turns.
+/// It starts when a lane first needs it, and sleeps while none does.
+class Pump {
+ public:
+  Pump() = default;
+  ~Pump();
+  Pump(const Pump&) = delete;
+  Pump& operator=(const Pump&) = delete;
+
+  /// Ends the thread and destroys the lanes, which must have drained.
+  void stop();
+
+  [[nodiscard]] Lane& add_lane(Device& device);
+  void for_each_lane(const std::function<void(Lane&)>& visit) const;
+
+  [[nodiscard]] bool submits() const { return submits_.load(std::memory_order_relaxed); }
+  void set_submits(bool submits) { submits_ = submits; }
+
+  /// Call after a lane has begun to need attention.
+  void wake();
+
+  /// Everything that any lane has promised so far.
+  [[nodiscard]] Fence fence() const;
+  /// Flushes every lane, and lets it notice what has finished.
+  void advance_all() const;
+  /// Waits for everything promised so far.
+  void drain() const;
+
+ private:
+  struct Link;
+
+  void run();
+  [[nodiscard]] bool tend_lanes() const;
+  [[nodiscard]] bool submit_in_turns() const;
+  void sleep_until_needed();
+
+  /// Lanes are only ever added, so the list is read without a lock.
+  std::atomic<Link*> lanes_ = nullptr;
+  std::atomic<bool> submits_ = false;
+  std::atomic<bool> asleep_ = true;
+  std::atomic<bool> stopping_ = false;
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  std::thread thread_;
+};
+
+}  // namespace funnel::schedule

@@ -1,0 +1,38 @@
+// An executable graph that runs one batch after another.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "driver/context.hpp"
+#include "schedule/ring.hpp"
+#include "schedule/shape.hpp"
+
+namespace funnel::schedule {
+
+class Replay {
+ public:
+  Replay(const driver::Context& context, const Topology& topology, Batch batch);
+
+  /// Makes the graph's launches those of `batch`. Returns how many nodes that changed.
+  std::size_t patch(Batch batch);
+
+  void launch(CUstream stream) const { context_->launch(executable_.get(), stream); }
+  void launched_at(Position position) { last_ = position; }
+
+  /// An executable graph never overlaps itself. This says whether a launch on `timeline` would
+  /// have to wait for nothing that it would not wait for anyway.
+  [[nodiscard]] bool is_free_for(const Timeline& timeline);
+
+ private:
+  const driver::Context* context_;
+  /// Patching names nodes of the source graph, so it is kept.
+  driver::Graph graph_;
+  driver::Executable executable_{nullptr, nullptr};
+  std::vector<CUgraphNode> nodes_;
+  std::vector<driver::Launch> launches_;
+  std::optional<Position> last_;
+};
+
+}  // namespace funnel::schedule

@@ -1,0 +1,101 @@
+// A lane's commands from when they are queued until they retire.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "schedule/command.hpp"
+#include "schedule/timeline.hpp"
+
+namespace funnel::schedule {
+
+struct Node {
+  enum class State : std::uint8_t {
+    held,       ///< Waits for something that only the host can see finish.
+    ready,      ///< In the window, or in a batch that waits for its turn.
+    submitted,  ///< On a stream, at `position`.
+    copying,    ///< With the copier.
+    copied,
+  };
+
+  State state = State::held;
+  /// How many things still hold it.
+  std::uint32_t obstacles = 0;
+  Serial serial = 0;
+  /// Its place in the order in which nodes became ready.
+  std::uint64_t rank = 0;
+  Position position;
+  /// The predecessors that the device itself orders it after, ascending.
+  boost::container::small_vector<Serial, 6> predecessors;
+  /// Held nodes that wait for this one to become ready.
+  std::vector<Serial> followers;
+  Command command;
+
+  [[nodiscard]] const KernelLaunch& kernel() const { return std::get<KernelLaunch>(command); }
+
+  /// Null for a kernel, and once the transfer has finished.
+  [[nodiscard]] memory::Transfer* transfer() const {
+    const auto* const owner = std::get_if<TransferCommand>(&command);
+    return owner != nullptr ? owner->get() : nullptr;
+  }
+
+  [[nodiscard]] bool is_bulk() const {
+    return transfer() != nullptr && transfer()->route == memory::Route::bulk;
+  }
+
+  [[nodiscard]] bool finished() const {
+    return state == State::copied || (state == State::submitted && position.settled());
+  }
+};
+
+class Ring {
+ public:
+  static constexpr Serial kCapacity = 4096;
+
+  /// The oldest command that has not retired.
+  [[nodiscard]] Serial begin() const { return begin_; }
+  [[nodiscard]] Serial end() const { return end_; }
+  [[nodiscard]] bool empty() const { return begin_ == end_; }
+
+  [[nodiscard]] Node& operator[](Serial serial) const {
+    return (*chunks_[serial % kCapacity / kChunk])[serial % kChunk];
+  }
+
+  /// Null if the command has finished.
+  [[nodiscard]] Node* unfinished(Serial serial) const {
+    return serial < begin_ || (*this)[serial].finished() ? nullptr : &(*this)[serial];
+  }
+
+  /// The ring must not be full.
+  Node& push(Command&& command) {
+    auto& chunk = chunks_[end_ % kCapacity / kChunk];
+    if (!chunk) chunk = std::make_unique<Chunk>();
+    Node& node = (*this)[end_];
+    node.state = Node::State::held;
+    node.serial = end_++;
+    node.predecessors.clear();
+    node.command = std::move(command);
+    return node;
+  }
+
+  void retire_finished() {
+    while (!empty() && (*this)[begin_].finished()) ++begin_;
+  }
+
+ private:
+  static constexpr Serial kChunk = 64;
+  using Chunk = std::array<Node, kChunk>;
+
+  Serial begin_ = 0;
+  Serial end_ = 0;
+  std::array<std::unique_ptr<Chunk>, kCapacity / kChunk> chunks_;
+};
+
+/// Commands that go to the device together: one transfer, or kernels only.
+using Batch = std::span<Node* const>;
+
+}  // namespace funnel::schedule

@@ -1,0 +1,102 @@
+#include "schedule/shape.hpp"
+
+#include <algorithm>
+
+#include "schedule/hash.hpp"
+
+namespace funnel::schedule {
+namespace {
+
+/// What one launch costs the host.
+constexpr driver::Duration kLaunchCost{3.5F};
+/// A chain of kernels longer than this hides its launches by itself.
+constexpr driver::Duration kLongestChainLink{40};
+/// About this many blocks run side by side, so that like kernels end together.
+constexpr std::uint64_t kConcurrentBlocks = 256;
+
+}  // namespace
+
+bool Entries::add(Position position) {
+  const auto same = std::ranges::find(positions_, position.timeline, &Position::timeline);
+  if (same == positions_.end()) {
+    positions_.push_back(position);
+    return true;
+  }
+  if (same->ordinal >= position.ordinal) return false;
+  same->ordinal = position.ordinal;
+  return true;
+}
+
+Topology Topology::chain(std::size_t length) {
+  Topology topology;
+  for (std::size_t node = 0; node < length; ++node) {
+    if (node != 0) topology.edges.push_back(static_cast<std::uint16_t>(node - 1));
+    topology.offsets.push_back(static_cast<std::uint32_t>(node));
+  }
+  topology.hash = mix(0, length);
+  return topology;
+}
+
+void Shape::describe(Batch batch, const Ring& ring) {
+  topology_.functions.clear();
+  topology_.offsets.resize(1);
+  topology_.edges.clear();
+  entries_.clear();
+  ends_.clear();
+  longest_path_ = total_ = {};
+  blocks_ = 0;
+  timed_ = chain_ = one_function_ = true;
+
+  std::uint64_t hash = 0;
+  const std::uint64_t first_rank = batch.front()->rank;
+  for (const Node* node : batch) {
+    const KernelLaunch& kernel = node->kernel();
+    const std::size_t index = ends_.size();
+    bool follows_previous = index == 0;
+    driver::Duration start{};
+    hash = mix(hash, reinterpret_cast<std::uintptr_t>(kernel.launch.function));
+    for (const Serial serial : node->predecessors) {
+      const Node* const predecessor = ring.unfinished(serial);
+      if (predecessor == nullptr) continue;
+      if (predecessor->state == Node::State::ready) {
+        const std::uint64_t source = predecessor->rank - first_rank;
+        topology_.edges.push_back(static_cast<std::uint16_t>(source));
+        hash = mix(hash, source);
+        follows_previous |= source + 1 == index;
+        start = std::max(start, ends_[source]);
+      } else if (!predecessor->position.reached() && entries_.add(predecessor->position)) {
+        chain_ &= index == 0;
+      }
+    }
+    topology_.functions.push_back(kernel.launch.function);
+    topology_.offsets.push_back(static_cast<std::uint32_t>(topology_.edges.size()));
+
+    const auto estimate = kernel.estimate->duration();
+    const auto duration = estimate.value_or(driver::Duration{});
+    timed_ &= estimate.has_value();
+    total_ += duration;
+    longest_path_ = std::max(longest_path_, ends_.emplace_back(start + duration));
+    blocks_ += kernel.launch.geometry.blocks;
+    chain_ &= follows_previous;
+    one_function_ &= kernel.launch.function == topology_.functions.front();
+  }
+  topology_.hash = hash;
+}
+
+std::optional<driver::Duration> Shape::critical_path() const {
+  return timed_ ? std::optional{longest_path_} : std::nullopt;
+}
+
+bool Shape::suits_a_graph() const {
+  const auto count = static_cast<float>(topology_.size());
+  const bool side_by_side = one_function_ && topology_.edges.empty() &&
+                            entries_.positions().empty() && blocks_ <= kConcurrentBlocks;
+  if (topology_.size() == 1 || side_by_side) return true;
+  return timed_ && longest_path_ <= count * (chain_ ? kLongestChainLink : 2 * kLaunchCost);
+}
+
+bool Shape::suits_packing() const {
+  return timed_ && total_ <= static_cast<float>(topology_.size()) * kLaunchCost;
+}
+
+}  // namespace funnel::schedule

@@ -1,0 +1,61 @@
+// Which stream a piece of work goes to.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "driver/context.hpp"
+#include "schedule/timeline.hpp"
+
+namespace funnel::schedule {
+
+/// The streams of one device. Lanes borrow them to fan out.
+class StreamPool {
+ public:
+  /// As many as kernels can run at once.
+  static constexpr std::size_t kShared = 128;
+
+  explicit StreamPool(const driver::Context& context) : context_{&context} {}
+
+  /// Null if the pool is used up, unless the lane `insists`.
+  [[nodiscard]] Timeline* borrow(bool insists);
+  void give_back(std::span<Timeline* const> timelines);
+
+ private:
+  const driver::Context* context_;
+  std::mutex mutex_;
+  std::deque<Timeline> all_;
+  std::vector<Timeline*> idle_;
+};
+
+/// The streams of one lane. The first is its home, which it keeps.
+class StreamSet {
+ public:
+  explicit StreamSet(StreamPool& pool) : pool_{&pool} {}
+
+  /// A stream where work with these predecessors waits for nothing else, if there is one: that of
+  /// a predecessor which nothing follows yet, or else an idle one.
+  [[nodiscard]] Timeline& choose(std::span<const Position> predecessors);
+
+  /// Returns whether any stream has moved on.
+  bool poll();
+  void settle();
+
+  /// Gives back all but the home stream. They must be idle.
+  void shrink();
+
+ private:
+  /// So that a lane can overlap its work even while others have used up the pool.
+  static constexpr std::size_t kGuaranteed = 4;
+
+  [[nodiscard]] Timeline* probe(std::size_t count);
+
+  StreamPool* pool_;
+  std::vector<Timeline*> timelines_;
+  std::size_t cursor_ = 0;
+};
+
+}  // namespace funnel::schedule

@@ -1,0 +1,130 @@
+#include "schedule/submitter.hpp"
+
+#include <bit>
+
+namespace funnel::schedule {
+namespace {
+
+constexpr std::size_t kShortestPack = 8;
+constexpr std::size_t kLongestPack = 128;
+/// One graph in this many is timed, in case its kernels have grown longer.
+constexpr std::uint64_t kGraphsPerCheck = 4;
+
+void place(Batch batch, Position position) {
+  for (Node* node : batch) {
+    node->state = Node::State::submitted;
+    node->position = position;
+  }
+}
+
+}  // namespace
+
+Submitter::Submitter(const driver::Context& context, const Ring& ring, StreamSet& streams,
+                     Counters& counters)
+    : context_{&context},
+      ring_{&ring},
+      streams_{&streams},
+      counters_{&counters},
+      graphs_{context, counters},
+      stopwatch_{context} {
+  for (std::size_t length = 1; length <= kLongestPack; length *= 2) {
+    chains_.push_back(Topology::chain(length));
+  }
+}
+
+void Submitter::submit(Batch batch) {
+  if (batch.front()->transfer() != nullptr) {
+    submit_alone(*batch.front());
+    return;
+  }
+  if (batch.size() > 1) stopwatch_.collect();
+  shape_.describe(batch, *ring_);
+  if (graphs_.recurs(shape_.topology()) && shape_.suits_a_graph() &&
+      launch_graph(shape_.topology(), batch,
+                   shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
+    counters_->add(Counter::graph_tasks, batch.size());
+    return;
+  }
+  // Launching the first kernels one by one times them, and then the rest may turn out brief.
+  while (!batch.empty()) {
+    const std::size_t length = std::min(std::bit_floor(batch.size()), kLongestPack);
+    const Batch part = batch.first(length);
+    if (length < kShortestPack || !pack(part)) {
+      for (Node* node : part) submit_alone(*node);
+      stopwatch_.collect();
+    }
+    batch = batch.subspan(length);
+  }
+}
+
+bool Submitter::pack(Batch batch) {
+  shape_.describe(batch, *ring_);
+  const Topology& chain = chains_[static_cast<std::size_t>(std::countr_zero(batch.size()))];
+  if (!shape_.suits_packing() || !graphs_.recurs(chain) ||
+      !launch_graph(chain, batch, shape_.total())) {
+    return false;
+  }
+  counters_->add(Counter::packed_tasks, batch.size());
+  return true;
+}
+
+bool Submitter::launch_graph(const Topology& topology, Batch batch,
+                             std::optional<driver::Duration> expected) {
+  Timeline& timeline = streams_->choose(shape_.entries().positions());
+  Replay* replay = nullptr;
+  bool timed = false;
+  try {
+    replay = graphs_.prepare(topology, batch, timeline);
+    if (replay == nullptr) return false;
+    wait_for(shape_.entries(), timeline);
+    timed = expected && ++graphs_launched_ % kGraphsPerCheck == 0 && stopwatch_.start(timeline);
+    replay->launch(timeline.stream());
+  } catch (const DriverError&) {
+    // Nothing has been launched, so the kernels can go one by one. A real fault shows there again.
+    graphs_.drop(topology);
+    counters_->add(Counter::graph_failures);
+    return false;
+  }
+  if (timed && expected) stopwatch_.stop(timeline, batch, *expected);
+  const Position position = timeline.mark();
+  replay->launched_at(position);
+  place(batch, position);
+  counters_->add(Counter::graph_launches);
+  return true;
+}
+
+void Submitter::submit_alone(Node& node) {
+  Entries entries;
+  for (const Serial serial : node.predecessors) {
+    const Node* const predecessor = ring_->unfinished(serial);
+    if (predecessor != nullptr && !predecessor->position.reached()) {
+      entries.add(predecessor->position);
+    }
+  }
+  Timeline& timeline = streams_->choose(entries.positions());
+  wait_for(entries, timeline);
+
+  if (const memory::Transfer* const transfer = node.transfer()) {
+    if (transfer->direction == memory::Direction::to_device) {
+      context_->upload(transfer->device, transfer->pinned(), timeline.stream());
+    } else {
+      context_->download(transfer->pinned(), transfer->device, timeline.stream());
+    }
+  } else {
+    const KernelLaunch& kernel = node.kernel();
+    const bool timed = kernel.estimate->sample_due() && stopwatch_.start(timeline);
+    context_->launch(kernel.launch, timeline.stream());
+    if (timed) stopwatch_.stop(timeline, *kernel.estimate);
+    counters_->add(Counter::direct_launches);
+  }
+  node.position = timeline.mark();
+  node.state = Node::State::submitted;
+}
+
+void Submitter::wait_for(const Entries& entries, Timeline& timeline) {
+  for (const Position& entry : entries.positions()) {
+    if (timeline.wait_for(entry)) counters_->add(Counter::stream_waits);
+  }
+}
+
+}  // namespace funnel::schedule

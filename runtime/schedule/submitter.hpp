@@ -1,0 +1,49 @@
+// Hands one lane's batches to the driver.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "driver/context.hpp"
+#include "schedule/graph_cache.hpp"
+#include "schedule/ring.hpp"
+#include "schedule/shape.hpp"
+#include "schedule/stopwatch.hpp"
+#include "schedule/streams.hpp"
+#include "support/counters.hpp"
+
+namespace funnel::schedule {
+
+/// A batch of kernels goes the first of three ways that suits it: replayed from the graph of its
+/// shape; packed into graphs that are plain chains; or kernel by kernel over the lane's streams.
+class Submitter {
+ public:
+  Submitter(const driver::Context& context, const Ring& ring, StreamSet& streams,
+            Counters& counters);
+
+  /// The context must be current, and every predecessor outside the batch submitted.
+  void submit(Batch batch);
+
+  void forget_graphs() { graphs_.clear(); }
+
+ private:
+  [[nodiscard]] bool pack(Batch batch);
+  [[nodiscard]] bool launch_graph(const Topology& topology, Batch batch,
+                                  std::optional<driver::Duration> expected);
+  void submit_alone(Node& node);
+  void wait_for(const Entries& entries, Timeline& timeline);
+
+  const driver::Context* context_;
+  const Ring* ring_;
+  StreamSet* streams_;
+  Counters* counters_;
+  GraphCache graphs_;
+  Stopwatch stopwatch_;
+  Shape shape_;
+  /// Chains whose lengths are the powers of two, by exponent.
+  std::vector<Topology> chains_;
+  std::uint64_t graphs_launched_ = 0;
+};
+
+}  // namespace funnel::schedule

@@ -1,0 +1,81 @@
+#include "schedule/window.hpp"
+
+#include <array>
+#include <optional>
+
+#include "schedule/hash.hpp"
+
+namespace funnel::schedule {
+namespace {
+
+/// Each batch keeps the device busy for about as long as the host takes to gather the next.
+constexpr std::array<std::size_t, 4> kRamp{1, 16, 48, 128};
+
+/// The rolling hash shifts a command out after this many others.
+constexpr std::size_t kContext = 64;
+/// Longer edges may lead out of the window, where a finished predecessor leaves no trace.
+constexpr Serial kLongestEdge = 128;
+
+std::uint64_t signature(const Node& node) {
+  std::uint64_t hash = mix(0, reinterpret_cast<std::uintptr_t>(node.kernel().launch.function));
+  for (const Serial predecessor : node.predecessors) {
+    if (node.serial - predecessor <= kLongestEdge) hash = mix(hash, node.serial - predecessor);
+  }
+  return hash;
+}
+
+}  // namespace
+
+void Window::add(Node& node) {
+  if (taken_ == open_ || taken_ >= Ring::kCapacity) {
+    nodes_.erase(nodes_.begin(), nodes_.begin() + static_cast<std::ptrdiff_t>(taken_));
+    open_ -= taken_;
+    taken_ = 0;
+  }
+  const bool alone = node.transfer() != nullptr;
+  if (alone) cut();
+  node.state = Node::State::ready;
+  node.rank = rank_++;
+  nodes_.push_back(&node);
+  if (alone) {
+    cut();
+  } else if (stage_ < kRamp.size()) {
+    if (gathered() < kRamp[stage_]) return;
+    cut();
+    ++stage_;
+  } else if (gathered() == kLargest) {
+    cut(cut_by_content());
+  }
+}
+
+void Window::cut(std::size_t count) {
+  if (count == 0) return;
+  batches_.push_back(count);
+  open_ += count;
+}
+
+// Ends the batch at the last place in the window's second half where a hash of the commands before
+// it is least. In a run of like commands the hash stands still and tells no phase.
+std::size_t Window::cut_by_content() const {
+  std::size_t best = kLargest;
+  std::optional<std::uint64_t> least;
+  std::uint64_t hash = 0;
+  for (std::size_t i = (kLargest / 2) - kContext - 1; i < kLargest; ++i) {
+    const std::uint64_t previous = hash;
+    hash = (hash << 1U) + signature(*nodes_[open_ + i]);
+    if (i >= kLargest / 2 && hash != previous && hash <= least.value_or(hash)) {
+      least = hash;
+      best = i + 1;
+    }
+  }
+  return best;
+}
+
+Batch Window::take() {
+  const Batch batch{nodes_.data() + taken_, batches_.front()};
+  taken_ += batch.size();
+  batches_.pop_front();
+  return batch;
+}
+
+}  // namespace funnel::schedule

@@ -1,0 +1,55 @@
+// The counts behind the statistics.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+// clang-format off
+#define FUNNEL_COUNTERS(X)                                                                         \
+  X(tasks) X(blocking_constructs) X(slow_path_tasks) X(slow_host_predecessor) X(slow_host_body)    \
+  X(slow_task_reduction) X(slow_shared_memory) X(first_runs) X(inline_waits) X(tokens) X(gates)    \
+  X(plan_hits) X(plan_misses) X(graph_tasks) X(packed_tasks) X(direct_launches) X(graphs_built)    \
+  X(graphs_evicted) X(graph_failures) X(graph_launches) X(patched_nodes) X(stream_waits)           \
+  X(pinned_copies) X(staged_copies) X(forwarded_copies) X(bulk_copies)
+// clang-format on
+
+namespace funnel {
+
+enum class Counter : std::uint8_t {
+#define FUNNEL_ENUMERATE(name) name,
+  FUNNEL_COUNTERS(FUNNEL_ENUMERATE)
+#undef FUNNEL_ENUMERATE
+};
+
+inline constexpr std::array kCounterNames{
+#define FUNNEL_NAME(name) std::string_view{#name},
+    FUNNEL_COUNTERS(FUNNEL_NAME)
+#undef FUNNEL_NAME
+};
+
+/// Written by one thread at a time, read by any.
+class Counters {
+ public:
+  void add(Counter counter, std::uint64_t amount = 1) {
+    values_[static_cast<std::size_t>(counter)].store((*this)[counter] + amount,
+                                                     std::memory_order_relaxed);
+  }
+
+  void add(const Counters& other) {
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      add(static_cast<Counter>(i), other[static_cast<Counter>(i)]);
+    }
+  }
+
+  [[nodiscard]] std::uint64_t operator[](Counter counter) const {
+    return values_[static_cast<std::size_t>(counter)].load(std::memory_order_relaxed);
+  }
+
+ private:
+  std::array<std::atomic<std::uint64_t>, kCounterNames.size()> values_{};
+};
+
+}  // namespace funnel

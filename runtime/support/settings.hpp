@@ -1,0 +1,35 @@
+// The FUNNEL_ environment variables.
+#pragma once
+
+#include <funnel/funnel.hpp>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "driver/emulator/emulator.hpp"
+
+namespace funnel {
+
+struct Settings {
+  Mode mode = Mode::per_thread;
+  /// Nothing means NVIDIA's driver if it finds a GPU, and otherwise the emulator.
+  std::optional<DriverKind> driver;
+  emulator::Options emulator;
+  /// Where the statistics go at exit; empty for nowhere.
+  std::string statistics_file;
+  /// Wait after each task.
+  bool synchronous = false;
+};
+
+/// Gives a variable's value, or null if it is not set.
+using Environment = std::function<const char*(const char* name)>;
+
+/// Throws an Error that lists the valid choices if a value is unknown. Empty means unset.
+[[nodiscard]] Settings read_settings(const Environment& environment);
+
+[[nodiscard]] std::string_view name_of(Mode mode);
+[[nodiscard]] std::string_view name_of(DriverKind driver);
+
+}  // namespace funnel
