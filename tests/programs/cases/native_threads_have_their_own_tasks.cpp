@@ -1,0 +1,28 @@
+// Each native thread that uses OpenMP is an initial thread with its own dependences and its own
+// taskwait; such threads may come and go while others are offloading.
+#include <thread>
+#include <vector>
+
+#include "case.hpp"
+
+static void simulate(long seed) {
+  long state = seed, want = seed;
+  for (int step = 0; step < 8; ++step) {
+#pragma omp target nowait depend(inout : state) map(tofrom : state)
+    {
+      spin(0.5);
+      state = 3 * state + step;
+    }
+    want = 3 * want + step;
+  }
+#pragma omp taskwait
+  expect("state of a thread", state, want);
+}
+
+int main() {
+  for (int wave = 0; wave < 8; ++wave) {
+    std::vector<std::jthread> workers;
+    for (int t = 0; t < 3; ++t) workers.emplace_back(simulate, 10 * wave + t);
+    if (wave % 2) simulate(-wave);
+  }
+}

@@ -1,0 +1,38 @@
+// Explicit tasks bound to the implicit parallel region are complete by the time the program exits.
+// The program starts itself again; that copy returns from main with tasks outstanding.
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "case.hpp"
+
+static int answer;
+
+static void leave_tasks_behind() {
+  alarm(10);
+#pragma omp target nowait depend(out : answer) map(from : answer)
+  {
+    spin(100);
+    answer = 42;
+  }
+#pragma omp task depend(in : answer)
+  expect("bytes written", write(STDOUT_FILENO, &answer, sizeof answer), sizeof answer);
+}
+
+int main(int argc, char** argv) {
+  if (argc > 1) return leave_tasks_behind(), 0;
+  int channel[2], status = 0, reported = 0;
+  expect("pipe", pipe(channel), 0);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, channel[1], STDOUT_FILENO);
+  char role[] = "child", *args[] = {argv[0], role, nullptr};
+  pid_t child;
+  expect("posix_spawn", posix_spawn(&child, "/proc/self/exe", &actions, nullptr, args, environ), 0);
+  posix_spawn_file_actions_destroy(&actions);
+  close(channel[1]);
+  waitpid(child, &status, 0);
+  expect("wait status of the child", status, 0);
+  expect("bytes from the last task", read(channel[0], &reported, sizeof reported), sizeof reported);
+  expect("answer", reported, 42);
+}

@@ -1,0 +1,63 @@
+#include "harness.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "driver/nvidia.hpp"
+
+namespace funnel::test {
+
+std::string Rig::name() const {
+  std::string text = driver + "_" + mode;
+  std::ranges::replace(text, '-', '_');
+  return text;
+}
+
+std::vector<Rig> all_rigs() {
+  return {{"emulator", "per-thread"},
+          {"emulator", "master-only"},
+          {"nvidia", "per-thread"},
+          {"nvidia", "master-only"}};
+}
+
+std::string obstacle(const Rig& rig) {
+  if (rig.emulated()) return "";
+  static const std::string no_gpu = [] {
+    std::string why_not;
+    return driver::load_nvidia(why_not) ? "" : "no GPU: " + why_not;
+  }();
+  return no_gpu;
+}
+
+Result run_under(const Rig& rig, std::vector<std::string> command, int seed,
+                 Environment environment) {
+  const TemporaryFolder folder;
+  const auto statistics = folder.path() / "statistics.json";
+  environment.insert({{"FUNNEL_DRIVER", rig.driver},
+                      {"FUNNEL_MODE", rig.mode},
+                      {"FUNNEL_EMULATOR_SEED", std::to_string(seed)},
+                      {"FUNNEL_EMULATOR_DEVICES", "2"},
+                      {"FUNNEL_STATS", statistics},
+                      {"OMP_TARGET_OFFLOAD", "mandatory"}});
+  command.front() = program(command.front());
+  Result result{run(command, environment), {}};
+  const auto json = nlohmann::json::parse(read_file(statistics), nullptr, false);
+  if (!json.is_object()) return result;
+  for (const auto& [key, value] : json.items()) {
+    if (value.is_number()) result.counts[key] = value;
+  }
+  return result;
+}
+
+void EveryRig::SetUp() {
+  if (const auto why = obstacle(GetParam()); !why.empty()) GTEST_SKIP() << why;
+}
+
+std::vector<int> EveryRig::seeds(int count) {
+  std::vector<int> all(GetParam().emulated() ? static_cast<std::size_t>(count) : 1);
+  std::iota(all.begin(), all.end(), 1);
+  return all;
+}
+
+}  // namespace funnel::test

@@ -1,0 +1,57 @@
+// Runs a program under Funnel in each mode, on the emulator and on a GPU.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "support/process.hpp"
+
+namespace funnel::test {
+
+struct Rig {
+  std::string driver;
+  std::string mode;
+
+  [[nodiscard]] bool emulated() const { return driver == "emulator"; }
+  /// For the name of a test.
+  [[nodiscard]] std::string name() const;
+};
+
+/// Both modes on the emulator, and both on NVIDIA's driver.
+std::vector<Rig> all_rigs();
+
+/// Why the rig cannot run here; empty if it can.
+std::string obstacle(const Rig& rig);
+
+struct Result : Outcome {
+  /// The numbers in the FUNNEL_STATS file.
+  std::map<std::string, std::uint64_t> counts;
+};
+
+/// `command` starts with the name of a program that was built beside the test.
+Result run_under(const Rig& rig, std::vector<std::string> command, int seed = 1,
+                 Environment environment = {});
+
+/// Each test runs once for each rig.
+class EveryRig : public testing::TestWithParam<Rig> {
+ protected:
+  void SetUp() override;
+
+  /// The seeds worth running: `count` of them on the emulator, and one on a GPU.
+  static std::vector<int> seeds(int count);
+
+  static Result run(std::vector<std::string> command, int seed = 1, Environment environment = {}) {
+    return run_under(GetParam(), std::move(command), seed, std::move(environment));
+  }
+};
+
+#define FUNNEL_FOR_EVERY_RIG(Suite)                                                    \
+  INSTANTIATE_TEST_SUITE_P(Rigs, Suite, testing::ValuesIn(::funnel::test::all_rigs()), \
+                           [](const auto& info) { return info.param.name(); })
+
+}  // namespace funnel::test

@@ -1,0 +1,64 @@
+// The benchmark's workloads, at a small size.
+#include "harness.hpp"
+
+namespace funnel::test {
+namespace {
+
+using testing::HasSubstr;
+
+using Workloads = EveryRig;
+
+TEST_P(Workloads, AreAllRightWithoutTheSlowPath) {
+  for (const int seed : seeds(5)) {
+    const Result result = run({"bench-tasks"}, seed, {{"WORKLOAD_DIVISOR", "50"}});
+    ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;
+    EXPECT_GT(result.counts.at("tasks"), 3000U);
+    EXPECT_EQ(result.counts.at("slow_path_tasks"), 0U);
+    EXPECT_EQ(result.counts.at("inline_waits"), 0U);
+    EXPECT_EQ(result.counts.at("graph_failures"), 0U);
+  }
+}
+
+TEST_P(Workloads, RecurringOnesAreReplayedFromPlansAndGraphs) {
+  for (const char* workload : {"chain", "chains8", "stencil", "timestep"}) {
+    const Result result = run({"bench-tasks", workload});
+    ASSERT_EQ(result.status, 0) << workload << ": " << result;
+    const auto tasks = result.counts.at("tasks");
+    EXPECT_GT(result.counts.at("plan_hits"), tasks * 99 / 100) << workload;
+    EXPECT_GT(result.counts.at("graph_tasks"), tasks / 4) << workload;
+  }
+}
+
+TEST_P(Workloads, PlansServeSizesAndPointersThatNeverRepeat) {
+  const Result result =
+      run({"bench-tasks", "irregular", "reductions"}, 1, {{"WORKLOAD_DIVISOR", "10"}});
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.counts.at("plan_misses"), 3U) << "one for each kernel";
+}
+
+TEST(EmulatedWorkloads, AreRightWithFunnelOff) {
+  const Result result =
+      run_under({"emulator", "off"}, {"bench-tasks"}, 1, {{"WORKLOAD_DIVISOR", "100"}});
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.counts.at("tasks"), 0U);
+}
+
+TEST(EmulatedWorkloads, OneDroppedEdgeGivesAWrongResult) {
+  const Rig rig{"emulator", "per-thread"};
+  // Other edges imply many a one, and the device may happen to keep the order without it.
+  for (int edge = 1; edge <= 100; ++edge) {
+    const Result result = run_under(
+        rig, {"bench-tasks", "chain"}, edge,
+        {{"WORKLOAD_DIVISOR", "10"}, {"FUNNEL_EMULATOR_DROP_EDGE", std::to_string(edge)}});
+    if (result.status == 0) continue;
+    EXPECT_EQ(result.status, 1) << result;
+    EXPECT_THAT(result.out, HasSubstr("WRONG"));
+    return;
+  }
+  FAIL() << "the emulator never exposed a missing edge";
+}
+
+FUNNEL_FOR_EVERY_RIG(Workloads);
+
+}  // namespace
+}  // namespace funnel::test
