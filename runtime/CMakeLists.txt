@@ -22,6 +22,7 @@ add_library(funnel_core STATIC
   capture/catalog.cpp
   capture/geometry.cpp
   capture/host_traffic.cpp
+  capture/mapper_repair.cpp
   capture/mappings.cpp
   capture/offloader.cpp
   capture/plans.cpp
@@ -71,6 +72,7 @@ add_library(funnel SHARED
   process/binaries.cpp
   process/driver_choice.cpp
   process/fault_report.cpp
+  process/pinned.cpp
   process/process.cpp
   process/statistics.cpp)
 target_include_directories(funnel PUBLIC include)

@@ -86,6 +86,7 @@ using Symbol = void (*)();
   X(data_update_nowait, "__tgt_target_data_update_nowait_mapper", NowaitDataFunction)              \
   X(push_mapper_component, "__tgt_push_mapper_component",                                          \
     void(MapperState*, HostAddress, HostAddress, std::size_t, MapType, const MapName*))            \
+  X(mapper_components, "__tgt_mapper_num_components", std::int64_t(MapperState*))                  \
   X(mapped_address, "omp_get_mapped_ptr", CUdeviceptr(HostAddress, int))                           \
   X(associate, "omp_target_associate_ptr",                                                         \
     int(HostAddress, CUdeviceptr, std::size_t, std::size_t, int))                                  \

@@ -61,6 +61,11 @@ struct MapType {
 
   [[nodiscard]] bool any(std::uint64_t mask) const { return (bits & mask) != 0; }
   [[nodiscard]] bool firstprivate_by_address() const { return any(kPrivate) && any(kTo); }
+  /// The same type in a list that has one more item in front.
+  [[nodiscard]] MapType shifted() const {
+    const bool has_parent = any(kMemberOf) && (bits & kMemberOf) != kMemberOf;
+    return {has_parent ? bits + (std::uint64_t{1} << 48U) : bits};
+  }
   /// Whether the item's base is a pointer that gets attached. A lambda's captures are literal.
   [[nodiscard]] bool attaches() const { return any(kPointerAndObject) && !any(kLiteral); }
 };

@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "capture/mapper_repair.hpp"
+
 namespace funnel::capture {
 namespace {
 
@@ -23,6 +25,17 @@ bool reads_unsettled_data(const Port& port, const abi::MapList& maps) {
     }
   }
   return false;
+}
+
+/// The blocking entry points do for `nowait` too, since a recording does not wait.
+void call_libomptarget(abi::DeviceNumber device, const DataCall& call) {
+  auto* const function = call.kind == DataKind::begin ? abi::llvm.data_begin
+                         : call.kind == DataKind::end ? abi::llvm.data_end
+                                                      : abi::llvm.data_update;
+  const abi::MapList& maps = call.maps;
+  const MapperRepair repair{maps};
+  function(call.site, device, maps.count, maps.bases, maps.begins, maps.sizes, maps.types,
+           maps.names, repair.mappers());
 }
 
 }  // namespace
@@ -71,6 +84,8 @@ bool Offloader::launch(abi::DeviceNumber device, const KernelCall& call, Chain& 
   // libomptarget changes the arguments as it goes.
   const auto call_libomptarget = [&] {
     abi::KernelArguments arguments = call.arguments;
+    const MapperRepair repair{arguments.maps()};
+    arguments.mappers = repair.mappers();
     return abi::llvm.kernel(call.site, device, call.teams, call.thread_limit, call.region,
                             &arguments) == 0;
   };
@@ -114,14 +129,6 @@ void Offloader::complete(Chain& chain) const {
 
 void Offloader::for_each_lane(const std::function<void(schedule::Lane&)>& visit) const {
   for (const auto& [target, lane] : lanes_) visit(*lane);
-}
-
-void call_libomptarget(abi::DeviceNumber device, const DataCall& call) {
-  auto* const function = call.kind == DataKind::begin ? abi::llvm.data_begin
-                         : call.kind == DataKind::end ? abi::llvm.data_end
-                                                      : abi::llvm.data_update;
-  const auto& [count, bases, begins, sizes, types, names, mappers] = call.maps;
-  function(call.site, device, count, bases, begins, sizes, types, names, mappers);
 }
 
 }  // namespace funnel::capture

@@ -62,9 +62,6 @@ class Offloader {
   std::map<const Target*, schedule::Lane*> lanes_;
 };
 
-/// Calls libomptarget's blocking entry point for a data construct.
-void call_libomptarget(abi::DeviceNumber device, const DataCall& call);
-
 [[nodiscard]] inline abi::DeviceNumber resolved(abi::DeviceNumber device) {
   return device == abi::kDefaultDevice ? abi::llvm.default_device() : device;
 }

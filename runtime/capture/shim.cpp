@@ -82,7 +82,7 @@ CUresult free_now(CUdeviceptr address) {
   memory::Pool& pool = target->device.memory;
   const auto block = pool.find(address);
   if (!block) {
-    // Managed memory: the driver waits for the device, but knows nothing of open windows.
+    // It is managed memory, and goes the way of pinned memory.
     platform->pump().drain();
     return real().mem_free(address);
   }
@@ -111,6 +111,12 @@ CUresult free_memory(CUdeviceptr address) {
 
 CUresult allocate_pinned(void** memory, std::size_t size) {
   return real().mem_host_alloc(memory, size, CU_MEMHOSTALLOC_PORTABLE);
+}
+
+// The driver waits for the device, but knows nothing of open windows.
+CUresult free_pinned(void* memory) {
+  guarded([] { platform->pump().drain(); });
+  return real().mem_free_host(memory);
 }
 
 CUresult upload(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
@@ -181,6 +187,7 @@ abi::Symbol shim_function(std::string_view name) {
       {"cuMemAlloc", symbol(allocate)},
       {"cuMemFree", symbol(free_memory)},
       {"cuMemAllocHost", symbol(allocate_pinned)},
+      {"cuMemFreeHost", symbol(free_pinned)},
       {"cuMemcpyHtoDAsync", symbol(upload)},
       {"cuMemcpyDtoHAsync", symbol(download)},
       {"cuLaunchKernel", symbol(launch)},

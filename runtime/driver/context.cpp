@@ -106,10 +106,23 @@ std::optional<CUdeviceptr> Context::allocate(std::size_t size) const {
 
 void Context::free(CUdeviceptr address) const { check(table_->mem_free(address), "cuMemFree"); }
 
-PinnedMemory Context::allocate_pinned(std::size_t size) const {
+PinnedMemory Context::try_allocate_pinned(std::size_t size) const {
   void* memory = nullptr;
-  check(table_->mem_host_alloc(&memory, size, CU_MEMHOSTALLOC_PORTABLE), "cuMemHostAlloc");
-  return {static_cast<std::byte*>(memory), table_->mem_free_host};
+  const CUresult result = table_->mem_host_alloc(&memory, size, CU_MEMHOSTALLOC_PORTABLE);
+  if (result != CUDA_ERROR_OUT_OF_MEMORY) check(result, "cuMemHostAlloc");
+  return {result == CUDA_SUCCESS ? static_cast<std::byte*>(memory) : nullptr,
+          table_->mem_free_host};
+}
+
+PinnedMemory Context::allocate_pinned(std::size_t size) const {
+  auto memory = try_allocate_pinned(size);
+  if (!memory) {
+    throw Error{
+        fmt::format("cuMemHostAlloc cannot pin {} KiB of host memory for copies to device "
+                    "{}; free some host memory, or pin less of it",
+                    size / kKiB, device_)};
+  }
+  return memory;
 }
 
 bool Context::is_pinned(HostRange range) const {

@@ -59,6 +59,8 @@ class Context {
   [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t size) const;
   void free(CUdeviceptr address) const;
   [[nodiscard]] PinnedMemory allocate_pinned(std::size_t size) const;
+  /// Null if no more can be pinned.
+  [[nodiscard]] PinnedMemory try_allocate_pinned(std::size_t size) const;
   /// Whether the device can reach all of this memory by itself: it is pinned or managed.
   [[nodiscard]] bool is_pinned(HostRange range) const;
 

@@ -1,6 +1,7 @@
 // libomptarget's entry points for target constructs and mappings.
 #include <mutex>
 
+#include "capture/mapper_repair.hpp"
 #include "hooks/export.hpp"
 #include "order/constructs.hpp"
 #include "process/process.hpp"
@@ -120,7 +121,12 @@ FUNNEL_HOOK void __tgt_push_mapper_component(abi::MapperState* state, HostAddres
       Attachments::current->pointers.push_back(base);
     }
   }
+  if (capture::MapperRepair::is_padded(state)) type = type.shifted();
   next().push_mapper_component(state, base, begin, size, type, name);
+}
+
+FUNNEL_HOOK std::int64_t __tgt_mapper_num_components(abi::MapperState* state) {
+  return next().mapper_components(state) - (capture::MapperRepair::is_padded(state) ? 1 : 0);
 }
 
 // Without a task team libomptarget takes its blocking path, and is done when it returns.

@@ -15,7 +15,8 @@ StagingBuffer StagingPool::take(std::size_t size) {
     if (sized.slabs.size() >= kSlabsPerClass) return nullptr;
     guard.unlock();
     const driver::Context::Current current{*context_};
-    auto slab = context_->allocate_pinned(kSlab);
+    auto slab = context_->try_allocate_pinned(kSlab);
+    if (!slab) return nullptr;
     guard.lock();
     for (std::size_t offset = 0; offset < kSlab; offset += rounded) {
       sized.idle.push_back(slab.get() + offset);

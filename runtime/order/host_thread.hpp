@@ -31,7 +31,9 @@ class HostThread {
 
   /// Sends off the thread's windows.
   void flush() const {
-    offloader.for_each_lane([](schedule::Lane& lane) { lane.flush_if_quiet({}); });
+    offloader.for_each_lane([](schedule::Lane& lane) {
+      if (lane.needs_attention()) lane.flush();
+    });
   }
 
   [[nodiscard]] std::optional<RoutineTraits> traits_of(abi::TaskRoutine routine);

@@ -12,10 +12,11 @@ namespace {
 using abi::llvm;
 using std::chrono::microseconds;
 
-/// A producer that has been quiet this long is taken to have reached its barrier.
-constexpr microseconds kQuiet{12};
+/// A token leaves the lane to a producer that has not been quiet for this long. It never cuts
+/// another thread's window: the pump does that, later.
+constexpr microseconds kQuiet{8};
 /// Each look at a lane takes its cache lines from the producer.
-constexpr microseconds kBetweenLooks{3};
+constexpr microseconds kBetweenLooks{4};
 constexpr microseconds kBetweenPollsOfBusyLanes{200};
 constexpr std::chrono::milliseconds kLongWait{20};
 constexpr int kMostNested = 64;
@@ -79,7 +80,6 @@ class Token {
       if (looked_at_ - polled_at_ < kBetweenPollsOfBusyLanes) return false;
     }
     polled_at_ = looked_at_;
-    extent.flush_if_quiet(kQuiet);
     return extent.finished();
   }
 

@@ -53,10 +53,6 @@ class Extent {
         ranges_, [quiet](const Range& range) { return range.lane->quiet_for() >= quiet; });
   }
 
-  void flush_if_quiet(Ticks::duration quiet) const {
-    for (const Range& range : ranges_) range.lane->flush_if_quiet(quiet);
-  }
-
   void wait_for_flushed() const {
     wait_until([this] { return finished(); });
   }

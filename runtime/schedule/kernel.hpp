@@ -14,6 +14,10 @@
 
 namespace funnel::schedule {
 
+/// A timed event holds up other streams that share its hardware queue until the work before it
+/// has ended. So longer work than this is hardly ever timed.
+inline constexpr driver::Duration kLongestTimed{200};
+
 /// How long a kernel takes at one size, from occasional samples. All lanes share it, and a lost
 /// update does no harm.
 class Estimate {
@@ -26,7 +30,8 @@ class Estimate {
   /// Counts a launch, and says whether to time it.
   [[nodiscard]] bool sample_due() {
     const std::uint32_t launch = launches_.fetch_add(1, std::memory_order_relaxed);
-    return launch < 4 || launch % 32 == 0;
+    const bool brief = duration().value_or(kLongestTimed) < kLongestTimed;
+    return launch < 3 || launch % (brief ? 32 : 1024) == 0;
   }
 
   /// Noise only ever adds time, so the shorter of the last two samples counts.

@@ -13,7 +13,10 @@ using std::chrono::microseconds;
 /// A thread that pauses this long between commands gains nothing from gathering them.
 constexpr microseconds kSlowPace{5};
 /// After a pause this long the device may have run dry.
-constexpr microseconds kLongPause{50};
+constexpr microseconds kLongPause{40};
+/// Unless long pauses come this close together, one that is not far longer is taken for noise.
+constexpr Serial kRecurringPause = 1024;
+constexpr microseconds kVeryLongPause{500};
 
 }  // namespace
 
@@ -24,10 +27,8 @@ Lane::Lane(Device& device, Pump& pump)
       submitter_{device.context, ring_, streams_, counters_} {}
 
 Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
-  auto now = Ticks::now();
-  const auto pause = now - active_at_.load(std::memory_order_relaxed);
-  const bool full = next() - progress_.retired.load(std::memory_order_acquire) == Ring::kCapacity;
-  if (full) make_room();
+  const auto pause = quiet_for();
+  if (next() - progress_.retired.load(std::memory_order_acquire) == Ring::kCapacity) make_room();
 
   const std::lock_guard guard{lock_};
   Node& node = ring_.push(std::move(command));
@@ -37,12 +38,8 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
   // The copier starts only when the predecessors have finished, so they must be on their way.
   if (node.is_bulk()) window_.cut();
   if (node.obstacles == 0) release(node);
-  const bool slow = full || window_.has_batch();
-  if (slow || !needs_attention_.load(std::memory_order_relaxed)) {
-    dispatch();
-    now = Ticks::now();
-  }
-  active_at_.store(now, std::memory_order_relaxed);
+  dispatch();
+  discount_pause();
   return {this, node.serial};
 }
 
@@ -74,9 +71,8 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
       watch(point);
       continue;
     }
-    const auto place = std::ranges::lower_bound(node.predecessors, point.serial);
-    if (place != node.predecessors.end() && *place == point.serial) continue;
-    node.predecessors.insert(place, point.serial);
+    if (std::exchange(predecessor->last_successor, node.serial) == node.serial) continue;
+    node.predecessors.push_back(point.serial);
     if (predecessor->state == Node::State::held) {
       predecessor->followers.push_back(node.serial);
       ++node.obstacles;
@@ -84,13 +80,14 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
   }
 }
 
-// One long pause inside a window may be an interrupt. Cutting there would spoil its shape.
+// A restart moves every later cut, so an interrupt or a page fault must not cause one.
 void Lane::pace(Ticks::duration pause) {
-  const bool is_long = pause > kSlowPace;
-  if ((is_long && last_pause_was_long_) || (pause > kLongPause && window_.gathered() == 0)) {
-    window_.restart();
-  }
-  last_pause_was_long_ = is_long && pause <= kLongPause;
+  // The pause after a wait is the wait's own.
+  const bool slow = pause > kSlowPace && !window_.is_fresh();
+  if (std::exchange(was_slow_, slow) && slow) window_.restart();
+  if (!slow || pause <= kLongPause) return;
+  if (pause > kVeryLongPause || next() < pauses_recur_until_) window_.restart();
+  pauses_recur_until_ = next() + kRecurringPause;
 }
 
 void Lane::release(Node& first) {
@@ -126,14 +123,13 @@ void Lane::dispatch() {
     while (window_.has_batch()) submit_batch();
   }
   has_batch_.store(window_.has_batch(), std::memory_order_relaxed);
-  const bool needed = window_.gathered() != 0 || window_.has_batch() || waits_on_host();
+  const bool waits =
+      !watches_.empty() || !transfers_.empty() || !copying_.empty() || demanded_ > ring_.begin();
+  waits_on_host_.store(waits, std::memory_order_relaxed);
+  const bool needed = window_.gathered() != 0 || window_.has_batch() || waits;
   if (needed == needs_attention_.load(std::memory_order_relaxed)) return;
   needs_attention_ = needed;
   if (needed) pump_->wake();
-}
-
-bool Lane::waits_on_host() const {
-  return !watches_.empty() || !transfers_.empty() || !copying_.empty() || demanded_ > ring_.begin();
 }
 
 void Lane::submit_batch() {
@@ -149,6 +145,8 @@ bool Lane::submit_next() {
   if (guard && window_.has_batch()) {
     submit_batch();
     dispatch();
+    // The lane's thread may have been waiting for the lock, not computing.
+    discount_pause();
   }
   return true;
 }
@@ -164,8 +162,7 @@ void Lane::flush_if_quiet(Ticks::duration quiet) {
   if (quiet_for() < quiet) return;
   const std::unique_lock guard{lock_, std::try_to_lock};
   if (!guard || window_.gathered() == 0 || quiet_for() < quiet) return;
-  window_.cut();
-  window_.restart();
+  window_.spill();
   dispatch();
 }
 
@@ -245,21 +242,17 @@ bool Lane::finished(Serial first, Serial end) {
 }
 
 void Lane::tend() {
+  if (!waits_on_host_.load(std::memory_order_relaxed)) return;
   const std::unique_lock guard{lock_, std::try_to_lock};
   if (!guard) return;
   demanded_ = std::min(demanded_, progress_.promised.load());
-  if (waits_on_host()) {
-    advance();
-  } else {
-    dispatch();
-  }
+  advance();
 }
 
 void Lane::demand_drain() {
   const std::lock_guard guard{lock_};
   demanded_ = progress_.promised;
-  needs_attention_ = true;
-  pump_->wake();
+  dispatch();
 }
 
 void Lane::forget_graphs() {

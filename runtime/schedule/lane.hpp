@@ -48,7 +48,7 @@ class Lane {
   }
   /// Sends what has gathered on its way.
   void flush();
-  /// The same, if no command has come for this long.
+  /// The same if no command has come for this long, and unless the lane is in use.
   void flush_if_quiet(Ticks::duration quiet);
   /// Looks at the device, and says whether these commands and all that they depend on have
   /// finished. It never blocks, so it may say no while another thread works on the lane.
@@ -84,11 +84,11 @@ class Lane {
   void settle();
   void advance();
   [[nodiscard]] bool has_finished(Point point);
-  [[nodiscard]] bool waits_on_host() const;
 
   Progress progress_;
   std::atomic<Ticks::time_point> active_at_{};
   std::atomic<bool> needs_attention_ = false;
+  std::atomic<bool> waits_on_host_ = false;
   std::atomic<bool> has_batch_ = false;
 
   Device* device_;
@@ -105,7 +105,8 @@ class Lane {
   std::vector<Node*> transfers_;
   std::vector<Node*> copying_;
   Serial demanded_ = 0;
-  bool last_pause_was_long_ = false;
+  bool was_slow_ = false;
+  Serial pauses_recur_until_ = 0;
 };
 
 /// Whether the point is known to have finished, without a look at the device.

@@ -29,7 +29,9 @@ struct Node {
   /// Its place in the order in which nodes became ready.
   std::uint64_t rank = 0;
   Position position;
-  /// The predecessors that the device itself orders it after, ascending.
+  /// The last node that took this one as a predecessor.
+  Serial last_successor = 0;
+  /// The predecessors that the device itself orders it after.
   boost::container::small_vector<Serial, 6> predecessors;
   /// Held nodes that wait for this one to become ready.
   std::vector<Serial> followers;
@@ -73,26 +75,40 @@ class Ring {
   /// The ring must not be full.
   Node& push(Command&& command) {
     auto& chunk = chunks_[end_ % kCapacity / kChunk];
-    if (!chunk) chunk = std::make_unique<Chunk>();
+    if (!chunk) chunk = take_chunk();
     Node& node = (*this)[end_];
     node.state = Node::State::held;
-    node.serial = end_++;
+    node.serial = node.last_successor = end_++;
     node.predecessors.clear();
     node.command = std::move(command);
     return node;
   }
 
   void retire_finished() {
-    while (!empty() && (*this)[begin_].finished()) ++begin_;
+    while (!empty() && (*this)[begin_].finished()) {
+      // In a ring that is nearly full, the newest commands share a chunk with the oldest.
+      if (++begin_ % kChunk == 0 && end_ - begin_ <= kCapacity - kChunk) {
+        spare_.push_back(std::move(chunks_[(begin_ - 1) % kCapacity / kChunk]));
+      }
+    }
   }
 
  private:
   static constexpr Serial kChunk = 64;
   using Chunk = std::array<Node, kChunk>;
 
+  /// The chunk that was used last is the likeliest to be in the cache.
+  [[nodiscard]] std::unique_ptr<Chunk> take_chunk() {
+    if (spare_.empty()) return std::make_unique<Chunk>();
+    auto chunk = std::move(spare_.back());
+    spare_.pop_back();
+    return chunk;
+  }
+
   Serial begin_ = 0;
   Serial end_ = 0;
   std::array<std::unique_ptr<Chunk>, kCapacity / kChunk> chunks_;
+  std::vector<std::unique_ptr<Chunk>> spare_;
 };
 
 /// Commands that go to the device together: one transfer, or kernels only.

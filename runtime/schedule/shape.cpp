@@ -9,6 +9,8 @@ namespace {
 
 /// What one launch costs the host.
 constexpr driver::Duration kLaunchCost{3.5F};
+/// What each parallel branch adds to the launch of a graph.
+constexpr driver::Duration kBranchCost{2.5F};
 /// A chain of kernels longer than this hides its launches by itself.
 constexpr driver::Duration kLongestChainLink{40};
 /// About this many blocks run side by side, so that like kernels end together.
@@ -29,12 +31,20 @@ bool Entries::add(Position position) {
 
 Topology Topology::chain(std::size_t length) {
   Topology topology;
-  for (std::size_t node = 0; node < length; ++node) {
-    if (node != 0) topology.edges.push_back(static_cast<std::uint16_t>(node - 1));
-    topology.offsets.push_back(static_cast<std::uint32_t>(node));
-  }
-  topology.hash = mix(0, length);
+  topology.offsets.resize(length + 1);
+  topology.link_in_a_row();
   return topology;
+}
+
+void Topology::link_in_a_row() {
+  edges.clear();
+  hash = mix(0, size());
+  for (std::size_t node = 0; node < size(); ++node) {
+    if (node != 0) edges.push_back(static_cast<std::uint16_t>(node - 1));
+    offsets[node + 1] = static_cast<std::uint32_t>(node);
+  }
+  for (CUfunction function : functions)
+    hash = mix(hash, reinterpret_cast<std::uintptr_t>(function));
 }
 
 void Shape::describe(Batch batch, const Ring& ring) {
@@ -93,6 +103,14 @@ bool Shape::suits_a_graph() const {
                             entries_.positions().empty() && blocks_ <= kConcurrentBlocks;
   if (topology_.size() == 1 || side_by_side) return true;
   return timed_ && longest_path_ <= count * (chain_ ? kLongestChainLink : 2 * kLaunchCost);
+}
+
+void Shape::straighten() {
+  if (chain_ || !suits_packing()) return;
+  const float branches = total_ / longest_path_;
+  if (total_ > 1.5F * (longest_path_ + (branches * kBranchCost))) return;
+  topology_.link_in_a_row();
+  longest_path_ = total_;
 }
 
 bool Shape::suits_packing() const {

@@ -39,6 +39,9 @@ struct Topology {
   /// `length` nodes, one after another.
   [[nodiscard]] static Topology chain(std::size_t length);
 
+  /// Replaces the edges with those of a chain.
+  void link_in_a_row();
+
   [[nodiscard]] std::size_t size() const { return offsets.size() - 1; }
   [[nodiscard]] std::span<const std::uint16_t> predecessors(std::size_t node) const {
     return std::span{edges}.subspan(offsets[node], offsets[node + 1] - offsets[node]);
@@ -63,6 +66,9 @@ class Shape {
   /// A graph starts and ends as a whole, which holds back work that could overlap with a part of
   /// it. This says whether that can cost no more than launching one by one would.
   [[nodiscard]] bool suits_a_graph() const;
+
+  /// Makes the topology a chain if the kernels are so brief that branches cost more than they save.
+  void straighten();
 
   /// Whether the kernels are so brief that running them in a row beats launching them one by one.
   [[nodiscard]] bool suits_packing() const;

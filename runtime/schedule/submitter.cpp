@@ -39,6 +39,7 @@ void Submitter::submit(Batch batch) {
   }
   if (batch.size() > 1) stopwatch_.collect();
   shape_.describe(batch, *ring_);
+  shape_.straighten();
   if (graphs_.recurs(shape_.topology()) && shape_.suits_a_graph() &&
       launch_graph(shape_.topology(), batch,
                    shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
@@ -77,7 +78,8 @@ bool Submitter::launch_graph(const Topology& topology, Batch batch,
     replay = graphs_.prepare(topology, batch, timeline);
     if (replay == nullptr) return false;
     wait_for(shape_.entries(), timeline);
-    timed = expected && ++graphs_launched_ % kGraphsPerCheck == 0 && stopwatch_.start(timeline);
+    timed = expected && *expected < kLongestTimed && ++graphs_launched_ % kGraphsPerCheck == 0 &&
+            stopwatch_.start(timeline);
     replay->launch(timeline.stream());
   } catch (const DriverError&) {
     // Nothing has been launched, so the kernels can go one by one. A real fault shows there again.

@@ -1,7 +1,7 @@
 #include "schedule/window.hpp"
 
-#include <array>
-#include <optional>
+#include <algorithm>
+#include <span>
 
 #include "schedule/hash.hpp"
 
@@ -40,15 +40,21 @@ void Window::add(Node& node) {
   if (alone) {
     cut();
   } else if (stage_ < kRamp.size()) {
-    if (gathered() < kRamp[stage_]) return;
+    if (++length_ < kRamp[stage_]) return;
     cut();
     ++stage_;
-  } else if (gathered() == kLargest) {
-    cut(cut_by_content());
+  } else {
+    signatures_[length_++] = signature(node);
+    if (length_ == kLargest) cut_by_content();
   }
 }
 
-void Window::cut(std::size_t count) {
+void Window::cut() {
+  make_batch(gathered());
+  length_ = 0;
+}
+
+void Window::make_batch(std::size_t count) {
   if (count == 0) return;
   batches_.push_back(count);
   open_ += count;
@@ -56,19 +62,21 @@ void Window::cut(std::size_t count) {
 
 // Ends the batch at the last place in the window's second half where a hash of the commands before
 // it is least. In a run of like commands the hash stands still and tells no phase.
-std::size_t Window::cut_by_content() const {
+void Window::cut_by_content() {
   std::size_t best = kLargest;
-  std::optional<std::uint64_t> least;
+  std::uint64_t least = UINT64_MAX;
   std::uint64_t hash = 0;
   for (std::size_t i = (kLargest / 2) - kContext - 1; i < kLargest; ++i) {
     const std::uint64_t previous = hash;
-    hash = (hash << 1U) + signature(*nodes_[open_ + i]);
-    if (i >= kLargest / 2 && hash != previous && hash <= least.value_or(hash)) {
+    hash = (hash << 1U) + signatures_[i];
+    if (i >= kLargest / 2 && hash != previous && hash <= least) {
       least = hash;
       best = i + 1;
     }
   }
-  return best;
+  length_ = kLargest - best;
+  std::ranges::copy(std::span{signatures_}.subspan(best), signatures_.begin());
+  if (gathered() > length_) make_batch(gathered() - length_);
 }
 
 Batch Window::take() {

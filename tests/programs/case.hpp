@@ -6,6 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+// The programs index with `int`, as the codes that they stand for do.
+#pragma clang diagnostic ignored "-Wsign-conversion"
+
 /// Keeps a thread or a kernel busy, so that work which fails to wait for it gets ahead.
 inline void spin(double ms) {
   for (const double start = omp_get_wtime(); omp_get_wtime() - start < ms * 1e-3;) {

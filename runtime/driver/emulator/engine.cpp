@@ -149,7 +149,6 @@ void Engine::run_next(Lock& lock) {
 }
 
 void Engine::finish(Point operation) {
-  const auto now = Clock::now();
   bool awaited = false;
   finishing_.push_back(std::move(operation));
   while (!finishing_.empty()) {
@@ -158,7 +157,6 @@ void Engine::finish(Point operation) {
     backlog_ -= bytes_held_by(*finished);
     finished->work = nullptr;
     finished->state = Operation::State::kDone;
-    finished->finished_at = now;
     awaited = awaited || finished->awaited;
     for (Point& successor : std::exchange(finished->successors, {})) {
       if (--successor->unfinished_predecessors > 0) continue;

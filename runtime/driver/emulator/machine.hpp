@@ -23,12 +23,15 @@ struct Stream {
   /// Whether it is ordered against the default stream.
   bool blocking;
   Point tail;
+  /// Kernels and graphs so far. They are the stream's clock.
+  std::uint64_t launches = 0;
 };
 
 struct Event {
   CUdevice device;
   bool timed;
   Point record;
+  std::uint64_t launches = 0;
 };
 
 /// A device and its primary context, which is the only context it has.

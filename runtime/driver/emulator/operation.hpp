@@ -30,7 +30,6 @@ struct Operation {
   State state = State::kPending;
   /// Whether a host thread sleeps until this is done.
   bool awaited = false;
-  Clock::time_point finished_at;
 };
 
 [[nodiscard]] inline bool is_done(const Point& point) {

@@ -1,7 +1,12 @@
 // Funnel's C++ interface. A program needs none of it: linking or preloading the library is enough.
 #pragma once
 
+#include <funnel/funnel.h>
+
+#include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <new>
 #include <string>
 
 #pragma GCC visibility push(default)
@@ -35,6 +40,32 @@ struct Statistics {
 };
 
 [[nodiscard]] Statistics statistics();
+
+/// For containers of mapped data: `std::vector<float, funnel::PinnedAllocator<float>>`.
+/// See `funnel_pinned_alloc`.
+template <typename T>
+struct PinnedAllocator {
+  using value_type = T;
+
+  PinnedAllocator() = default;
+  template <typename Other>
+  PinnedAllocator(const PinnedAllocator<Other>& /*other*/) noexcept {}
+
+  [[nodiscard]] T* allocate(std::size_t count) {
+    static_assert(alignof(T) <= FUNNEL_PINNED_ALIGNMENT);
+    if (count > std::numeric_limits<std::size_t>::max() / sizeof(T)) {
+      throw std::bad_array_new_length{};
+    }
+    auto* const memory = static_cast<T*>(funnel_pinned_alloc(count * sizeof(T)));
+    if (memory == nullptr) throw std::bad_alloc{};
+    return memory;
+  }
+
+  void deallocate(T* memory, std::size_t /*count*/) noexcept { funnel_pinned_free(memory); }
+
+  friend bool operator==(PinnedAllocator /*left*/, PinnedAllocator /*right*/) { return true; }
+  friend bool operator!=(PinnedAllocator /*left*/, PinnedAllocator /*right*/) { return false; }
+};
 
 }  // namespace funnel
 #pragma GCC visibility pop

@@ -150,6 +150,7 @@ void graph_launch(Call& call, CUgraphExec handle, CUstream stream_handle) {
     }
   }
 
+  ++stream.launches;
   const Point start = call->enqueue(stream, nullptr, graph.last_launch);
   std::vector<Point> points;
   std::vector<Point> predecessors;

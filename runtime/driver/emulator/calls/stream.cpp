@@ -60,6 +60,7 @@ void launch_kernel(Call& call, CUfunction function, unsigned grid_x, unsigned gr
                                       shared_bytes, parameters, extra, nullptr, nullptr});
   require(kernel.function->device.value_or(stream.device) == stream.device,
           CUDA_ERROR_INVALID_HANDLE);
+  ++stream.launches;
   call->enqueue(stream, std::make_shared<const Work>(std::move(kernel)));
 }
 
@@ -77,6 +78,7 @@ void event_record(Call& call, CUevent handle, CUstream stream_handle) {
   Stream& stream = call->stream(stream_handle);
   require(event.device == stream.device, CUDA_ERROR_INVALID_HANDLE);
   event.record = call->enqueue(stream, nullptr);
+  event.launches = stream.launches;
 }
 
 CUresult event_query(Call& call, CUevent handle) {
@@ -85,6 +87,11 @@ CUresult event_query(Call& call, CUevent handle) {
 
 void event_synchronize(Call& call, CUevent handle) { call.wait(call->events.at(handle).record); }
 
+// A twin's time on a CPU says nothing about the kernel's, so elapsed times are made up, in
+// milliseconds. The scheduler treats the two lengths differently, and seeds alternate between them.
+constexpr float kBriefLaunch = 0.001F;
+constexpr float kLongerLaunch = 0.035F;
+
 void event_elapsed_time(Call& call, float* milliseconds, CUevent first, CUevent second) {
   const Event& start = call->events.at(first);
   const Event& end = call->events.at(second);
@@ -92,9 +99,9 @@ void event_elapsed_time(Call& call, float* milliseconds, CUevent first, CUevent 
               start.device == end.device,
           CUDA_ERROR_INVALID_HANDLE);
   require(is_done(start.record) && is_done(end.record), CUDA_ERROR_NOT_READY);
-  const std::chrono::duration<float, std::milli> elapsed =
-      end.record->finished_at - start.record->finished_at;
-  required(milliseconds) = elapsed.count();
+  const float each = call->options.seed.value_or(1) % 2 == 1 ? kBriefLaunch : kLongerLaunch;
+  required(milliseconds) =
+      each * (static_cast<float>(end.launches) - static_cast<float>(start.launches));
 }
 
 }  // namespace
