@@ -1,4 +1,5 @@
-funnel_add_offload_program(bench-tasks SOURCES tasks.cpp)
+funnel_add_offload_program(bench-tasks SOURCES tasks.cpp patterns.cpp)
+funnel_add_offload_program(bench-scale SOURCES scale.cpp)
 funnel_add_offload_program(bench-idle SOURCES idle.cpp)
 
 add_executable(bench-host-tasks host_tasks.cpp)

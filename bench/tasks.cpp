@@ -12,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include "patterns.hpp"
 #include "workload.hpp"
 
 namespace {
@@ -116,26 +117,6 @@ void fma_blocks() {
   const double want = fma_chain(iterations, r, s);
   report("fma", 512.0 * iterations * threads * kernels / seconds / 1e12, "TFLOP/s",
          std::ranges::all_of(data, [&](double v) { return std::abs(v - want) < 1e-9 * want; }));
-}
-
-// Copy in, compute, copy out, in chunks of ordinary pageable memory.
-void pipeline() {
-  constexpr int chunks = 64;
-  const long chunk = scaled(1 << 20), size = chunk * chunks;
-  std::vector<float> input(static_cast<std::size_t>(size)), output(input.size());
-  for (std::size_t i = 0; i < input.size(); ++i) input[i] = static_cast<float>(i % 1021);
-  const double seconds = median_seconds(3, [&] {
-#pragma omp parallel for num_threads(8) schedule(static, 1)
-    for (int c = 0; c < chunks; ++c) {
-      float *in = input.data() + c * chunk, *out = output.data() + c * chunk;
-#pragma omp target teams distribute parallel for nowait depend(out : out[0]) \
-    map(to : in[ : chunk]) map(from : out[ : chunk])
-      for (long i = 0; i < chunk; ++i) out[i] = 2 * in[i] + 1;
-    }
-  });
-  bool right = true;
-  for (std::size_t i = 0; i < input.size(); ++i) right &= output[i] == 2 * input[i] + 1;
-  report("pipeline", 8.0 * static_cast<double>(size) / seconds / 1e9, "GB/s", right);
 }
 
 // The shape of a Krylov step: a reduction into a device-resident scalar feeds the next kernel.
@@ -252,14 +233,14 @@ int main(int argc, char** argv) {
     std::fputs("bench-tasks: no offload device\n", stderr);
     return 2;
   }
-  return funnel::bench::run_workloads({argv + 1, argv + argc},
-                                      {{"blocking", blocking},
-                                       {"chain", [] { chains("chain", 1); }},
-                                       {"chains8", [] { chains("chains8", 8); }},
-                                       {"stencil", stencil},
-                                       {"timestep", timestep},
-                                       {"irregular", irregular},
-                                       {"fma", fma_blocks},
-                                       {"pipeline", pipeline},
-                                       {"reductions", reductions}});
+  std::vector<funnel::bench::Workload> workloads{{"blocking", blocking},
+                                                 {"chain", [] { chains("chain", 1); }},
+                                                 {"chains8", [] { chains("chains8", 8); }},
+                                                 {"stencil", stencil},
+                                                 {"timestep", timestep},
+                                                 {"irregular", irregular},
+                                                 {"fma", fma_blocks},
+                                                 {"reductions", reductions}};
+  std::ranges::move(funnel::bench::patterns(), std::back_inserter(workloads));
+  return funnel::bench::run_workloads({argv + 1, argv + argc}, workloads);
 }

@@ -44,7 +44,13 @@ inline constexpr auto kRows = std::to_array<Row>({
     {"reductions", speedup(8),  {},         {},                {},                       {}},
     {"blocking",   speedup(2),  {},         time_at_most(1.3), {"blocking launch+wait"}, {}},
     {"fma",        speedup(3),  {},         share(85),         {"fma one grid"},         "fma graph"},
-    {"pipeline",   {},          {},         {},                {"pipeline staged"},      {}},
+    {"pipeline",   speedup(4),  {},         share(80),         {"pipeline staged"},      {}},
+    {"pipeline1",  speedup(2),  {},         share(40),         {"pipeline staged"},      {}},
+    {"pinned",     {},          {},         share(90),         {"pipeline pinned"},      {}},
+    {"updates",    speedup(3),  {},         {},                {},                       {}},
+    {"scalars",    {},          {},         {},                {},                       {}},
+    {"forkjoin",   {},          {},         {},                {},                       {}},
+    {"consumers",  {},          {},         {},                {},                       {}},
 });
 // clang-format on
 

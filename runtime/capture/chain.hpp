@@ -20,7 +20,8 @@ class Chain {
     const schedule::Point point = lane.enqueue(std::move(command), points());
     if (lane_ == nullptr) first_ = point.serial;
     lane_ = &lane;
-    tail.assign(1, point);
+    tail.clear();
+    tail.push_back(point);
   }
 
   [[nodiscard]] std::span<const schedule::Point> points() const {

@@ -76,7 +76,8 @@ bool Plans::launch(const KernelCall& call, Chain& chain) {
 
 bool Plans::translate(const abi::MapList& maps, driver::Parameters& parameters,
                       schedule::Points& predecessors) const {
-  parameters.assign(1, abi::kNoLaunchEnvironment);
+  parameters.clear();
+  parameters.push_back(abi::kNoLaunchEnvironment);
   for (std::size_t item = 0; item < maps.count; ++item) {
     std::uint64_t value = maps.bases[item];
     if (!maps.types[item].any(MapType::kLiteral)) {

@@ -10,10 +10,12 @@ constexpr std::size_t kMostStrays = 4096;
 }  // namespace
 
 const Mapping* Translations::mapping_of(HostRange range) const {
-  const auto found = known_.upper_bound(range.begin);
-  if (found == known_.end()) return nullptr;
-  const Mapping& mapping = found->second;
-  return mapping.host.contains(range) && mapping.lease->valid ? &mapping : nullptr;
+  if (recent_ == nullptr || !recent_->host.contains(range)) {
+    const auto found = known_.upper_bound(range.begin);
+    if (found == known_.end() || !found->second.host.contains(range)) return nullptr;
+    recent_ = &found->second;
+  }
+  return recent_->lease->valid ? recent_ : nullptr;
 }
 
 std::optional<CUdeviceptr> Translations::find(HostRange range,
@@ -35,6 +37,7 @@ bool Translations::learn(HostRange range, abi::DeviceNumber device) {
   const auto mapping = mappings_->find(range.begin, device);
   if (!mapping) return false;
 
+  recent_ = nullptr;
   auto stale = known_.upper_bound(mapping->host.begin);
   while (stale != known_.end() && stale->second.host.overlaps(mapping->host)) {
     stale = known_.erase(stale);

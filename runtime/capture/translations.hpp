@@ -33,6 +33,7 @@ class Translations {
   Mappings* mappings_;
   /// By the end of the host range.
   std::map<HostAddress, Mapping> known_;
+  mutable const Mapping* recent_ = nullptr;
   std::size_t sweep_at_ = 0;
   boost::unordered_flat_map<HostAddress, CUdeviceptr> strays_;
   std::uint64_t strays_epoch_ = 0;

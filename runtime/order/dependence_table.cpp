@@ -9,6 +9,9 @@ namespace {
 
 using abi::Access;
 
+constexpr std::size_t kLargeGroup = 16;
+constexpr std::size_t kSmallTable = 1024;
+
 template <typename From, typename To>
 void add_unretired(const From& points, To& to) {
   for (const schedule::Point point : points) {
@@ -26,25 +29,54 @@ void compact(Points& points) {
 
 }  // namespace
 
+void DependenceTable::add_everything(schedule::Points& points) const {
+  add_unretired(everything_, points);
+  for (const auto& [address, item] : items_) add_unretired(item.latest, points);
+}
+
 void DependenceTable::predecessors(std::span<const abi::Dependence> dependences,
                                    schedule::Points& points) const {
   for (const abi::Dependence& dependence : dependences) {
     const Access access = dependence.access();
-    if (access == Access::none) continue;
     if (access == Access::all_memory) {
-      add_unretired(everything_, points);
-      for (const auto& [address, item] : items_) add_unretired(item.latest, points);
-    } else if (const auto found = items_.find(dependence.address); found == items_.end()) {
-      add_unretired(everything_, points);
-    } else {
-      const Item& item = found->second;
-      add_unretired(item.is_joined_by(access) ? item.before : item.latest, points);
+      add_everything(points);
+    } else if (access != Access::none) {
+      const auto found = items_.find(dependence.address);
+      add_unretired(found != items_.end() ? found->second.followed_by(access) : everything_,
+                    points);
     }
   }
 }
 
 void DependenceTable::record(std::span<const abi::Dependence> dependences,
                              std::span<const schedule::Point> ends) {
+  schedule::Points unused;
+  begin_task(dependences, unused);
+  end_task(ends);
+}
+
+void DependenceTable::begin_task(std::span<const abi::Dependence> dependences,
+                                 schedule::Points& points) {
+  if (items_.size() + dependences.size() > room_) make_room(dependences.size());
+  uses_.clear();
+  for (const abi::Dependence& dependence : dependences) {
+    const Access access = dependence.access();
+    if (access == Access::none) continue;
+    if (access == Access::all_memory) {
+      add_everything(points);
+      uses_.assign(1, {nullptr, access});
+      return;
+    }
+    auto found = items_.find(dependence.address);
+    if (found == items_.end()) {
+      found = items_.emplace(dependence.address, Item{Access::out, everything_, {}}).first;
+    }
+    add_unretired(found->second.followed_by(access), points);
+    uses_.push_back({&found->second, access});
+  }
+}
+
+void DependenceTable::end_task(std::span<const schedule::Point> ends) {
   // A task without commands passes its predecessors on, which must not multiply along a chain.
   schedule::Points distinct;
   if (ends.size() > 1) {
@@ -52,39 +84,43 @@ void DependenceTable::record(std::span<const abi::Dependence> dependences,
     compact(distinct);
     ends = {distinct.data(), distinct.size()};
   }
-  if (items_.size() >= sweep_at_) sweep();
 
-  for (const abi::Dependence& dependence : dependences) {
-    const Access access = dependence.access();
-    if (access == Access::none) continue;
-    if (access == Access::all_memory) {
-      items_ = {};
+  for (const auto [item, access] : uses_) {
+    if (item == nullptr) {
+      items_.clear();
       everything_.assign(ends.begin(), ends.end());
       return;
     }
-    const auto [found, is_new] = items_.try_emplace(dependence.address);
-    Item& item = found->second;
-    if (is_new) item.latest = everything_;
-    if (!item.is_joined_by(access)) {
+    Group& latest = item->latest;
+    if (!item->is_joined_by(access)) {
       // Only a group that others may join needs to know the one before it.
-      item.access = access;
-      item.before.clear();
-      if (item.is_joined_by(access)) add_unretired(item.latest, item.before);
-      item.latest.clear();
-    } else if (item.latest.size() >= 16 &&
-               item.latest.size() + ends.size() > item.latest.capacity()) {
-      compact(item.latest);
-      item.latest.reserve(2 * item.latest.size());
+      item->access = access;
+      item->before.clear();
+      if (item->is_joined_by(access)) add_unretired(latest, item->before);
+      latest.clear();
+    } else if (latest.size() >= kLargeGroup && latest.size() + ends.size() > latest.capacity()) {
+      compact(latest);
+      latest.reserve(2 * latest.size());
     }
-    for (const schedule::Point end : ends) item.latest.push_back(end);
+    for (const schedule::Point end : ends) latest.push_back(end);
   }
 }
 
-void DependenceTable::sweep() {
-  boost::unordered::erase_if(items_, [](const auto& entry) {
-    return std::ranges::all_of(entry.second.latest, schedule::has_retired);
-  });
-  sweep_at_ = 1024 + (2 * items_.size());
+// Leaves out the addresses whose work has retired. A table that has had items erased may move the
+// others at any insertion, so they go to a new one.
+void DependenceTable::make_room(std::size_t addresses) {
+  const auto is_live = [](const auto& entry) {
+    return !std::ranges::all_of(entry.second.latest, schedule::has_retired);
+  };
+  const auto live = static_cast<std::size_t>(std::count_if(items_.begin(), items_.end(), is_live));
+  // Few addresses may well come again, and the table grows for them instead of being swept often.
+  room_ = std::max(2 * (live + addresses), std::min(2 * room_ + 8, kSmallTable));
+  decltype(items_) kept;
+  kept.reserve(room_);
+  for (auto& entry : items_) {
+    if (is_live(entry)) kept.emplace(entry.first, std::move(entry.second));
+  }
+  items_ = std::move(kept);
 }
 
 }  // namespace funnel::order

@@ -3,10 +3,10 @@
 
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
-
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "abi/kmp.hpp"
 #include "schedule/command.hpp"
@@ -20,6 +20,10 @@ class DependenceTable {
 
   /// Enters such a task. It is complete when all of `ends` have finished.
   void record(std::span<const abi::Dependence> dependences, std::span<const schedule::Point> ends);
+
+  /// The two calls above with one look-up for each address. No other task may come between them.
+  void begin_task(std::span<const abi::Dependence> dependences, schedule::Points& points);
+  void end_task(std::span<const schedule::Point> ends);
 
   [[nodiscard]] std::size_t size() const { return items_.size(); }
 
@@ -36,14 +40,26 @@ class DependenceTable {
     [[nodiscard]] bool is_joined_by(abi::Access other) const {
       return other == access && (other == abi::Access::in || other == abi::Access::set);
     }
+    [[nodiscard]] const Group& followed_by(abi::Access other) const {
+      return is_joined_by(other) ? before : latest;
+    }
   };
 
-  void sweep();
+  /// One dependence of the task that has begun. There is no item for `omp_all_memory`.
+  struct Use {
+    Item* item;
+    abi::Access access;
+  };
+
+  void add_everything(schedule::Points& points) const;
+  void make_room(std::size_t addresses);
 
   boost::unordered_flat_map<std::uintptr_t, Item> items_;
   /// The last task on `omp_all_memory`. It is the latest group of every address not in `items_`.
   Group everything_;
-  std::size_t sweep_at_ = 0;
+  /// The table takes this many items without moving any.
+  std::size_t room_ = 0;
+  std::vector<Use> uses_;
 };
 
 }  // namespace funnel::order

@@ -34,7 +34,6 @@ void wait_inline(HostThread& self, capture::Chain& chain) {
 
 /// Sees to it that every wait that should cover the task's commands does.
 void account_for(HostThread& self, const Creation& creation, Scope& scope, capture::Chain& chain) {
-  scope.table.record(creation.dependences, chain.points());
   if (chain.tail.empty()) return;
   chain.add_to(scope.children);
   if (scope.burst && scope.burst->add(chain)) [[likely]]
@@ -73,7 +72,7 @@ void submit_target_task(HostThread& self, const Creation& creation) {
 
   BodyRun body{creation.site, creation.thread};
   Scope* scope = &self.scopes.open(creation.thread);
-  scope->table.predecessors(creation.dependences, body.chain.tail);
+  scope->table.begin_task(creation.dependences, body.chain.tail);
   if (!traits) [[unlikely]] {
     self.counters.add(Counter::first_runs);
     body.become_host_task();
@@ -83,8 +82,10 @@ void submit_target_task(HostThread& self, const Creation& creation) {
   self.body = outer;
   if (body.own_task) [[unlikely]] {
     body.own_task.reset();
-    // Host code may have made scopes of its own.
+    // Host code may have made scopes of its own, and swept this one away.
     scope = &self.scopes.open(creation.thread);
+    schedule::Points finished;
+    scope->table.begin_task(creation.dependences, finished);
     if (!traits) self.threads.routines.learn(routine, body.seen);
   }
 
@@ -92,6 +93,7 @@ void submit_target_task(HostThread& self, const Creation& creation) {
   if (body.seen.reduces || task->has_destructors() || self.threads.synchronous) [[unlikely]] {
     wait_inline(self, body.chain);
   }
+  scope->table.end_task(body.chain.points());
   account_for(self, creation, *scope, body.chain);
   task->destroy_privates(creation.thread);
   self.tasks.recycle(std::move(task));
@@ -107,7 +109,8 @@ void submit_empty_task(const Creation& creation) {
   Scope* const scope = self != nullptr ? self->scopes.find(thread) : nullptr;
   if (scope == nullptr) return;
   capture::Chain chain;
-  scope->table.predecessors(dependences, chain.tail);
+  scope->table.begin_task(dependences, chain.tail);
+  scope->table.end_task(chain.points());
   account_for(*self, creation, *scope, chain);
 }
 

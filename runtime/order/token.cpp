@@ -1,5 +1,6 @@
 #include "order/token.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <thread>
 
@@ -12,12 +13,12 @@ namespace {
 using abi::llvm;
 using std::chrono::microseconds;
 
-/// A token leaves the lane to a producer that has not been quiet for this long. It never cuts
-/// another thread's window: the pump does that, later.
-constexpr microseconds kQuiet{8};
-/// Each look at a lane takes its cache lines from the producer.
-constexpr microseconds kBetweenLooks{4};
-constexpr microseconds kBetweenPollsOfBusyLanes{200};
+/// Each look at a lane takes cache lines from its producer, so looks grow rare while that is busy.
+/// A token never cuts another thread's window: the pump does that, later.
+constexpr microseconds kQuiet{4};
+constexpr microseconds kBetweenLooks{2};
+constexpr microseconds kMostBetweenLooks{32};
+constexpr microseconds kBetweenPollsOfBusyLanes{500};
 constexpr std::chrono::milliseconds kLongWait{20};
 constexpr int kMostNested = 64;
 
@@ -68,7 +69,7 @@ class Token {
 
   [[nodiscard]] bool is_time_to_look() {
     const auto now = Ticks::now();
-    if (now - looked_at_ < kBetweenLooks) return false;
+    if (now - looked_at_ < between_looks_) return false;
     looked_at_ = now;
     return true;
   }
@@ -77,7 +78,11 @@ class Token {
     if (extent.has_retired()) return true;
     if (!extent.is_quiet_for(kQuiet)) {
       busy_at_ = looked_at_;
+      between_looks_ = std::min<Ticks::duration>(2 * between_looks_, kMostBetweenLooks);
       if (looked_at_ - polled_at_ < kBetweenPollsOfBusyLanes) return false;
+    } else {
+      between_looks_ =
+          std::max<Ticks::duration>(kBetweenLooks, Backoff::pause_after(looked_at_ - busy_at_));
     }
     polled_at_ = looked_at_;
     return extent.finished();
@@ -90,7 +95,10 @@ class Token {
   }
 
   void rest() {
-    if (nested_tokens != 0 || ++turns_ % 8 != 0) return;
+    if (nested_tokens != 0) return;
+    // The producer may be the other half of this core.
+    for (int i = 0; i < 16; ++i) _mm_pause();
+    if (++turns_ % 8 != 0) return;
     if (turns_ % 64 == 0 && Ticks::now() - busy_at_ > kLongWait) {
       std::this_thread::sleep_for(microseconds{100});
     } else {
@@ -101,6 +109,7 @@ class Token {
   std::shared_ptr<Burst> burst_;
   bool gives_way_;
   unsigned turns_ = 0;
+  Ticks::duration between_looks_ = kBetweenLooks;
   Ticks::time_point looked_at_{};
   Ticks::time_point polled_at_ = Ticks::now();
   Ticks::time_point busy_at_ = polled_at_;

@@ -9,7 +9,12 @@ constexpr std::size_t kMostSightings = 8192;
 constexpr std::uint32_t kMostSightingsNeeded = 64;
 /// Building a graph costs about as much as this many replays save.
 constexpr std::uint64_t kUsesToPayOff = 4;
-constexpr std::size_t kCopiesOfAGraph = 4;
+/// Copies that take any arguments, and copies that are kept for some.
+constexpr std::ptrdiff_t kMostGeneral = 4;
+constexpr std::ptrdiff_t kMostKept = 8;
+constexpr std::size_t kManyPatches = 96;
+/// A kept copy that has missed this many turns takes any arguments again.
+constexpr std::uint64_t kTurnsToStay = 1024;
 /// A batch this large keeps the device busy by itself, so it may wait for its graph.
 constexpr std::size_t kLargeBatch = 128;
 
@@ -21,28 +26,57 @@ bool GraphCache::recurs(const Topology& topology) {
   return ++sightings_[topology.hash] >= sightings_needed_;
 }
 
-Replay* GraphCache::prepare(const Topology& topology, Batch batch, const Timeline& timeline) {
-  auto found = entries_.find(topology.hash);
-  if (found != entries_.end() && found->second.topology != topology) {
+bool GraphCache::arguments_recur(std::uint64_t arguments) {
+  if (argument_sightings_.size() >= kMostSightings) argument_sightings_.clear();
+  std::uint32_t& sightings = argument_sightings_[arguments];
+  sightings = std::min(sightings + 1, kMostSightingsNeeded);
+  return sightings >= sightings_needed_;
+}
+
+Replay* GraphCache::prepare(const Topology& topology, Batch batch, const Timeline& timeline,
+                            std::optional<std::uint64_t> arguments) {
+  const auto found = entries_.find(topology.hash);
+  if (found == entries_.end()) return build(topology, batch, std::nullopt);
+  if (found->second.topology != topology) {
     erase(found);
-    found = entries_.end();
-  }
-  if (found != entries_.end()) {
-    Entry& entry = found->second;
-    entry.last_use = ++clock_;
-    auto replay = std::ranges::find_if(
-        entry.replays, [&](Replay& candidate) { return candidate.is_free_for(timeline); });
-    if (replay == entry.replays.end() && entry.replays.size() == kCopiesOfAGraph) {
-      if (batch.size() < kLargeBatch) return nullptr;
-      replay = entry.replays.begin() + static_cast<std::ptrdiff_t>(entry.uses % kCopiesOfAGraph);
-    }
-    if (replay != entry.replays.end()) {
-      ++entry.uses;
-      counters_->add(Counter::patched_nodes, replay->patch(batch));
-      return &*replay;
-    }
+    return build(topology, batch, std::nullopt);
   }
 
+  Entry& entry = found->second;
+  entry.last_use = ++clock_;
+  Copy* free = nullptr;
+  Copy* oldest = nullptr;
+  std::ptrdiff_t general = 0;
+  for (Copy& copy : entry.copies) {
+    if (entry.uses - copy.last_use > kTurnsToStay) copy.arguments.reset();
+    if (copy.arguments) {
+      if (copy.arguments != arguments) continue;
+      if (copy.replay.is_free_for(timeline)) return use(entry, copy, batch);
+      arguments.reset();
+      continue;
+    }
+    ++general;
+    if (free == nullptr && copy.replay.is_free_for(timeline)) free = &copy;
+    if (oldest == nullptr || copy.last_use < oldest->last_use) oldest = &copy;
+  }
+
+  if (free != nullptr) {
+    const bool keep = arguments && std::ssize(entry.copies) - general < kMostKept &&
+                      free->replay.differences(batch) >= kManyPatches;
+    return keep ? build(topology, batch, arguments) : use(entry, *free, batch);
+  }
+  if (general < kMostGeneral) return build(topology, batch, std::nullopt);
+  return batch.size() >= kLargeBatch ? use(entry, *oldest, batch) : nullptr;
+}
+
+Replay* GraphCache::use(Entry& entry, Copy& copy, Batch batch) {
+  copy.last_use = ++entry.uses;
+  counters_->add(Counter::patched_nodes, copy.replay.patch(batch));
+  return &copy.replay;
+}
+
+Replay* GraphCache::build(const Topology& topology, Batch batch,
+                          std::optional<std::uint64_t> arguments) {
   make_room(batch.size());
   Replay replay{*context_, topology, batch};
   counters_->add(Counter::graphs_built);
@@ -51,7 +85,8 @@ Replay* GraphCache::prepare(const Topology& topology, Batch batch, const Timelin
   Entry& entry = entries_[topology.hash];
   entry.topology = topology;
   entry.last_use = ++clock_;
-  return &entry.replays.emplace_back(std::move(replay));
+  entry.copies.push_back({std::move(replay), arguments, entry.uses});
+  return &entry.copies.back().replay;
 }
 
 void GraphCache::drop(const Topology& topology) {
@@ -62,6 +97,7 @@ void GraphCache::drop(const Topology& topology) {
 void GraphCache::clear() {
   entries_.clear();
   sightings_.clear();
+  argument_sightings_.clear();
   nodes_ = 0;
 }
 
@@ -74,13 +110,13 @@ void GraphCache::make_room(std::size_t nodes) {
     sightings_needed_ = oldest->second.uses < kUsesToPayOff
                             ? std::min(sightings_needed_ * 2, kMostSightingsNeeded)
                             : std::max(sightings_needed_ / 2, 2U);
-    counters_->add(Counter::graphs_evicted, oldest->second.replays.size());
+    counters_->add(Counter::graphs_evicted, oldest->second.copies.size());
     erase(oldest);
   }
 }
 
 void GraphCache::erase(Entries::iterator entry) {
-  nodes_ -= entry->second.topology.size() * entry->second.replays.size();
+  nodes_ -= entry->second.topology.size() * entry->second.copies.size();
   entries_.erase(entry);
 }
 

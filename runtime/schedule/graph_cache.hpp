@@ -2,9 +2,9 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "driver/context.hpp"
@@ -15,6 +15,10 @@
 namespace funnel::schedule {
 
 /// Bounded; the topology that was used longest ago goes first.
+///
+/// A topology has a few copies of its graph. Some let independent batches overlap. Others are kept
+/// for arguments that recur and would take many patches: each patch takes a lock in the driver, so
+/// with several threads patching is what limits the rate.
 class GraphCache {
  public:
   static constexpr std::size_t kMostNodes = 16384;
@@ -26,23 +30,39 @@ class GraphCache {
   /// Counts a sighting, and says whether the topology has come often enough to pay for a graph.
   [[nodiscard]] bool recurs(const Topology& topology);
 
+  /// The same for a hash of a batch's arguments.
+  [[nodiscard]] bool arguments_recur(std::uint64_t arguments);
+
   /// A graph that holds the batch's launches, valid until the next call. Null if all that the
   /// topology may have are busy, and waiting for one would keep the device from being filled.
-  [[nodiscard]] Replay* prepare(const Topology& topology, Batch batch, const Timeline& timeline);
+  /// `arguments` is their hash if they recur.
+  [[nodiscard]] Replay* prepare(const Topology& topology, Batch batch, const Timeline& timeline,
+                                std::optional<std::uint64_t> arguments = std::nullopt);
 
   /// Forgets a topology's graphs.
   void drop(const Topology& topology);
   void clear();
 
  private:
+  struct Copy {
+    Replay replay;
+    /// The arguments that it is kept for.
+    std::optional<std::uint64_t> arguments;
+    /// The entry's `uses` when this copy last served.
+    std::uint64_t last_use = 0;
+  };
+
   struct Entry {
     Topology topology;
-    std::vector<Replay> replays;
+    std::vector<Copy> copies;
     std::uint64_t last_use = 0;
     std::uint64_t uses = 0;
   };
   using Entries = boost::unordered_flat_map<std::uint64_t, Entry>;
 
+  [[nodiscard]] Replay* use(Entry& entry, Copy& copy, Batch batch);
+  [[nodiscard]] Replay* build(const Topology& topology, Batch batch,
+                              std::optional<std::uint64_t> arguments);
   void make_room(std::size_t nodes);
   void erase(Entries::iterator entry);
 
@@ -50,6 +70,7 @@ class GraphCache {
   Counters* counters_;
   Entries entries_;
   boost::unordered_flat_map<std::uint64_t, std::uint32_t> sightings_;
+  boost::unordered_flat_map<std::uint64_t, std::uint32_t> argument_sightings_;
   /// Grows while graphs are evicted before they have paid for themselves.
   std::uint32_t sightings_needed_ = 2;
   std::size_t nodes_ = 0;

@@ -1,20 +1,10 @@
 #include "schedule/replay.hpp"
 
 #include <bitset>
-#include <mutex>
 
 #include "schedule/window.hpp"
-#include "support/spin_lock.hpp"
 
 namespace funnel::schedule {
-namespace {
-
-/// Each patch takes a lock in the driver. Threads that fight over it are several times slower in
-/// all than threads that take turns.
-constinit SpinLock patching;
-constexpr std::size_t kPatchesOutOfTurn = 4;
-
-}  // namespace
 
 Replay::Replay(const driver::Context& context, const Topology& topology, Batch batch)
     : context_{&context}, graph_{context.create_graph()} {
@@ -35,17 +25,23 @@ Replay::Replay(const driver::Context& context, const Topology& topology, Batch b
 }
 
 std::size_t Replay::patch(Batch batch) {
-  std::unique_lock turn{patching, std::defer_lock};
   std::size_t patched = 0;
   for (std::size_t node = 0; node < batch.size(); ++node) {
     const driver::Launch& wanted = batch[node]->kernel().launch;
     if (launches_[node] == wanted) continue;
-    if (patched == kPatchesOutOfTurn) turn.lock();
     context_->patch(executable_.get(), nodes_[node], wanted);
     launches_[node] = wanted;
     ++patched;
   }
   return patched;
+}
+
+std::size_t Replay::differences(Batch batch) const {
+  std::size_t count = 0;
+  for (std::size_t node = 0; node < batch.size(); ++node) {
+    if (launches_[node] != batch[node]->kernel().launch) ++count;
+  }
+  return count;
 }
 
 bool Replay::is_free_for(const Timeline& timeline) {

@@ -18,6 +18,9 @@ class Replay {
   /// Makes the graph's launches those of `batch`. Returns how many nodes that changed.
   std::size_t patch(Batch batch);
 
+  /// How many nodes `patch` would change.
+  [[nodiscard]] std::size_t differences(Batch batch) const;
+
   void launch(CUstream stream) const { context_->launch(executable_.get(), stream); }
   void launched_at(Position position) { last_ = position; }
 

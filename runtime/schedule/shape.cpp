@@ -1,6 +1,7 @@
 #include "schedule/shape.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "schedule/hash.hpp"
 
@@ -54,7 +55,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
   entries_.clear();
   ends_.clear();
   longest_path_ = total_ = {};
-  blocks_ = 0;
+  arguments_ = blocks_ = 0;
   timed_ = chain_ = one_function_ = true;
 
   std::uint64_t hash = 0;
@@ -86,6 +87,11 @@ void Shape::describe(Batch batch, const Ring& ring) {
     timed_ &= estimate.has_value();
     total_ += duration;
     longest_path_ = std::max(longest_path_, ends_.emplace_back(start + duration));
+    std::uint64_t arguments = kernel.launch.geometry.blocks;
+    for (const std::uint64_t parameter : kernel.launch.parameters) {
+      arguments = std::rotl(arguments, 13) + parameter;
+    }
+    arguments_ = mix(arguments_, arguments);
     blocks_ += kernel.launch.geometry.blocks;
     chain_ &= follows_previous;
     one_function_ &= kernel.launch.function == topology_.functions.front();

@@ -57,6 +57,8 @@ class Shape {
 
   [[nodiscard]] const Topology& topology() const { return topology_; }
   [[nodiscard]] const Entries& entries() const { return entries_; }
+  /// A hash of all that can be patched.
+  [[nodiscard]] std::uint64_t arguments() const { return arguments_; }
   [[nodiscard]] bool is_chain() const { return chain_; }
 
   /// The time of the longest path and of all kernels; nothing if one has not been timed yet.
@@ -80,6 +82,7 @@ class Shape {
   std::vector<driver::Duration> ends_;
   driver::Duration longest_path_{};
   driver::Duration total_{};
+  std::uint64_t arguments_ = 0;
   std::uint64_t blocks_ = 0;
   bool timed_ = false;
   /// Each kernel follows the one before, and only the first waits for anything outside.

@@ -40,8 +40,12 @@ void Submitter::submit(Batch batch) {
   if (batch.size() > 1) stopwatch_.collect();
   shape_.describe(batch, *ring_);
   shape_.straighten();
+  std::optional<std::uint64_t> arguments;
+  if (batch.size() >= kLongestPack && graphs_.arguments_recur(shape_.arguments())) {
+    arguments = shape_.arguments();
+  }
   if (graphs_.recurs(shape_.topology()) && shape_.suits_a_graph() &&
-      launch_graph(shape_.topology(), batch,
+      launch_graph(shape_.topology(), batch, arguments,
                    shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
     counters_->add(Counter::graph_tasks, batch.size());
     return;
@@ -62,7 +66,7 @@ bool Submitter::pack(Batch batch) {
   shape_.describe(batch, *ring_);
   const Topology& chain = chains_[static_cast<std::size_t>(std::countr_zero(batch.size()))];
   if (!shape_.suits_packing() || !graphs_.recurs(chain) ||
-      !launch_graph(chain, batch, shape_.total())) {
+      !launch_graph(chain, batch, std::nullopt, shape_.total())) {
     return false;
   }
   counters_->add(Counter::packed_tasks, batch.size());
@@ -70,12 +74,13 @@ bool Submitter::pack(Batch batch) {
 }
 
 bool Submitter::launch_graph(const Topology& topology, Batch batch,
+                             std::optional<std::uint64_t> arguments,
                              std::optional<driver::Duration> expected) {
   Timeline& timeline = streams_->choose(shape_.entries().positions());
   Replay* replay = nullptr;
   bool timed = false;
   try {
-    replay = graphs_.prepare(topology, batch, timeline);
+    replay = graphs_.prepare(topology, batch, timeline, arguments);
     if (replay == nullptr) return false;
     wait_for(shape_.entries(), timeline);
     timed = expected && *expected < kLongestTimed && ++graphs_launched_ % kGraphsPerCheck == 0 &&

@@ -30,6 +30,7 @@ class Submitter {
  private:
   [[nodiscard]] bool pack(Batch batch);
   [[nodiscard]] bool launch_graph(const Topology& topology, Batch batch,
+                                  std::optional<std::uint64_t> arguments,
                                   std::optional<driver::Duration> expected);
   void submit_alone(Node& node);
   void wait_for(const Entries& entries, Timeline& timeline);

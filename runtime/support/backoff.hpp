@@ -9,23 +9,33 @@
 
 namespace funnel {
 
-/// Spins at first, then yields, then sleeps for a small share of the time already waited.
+/// Pauses for a small share of the time already waited, so that polling neither delays the waiter
+/// much nor fights other threads for the driver's locks. It spins at first, then yields, then
+/// sleeps.
 class Backoff {
  public:
-  void pause(Ticks::duration longest_sleep = std::chrono::milliseconds{1}) const {
-    const auto waited = Ticks::now() - start_;
-    if (waited < kSpin) {
-      for (int i = 0; i < 4; ++i) _mm_pause();
-    } else if (waited < kYield) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::min(waited / 256, longest_sleep));
+  [[nodiscard]] static Ticks::duration pause_after(Ticks::duration waited) {
+    return std::min<Ticks::duration>(waited / (waited < kYield ? 64 : 128), kLongest);
+  }
+
+  void pause() const {
+    const auto now = Ticks::now();
+    const auto waited = now - start_;
+    if (waited >= kYield) {
+      std::this_thread::sleep_for(pause_after(waited));
+      return;
     }
+    if (waited >= kSpin) std::this_thread::yield();
+    const auto until = now + std::min<Ticks::duration>(pause_after(waited), kSpin);
+    do {
+      _mm_pause();
+    } while (Ticks::now() < until);
   }
 
  private:
-  static constexpr std::chrono::microseconds kSpin{15};
-  static constexpr std::chrono::milliseconds kYield{4};
+  static constexpr std::chrono::microseconds kSpin{12};
+  static constexpr std::chrono::milliseconds kYield{8};
+  static constexpr std::chrono::milliseconds kLongest{1};
 
   Ticks::time_point start_ = Ticks::now();
 };
