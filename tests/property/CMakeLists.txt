@@ -1,0 +1,16 @@
+# Random task programs against sequential execution. Each runs in a process of its own, so that a
+# crash or a hang is a failure like any other, and is shrunk.
+find_package(rapidcheck REQUIRED)
+
+add_library(property_model STATIC model.cpp scripter.cpp)
+target_link_libraries(property_model PRIVATE funnel_warnings)
+
+funnel_add_offload_program(property-interpreter SOURCES constructs.cpp interpreter.cpp)
+target_link_libraries(property-interpreter PRIVATE property_model)
+
+add_executable(property_tests property_test.cpp ../programs/harness.cpp)
+target_link_libraries(property_tests PRIVATE
+  funnel_test_support funnel_nvidia funnel_warnings nlohmann_json::nlohmann_json rapidcheck)
+add_dependencies(property_tests property-interpreter)
+gtest_discover_tests(property_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+funnel_gpu_test(property_tests)

@@ -1,0 +1,184 @@
+// property-interpreter FILE runs a program with real constructs, and compares what it computes with
+// sequential execution. It exits with 0 and prints Funnel's statistics if all is right.
+#include <unistd.h>
+
+#include <fstream>
+#include <funnel/funnel.hpp>
+#include <iostream>
+#include <thread>
+
+#include "constructs.hpp"
+#include "depend.hpp"
+#include "scripter.hpp"
+
+namespace funnel::property {
+namespace {
+
+/// A phase that takes longer has hung, and SIGALRM ends the program.
+constexpr unsigned kSecondsForPhase = 30;
+
+void run(const Actions& actions);
+void run(const Action& action);
+
+// NOLINTBEGIN(bugprone-branch-clone): the branches differ in their directives
+
+void run_in_task(const Action& action) {
+  const Actions* const body = &action.body;
+  if (action.op == Op::untied_task) {
+    FUNNEL_OMP(task untied FUNNEL_EACH(inout))
+    for (std::size_t i = 0; i < body->size(); ++i) {  // NOLINT(modernize-loop-convert)
+      run((*body)[i]);
+#pragma omp taskyield
+    }
+  } else {
+    const bool is_final = action.op == Op::final_task;
+    const bool is_deferred = action.op != Op::undeferred_task;
+    FUNNEL_OMP(task final(is_final) if (is_deferred) FUNNEL_EACH(inout))
+    run(*body);
+  }
+}
+
+void run_behind_detached_task(const Action& action) {
+  omp_event_handle_t event{};
+#pragma omp task detach(event) depend(inout : *token(action, Access::inout, 0))
+  {
+  }
+  run(action.body);
+  overwrite(action);
+  omp_fulfill_event(event);
+}
+
+void run(const Action& action) {
+  switch (action.op) {
+    case Op::pause:
+      spin(action.value % 800);
+      break;
+    case Op::taskwait: {
+#pragma omp taskwait
+    } break;
+    case Op::taskwait_depend: {
+      FUNNEL_OMP(taskwait FUNNEL_EACH(in) FUNNEL_EACH(inout))
+    } break;
+    case Op::taskwait_depend_nowait: {
+      FUNNEL_OMP(taskwait nowait FUNNEL_EACH(inout))
+    } break;
+    case Op::taskgroup:
+#pragma omp taskgroup
+      run(action.body);
+      break;
+    case Op::tied_task:
+    case Op::untied_task:
+    case Op::final_task:
+    case Op::undeferred_task:
+      run_in_task(action);
+      break;
+    case Op::region_of_one:
+    case Op::region_of_two:
+#pragma omp parallel num_threads(action.op == Op::region_of_one ? 1 : 2)
+#pragma omp single nowait
+      run(action.body);
+      break;
+    case Op::thread:
+      std::thread{[&] { run(action.body); }}.join();
+      break;
+    case Op::detached:
+      run_behind_detached_task(action);
+      break;
+    default:
+      issue(action);
+  }
+}
+
+void run(const Actions& actions) {
+  for (const Action& action : actions) run(action);
+}
+
+/// For each thread of a team. The end of the region is the only wait after the last epoch.
+void share_epochs(const std::vector<Epoch>& epochs) {
+  for (const Epoch& epoch : epochs) {
+    if (epoch.size() == 1) {
+#pragma omp single nowait
+      run(epoch.front());
+    } else {
+#pragma omp for schedule(static, 1) nowait
+      for (const Actions& strand : epoch) run(strand);
+    }
+    if (&epoch != &epochs.back()) {
+#pragma omp barrier
+    }
+  }
+}
+
+void run_and_wait(const Actions& actions) {
+  run(actions);
+#pragma omp taskwait
+}
+
+void run_in_new_threads(Team team, const Epoch& epoch) {
+  const std::size_t strands = epoch.size();
+  if (team == Team::nested) {
+#pragma omp parallel for num_threads(2)
+    for (std::size_t outer = 0; outer < 2; ++outer) {
+#pragma omp parallel for num_threads(2)
+      for (std::size_t strand = outer; strand < strands; strand += 2) run(epoch[strand]);
+    }
+  } else if (team == Team::league) {
+#pragma omp teams distribute parallel for num_teams(2) thread_limit(2)
+    for (std::size_t strand = 0; strand < strands; ++strand) run(epoch[strand]);
+  } else {
+    std::vector<std::jthread> threads;
+    for (const Actions& strand : epoch) threads.emplace_back([&strand] { run_and_wait(strand); });
+  }
+}
+
+void run_epochs(const Phase& phase, const std::vector<Epoch>& epochs) {
+  if (phase.team == Team::serial) {
+    for (const Epoch& epoch : epochs) run_and_wait(epoch.front());
+  } else if (phase.team == Team::team_of_one && phase.threads % 2 == 0) {
+#pragma omp parallel if (false)
+    share_epochs(epochs);
+  } else if (phase.team <= Team::every_thread) {
+#pragma omp parallel num_threads(phase.team == Team::team_of_one ? 1 : phase.threads)
+    share_epochs(epochs);
+  } else {
+    for (const Epoch& epoch : epochs) run_in_new_threads(phase.team, epoch);
+  }
+}
+
+// NOLINTEND(bugprone-branch-clone)
+
+void interpret(const Program& program) {
+  alarm(kSecondsForPhase);
+  const unsigned devices = std::min(static_cast<unsigned>(omp_get_num_devices()), kMostDevices);
+  if (devices == 0) throw std::runtime_error{"there is no device; set FUNNEL_DRIVER=emulator"};
+  omp_set_max_active_levels(2);
+  create_buffers(devices);
+  Scripter scripter{devices};
+  const Mode usual = mode();
+  const Mode other = usual == Mode::per_thread ? Mode::master_only : Mode::per_thread;
+  for (const Phase& phase : program.phases) {
+    std::cerr << "phase " << &phase - program.phases.data() << '\n';
+    alarm(kSecondsForPhase);
+    const Script script = scripter.script(phase);
+    const bool switches = phase.in_other_mode && usual != Mode::off;
+    if (switches) set_mode(other);
+    run_epochs(phase, script.epochs);
+    run(script.checks);
+    if (switches) set_mode(usual);
+  }
+}
+
+}  // namespace
+}  // namespace funnel::property
+
+int main(int argc, char** argv) try {
+  std::ifstream file{argc == 2 ? argv[1] : ""};
+  if (!file) throw std::runtime_error{"usage: property-interpreter FILE"};
+  funnel::property::interpret(funnel::property::read_program(file));
+  const funnel::Statistics statistics = funnel::statistics();
+  std::cout << statistics.tasks << ' ' << statistics.slow_path_tasks << ' ' << statistics.plan_hits
+            << ' ' << statistics.graph_tasks << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}
