@@ -240,10 +240,17 @@ void Recording::follow_earlier_users(Step& step) const {
       std::ranges::upper_bound(unmapped_, (*transfer)->device, {}, &memory::Block::address);
   if (after == unmapped_.begin() || !std::prev(after)->contains((*transfer)->device)) return;
   const memory::Block block = *std::prev(after);
-  port_->lane.for_unfinished_kernels([&](schedule::Point point, const auto& kernel) {
+  const auto follow_if_user = [&](schedule::Point point, const auto& kernel) {
     if (std::ranges::any_of(kernel.launch.parameters,
                             [block](std::uint64_t value) { return block.contains(value); })) {
       step.predecessors.push_back(point);
+    }
+  };
+  // The block is not reused before this step has finished, so no later kernel can point into it.
+  port_->platform.pump().for_each_lane([&](schedule::Lane& lane) {
+    const Progress& progress = lane.progress();
+    if (&lane.device() == &port_->target.device && progress.retired < progress.promised) {
+      lane.for_unfinished_kernels(follow_if_user);
     }
   });
 }

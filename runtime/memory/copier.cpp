@@ -68,6 +68,7 @@ Copier::~Copier() {
 void Copier::start(Transfer& transfer) {
   const std::size_t pieces = (transfer.host.size + kPiece - 1) / kPiece;
   transfer.remaining = transfer.host.size;
+  if (pieces == 0) return;
   {
     const std::lock_guard guard{mutex_};
     queues_.at(static_cast<std::size_t>(transfer.direction))

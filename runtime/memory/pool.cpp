@@ -12,6 +12,9 @@ namespace {
 
 /// This many blocks may be retiring whatever their size, so that large tasks still overlap.
 constexpr std::size_t kAlwaysInFlight = 8;
+/// The lanes are polled when this many blocks have been freed, and none has become idle.
+constexpr std::size_t kReleasesPerPoll = 256;
+constexpr std::size_t kSearchedPerMiss = 64;
 
 /// Four sizes to each power of two, and the driver's page size above that.
 std::size_t capacity_for(std::size_t size) {
@@ -79,6 +82,7 @@ void Pool::release(Block block, Fence users) {
   in_use_.erase(block.address);
   retiring_.push_back({block.address, capacity, std::move(users)});
   retiring_bytes_ += capacity;
+  ++releases_since_poll_;
 }
 
 void Pool::discard(Block block) {
@@ -91,6 +95,11 @@ void Pool::discard(Block block) {
 }
 
 void Pool::relieve() {
+  // Nothing else looks at a lane whose kernels no thread waits for.
+  if (releases_since_poll_ >= kReleasesPerPoll) {
+    releases_since_poll_ = 0;
+    poll_();
+  }
   if (retiring_bytes_ + idle_bytes_ <= limit_) return;
   wait_until([this] {
     if (retiring_bytes_ > limit_) poll_();
@@ -103,18 +112,21 @@ void Pool::relieve() {
 }
 
 void Pool::collect() {
+  misses_ = 0;
   std::erase_if(retiring_, [this](const Retiring& block) {
     if (!block.users.passed()) return false;
     idle_.emplace(block.capacity, block.address);
     retiring_bytes_ -= block.capacity;
     idle_bytes_ += block.capacity;
+    releases_since_poll_ = 0;
     return true;
   });
 }
 
 std::optional<CUdeviceptr> Pool::take_idle(std::size_t capacity) {
   const std::lock_guard guard{lock_};
-  if (!idle_.contains(capacity)) collect();
+  // A long list is searched the less often, so that a long kernel does not make this quadratic.
+  if (!idle_.contains(capacity) && ++misses_ * kSearchedPerMiss >= retiring_.size()) collect();
   const auto block = idle_.find(capacity);
   if (block == idle_.end()) return std::nullopt;
   idle_bytes_ -= capacity;

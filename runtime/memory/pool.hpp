@@ -74,6 +74,8 @@ class Pool {
   std::map<CUdeviceptr, std::size_t> in_use_;
   std::vector<Retiring> retiring_;
   std::multimap<std::size_t, CUdeviceptr> idle_;
+  std::size_t misses_ = 0;
+  std::atomic<std::size_t> releases_since_poll_ = 0;
   std::atomic<std::size_t> retiring_bytes_ = 0;
   std::atomic<std::size_t> idle_bytes_ = 0;
 };

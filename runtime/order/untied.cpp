@@ -13,11 +13,16 @@ struct Resumption {
 
 constinit thread_local Resumption* innermost = nullptr;
 
-bool must_stay(abi::ThreadId thread) {
-  if (HostChildren::of_this_thread().has_parent(thread)) return true;
+/// Says whether the running task may go on on another thread, and prepares for that.
+bool let_go(abi::ThreadId thread) {
+  if (HostChildren::of_this_thread().has_parent(thread)) return false;
   HostThread* const self = HostThread::existing();
-  const Scope* const scope = self != nullptr ? self->scopes.find(thread) : nullptr;
-  return scope != nullptr && !scope->children.has_retired();
+  Scope* const scope = self != nullptr ? self->scopes.find(thread) : nullptr;
+  if (scope == nullptr) return true;
+  if (!scope->children.has_retired()) return false;
+  // The task may come back inside a taskgroup that it began elsewhere, which its token is not in.
+  scope->burst.reset();
+  return true;
 }
 
 }  // namespace
@@ -27,7 +32,7 @@ bool resume_in_place(abi::ThreadId thread, abi::Task& task) {
     innermost->has_next_part = true;
     return true;
   }
-  if (!must_stay(thread)) return false;
+  if (let_go(thread)) return false;
   Resumption resumption{&task, true};
   Resumption* const outer = std::exchange(innermost, &resumption);
   while (std::exchange(resumption.has_next_part, false)) task.routine(thread, &task);

@@ -18,6 +18,16 @@ constexpr microseconds kLongPause{40};
 constexpr Serial kRecurringPause = 1024;
 constexpr microseconds kVeryLongPause{500};
 
+/// A staged copy back lands only after its stream has moved on, so the device must not reach that
+/// host memory by itself until then.
+bool races_with_landing(const Node& node, const Node& predecessor) {
+  const memory::Transfer* const later = node.transfer();
+  if (later == nullptr || later->route != memory::Route::pinned) return false;
+  const memory::Transfer* const earlier = predecessor.transfer();
+  return earlier != nullptr && earlier->route == memory::Route::staged &&
+         earlier->direction == memory::Direction::to_host && earlier->host.overlaps(later->host);
+}
+
 }  // namespace
 
 Lane::Lane(Device& device, Pump& pump)
@@ -67,7 +77,7 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
     }
     Node* const predecessor = ring_.unfinished(point.serial);
     if (predecessor == nullptr) continue;
-    if (node.is_bulk() || predecessor->is_bulk()) {
+    if (node.is_bulk() || predecessor->is_bulk() || races_with_landing(node, *predecessor)) {
       watch(point);
       continue;
     }
@@ -135,7 +145,10 @@ void Lane::dispatch() {
 void Lane::submit_batch() {
   const driver::Context::Current current{device_->context};
   const Batch batch = window_.take();
+  // After a failure, other threads go on until it has been reported. Nothing may follow the batch.
+  if (std::exchange(failed_, true)) return;
   submitter_.submit(batch);
+  failed_ = false;
   if (batch.front()->transfer() != nullptr) transfers_.push_back(batch.front());
 }
 

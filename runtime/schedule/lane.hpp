@@ -105,6 +105,7 @@ class Lane {
   std::vector<Node*> transfers_;
   std::vector<Node*> copying_;
   Serial demanded_ = 0;
+  bool failed_ = false;
   bool was_slow_ = false;
   Serial pauses_recur_until_ = 0;
 };

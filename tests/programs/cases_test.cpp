@@ -26,8 +26,8 @@ TEST_P(Case, IsRight) {
     // The emulator has all that a case may ask for.
     if (result.status == kSkipped && !rig.emulated()) GTEST_SKIP() << "it needs a second GPU";
     ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;
-    ASSERT_GT(result.counts.at("tasks") + result.counts.at("blocking_constructs"), 0U)
-        << "the program did not go through Funnel";
+    ASSERT_EQ(result.counts.count("tasks"), 1U) << "the program did not go through Funnel";
+    ASSERT_THAT(result.err, testing::Not(testing::HasSubstr("funnel: switched off")));
   }
 }
 
