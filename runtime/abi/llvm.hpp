@@ -69,6 +69,7 @@ using Symbol = void (*)();
     int(Microtask, ThreadId, std::int32_t, std::int32_t, HostAddress*, HostAddress*))              \
   X(set_thread_limit, "__kmpc_set_thread_limit", void(const Ident*, ThreadId, std::int32_t))       \
   X(level, "omp_get_level", int())                                                                 \
+  X(ancestor_thread, "omp_get_ancestor_thread_num", int(int))                                      \
   X(team_size, "omp_get_num_threads", int())                                                       \
   X(in_final, "omp_in_final", int())                                                               \
   X(in_explicit_task, "omp_in_explicit_task", int())                                               \

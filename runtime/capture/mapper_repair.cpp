@@ -10,6 +10,20 @@ using abi::MapType;
 constinit thread_local const MapperRepair* active = nullptr;
 constinit thread_local const abi::MapperState* padded = nullptr;
 
+/// Clang gives the members of `**pointer` that have mappers the flag of an attached pointer too.
+/// What tells them from a real pointee is that an earlier item encloses them.
+bool is_member(const abi::MapList& maps, std::size_t item) {
+  if (!maps.types[item].any(MapType::kMemberOf)) return false;
+  if (!maps.types[item].any(MapType::kPointerAndObject)) return true;
+  for (std::size_t earlier = 0; earlier < item; ++earlier) {
+    if (!maps.types[earlier].any(MapType::kLiteral | MapType::kPrivate) &&
+        maps.range(earlier).contains(maps.range(item))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 MapperRepair::MapperRepair(const abi::MapList& maps) : maps_{maps} {
@@ -17,9 +31,7 @@ MapperRepair::MapperRepair(const abi::MapList& maps) : maps_{maps} {
   active = this;
   mappers_.assign(maps.mappers, maps.mappers + maps.count);
   for (std::size_t item = 0; item < maps.count; ++item) {
-    const MapType type = maps.types[item];
-    const bool is_member = type.any(MapType::kMemberOf) && !type.any(MapType::kPointerAndObject);
-    if (mappers_[item] != nullptr && !is_member) mappers_[item] = run_padded;
+    if (mappers_[item] != nullptr && !is_member(maps, item)) mappers_[item] = run_padded;
   }
 }
 

@@ -1,6 +1,9 @@
 // Tasks that Funnel itself gives to libomp.
 #pragma once
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -10,6 +13,20 @@
 #include "support/error.hpp"
 
 namespace funnel::order {
+
+/// A thread keeps small tasks that others allocated in a cache, and reads them again later. If the
+/// allocating thread has exited by then, that memory is gone and libomp 19 crashes. So the tasks
+/// that a program's own thread gives to a team are made too large for the cache.
+[[nodiscard]] inline std::size_t safe_task_size(std::size_t size) {
+  constexpr std::size_t kLargestCached = 64 * 128;
+  static thread_local const bool may_exit = [] {
+    for (int level = abi::llvm.level(); level > 0; --level) {
+      if (abi::llvm.ancestor_thread(level) != 0) return false;
+    }
+    return gettid() != getpid();
+  }();
+  return may_exit && abi::llvm.team_size() > 1 ? std::max(size, kLargestCached) : size;
+}
 
 /// Allocates a task that holds a Body and calls its `run(thread, task)`. The Body is destroyed when
 /// the task ends, even if cancellation has kept it from running.
@@ -24,8 +41,9 @@ template <typename Body, typename... Arguments>
     guarded([&] { kBodyOf(task)->run(runner, task); });
     return 0;
   };
-  abi::Task* const task = abi::llvm.task_alloc(site, thread, flags | abi::TaskFlags::destructors,
-                                               sizeof(abi::Task) + sizeof(Body), 0, run);
+  abi::Task* const task =
+      abi::llvm.task_alloc(site, thread, flags | abi::TaskFlags::destructors,
+                           safe_task_size(sizeof(abi::Task) + sizeof(Body)), 0, run);
   std::construct_at(reinterpret_cast<Body*>(task + 1), std::forward<Arguments>(arguments)...);
   task->destructors = [](abi::ThreadId, abi::Task* ended) {
     std::destroy_at(kBodyOf(ended));
@@ -36,7 +54,7 @@ template <typename Body, typename... Arguments>
 
 [[nodiscard]] inline abi::Task* make_empty_task(const abi::Ident* site, abi::ThreadId thread,
                                                 abi::TaskFlags flags) {
-  return abi::llvm.task_alloc(site, thread, flags, sizeof(abi::Task), 0,
+  return abi::llvm.task_alloc(site, thread, flags, safe_task_size(sizeof(abi::Task)), 0,
                               [](abi::ThreadId, abi::Task*) { return 0; });
 }
 

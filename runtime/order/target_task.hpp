@@ -1,6 +1,7 @@
 // The memory of a target task, which libomp never sees.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -19,7 +20,8 @@ class TargetTask {
              abi::TaskRoutine routine, abi::DeviceNumber device) {
     const std::size_t lines = lines_for(size) + lines_for(shareds_size);
     if (memory_.size() < lines) memory_.resize(lines);
-    size_ = size;
+    // libomptarget's asynchronous routines ask for less than the header that clang uses.
+    size_ = std::max(size, sizeof(abi::Task));
     has_destructors_ = abi::has(flags, abi::TaskFlags::destructors);
     device_ = device;
     auto* const shareds = reinterpret_cast<std::byte*>(memory_.data() + lines_for(size));
