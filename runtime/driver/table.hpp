@@ -53,7 +53,6 @@
   X(stream_query, cuStreamQuery, PFN_cuStreamQuery_v2000)                                          \
   X(stream_synchronize, cuStreamSynchronize, PFN_cuStreamSynchronize_v2000)                        \
   X(stream_wait_event, cuStreamWaitEvent, PFN_cuStreamWaitEvent_v3020)                             \
-  X(stream_write_value, cuStreamWriteValue64_v2, PFN_cuStreamWriteValue64_v11070)                  \
   X(event_create, cuEventCreate, PFN_cuEventCreate_v2000)                                          \
   X(event_destroy, cuEventDestroy_v2, PFN_cuEventDestroy_v4000)                                    \
   X(event_record, cuEventRecord, PFN_cuEventRecord_v2000)                                          \
@@ -63,14 +62,10 @@
   X(graph_create, cuGraphCreate, PFN_cuGraphCreate_v10000)                                         \
   X(graph_destroy, cuGraphDestroy, PFN_cuGraphDestroy_v10000)                                      \
   X(graph_add_kernel_node, cuGraphAddKernelNode_v2, PFN_cuGraphAddKernelNode_v12000)               \
-  X(graph_add_memcpy_node, cuGraphAddMemcpyNode, PFN_cuGraphAddMemcpyNode_v10000)                  \
-  X(graph_add_empty_node, cuGraphAddEmptyNode, PFN_cuGraphAddEmptyNode_v10000)                     \
   X(graph_instantiate, cuGraphInstantiateWithFlags, PFN_cuGraphInstantiateWithFlags_v11040)        \
   X(graph_exec_destroy, cuGraphExecDestroy, PFN_cuGraphExecDestroy_v10000)                         \
   X(graph_exec_set_kernel, cuGraphExecKernelNodeSetParams_v2,                                      \
     PFN_cuGraphExecKernelNodeSetParams_v12000)                                                     \
-  X(graph_exec_set_memcpy, cuGraphExecMemcpyNodeSetParams,                                         \
-    PFN_cuGraphExecMemcpyNodeSetParams_v10020)                                                     \
   X(graph_launch, cuGraphLaunch, PFN_cuGraphLaunch_v10000)
 // clang-format on
 

@@ -36,17 +36,6 @@ class Conformance : public DriverTest, public testing::WithParamInterface<Backen
     DriverTest::TearDown();
   }
 
-  [[nodiscard]] static CUDA_MEMCPY3D download(Word* to, CUdeviceptr from) {
-    CUDA_MEMCPY3D copy{};
-    copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
-    copy.srcDevice = from;
-    copy.dstMemoryType = CU_MEMORYTYPE_HOST;
-    copy.dstHost = to;
-    copy.WidthInBytes = sizeof(Word);
-    copy.Height = copy.Depth = 1;
-    return copy;
-  }
-
   /// The memory type, and whether it is managed.
   [[nodiscard]] std::pair<unsigned, unsigned> describe(CUdeviceptr address) const {
     std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
@@ -129,9 +118,9 @@ TEST_P(Conformance, TheDefaultStreamIsOrderedWithBlockingStreams) {
 
 TEST_P(Conformance, WorkProgressesWithoutFurtherCalls) {
   ok(launch(first, {kernels.append, {address_of(pinned + 1), device, 5}}));
-  ok(cu.stream_write_value(first, address_of(pinned), 42, 0));
-  while (std::atomic_ref{pinned[0]} != 42) std::this_thread::yield();
-  EXPECT_EQ(pinned[1], 5);
+  ok(launch(first, {kernels.append, {address_of(pinned), address_of(pinned + 1), 2}}));
+  while (std::atomic_ref{pinned[0]} == 0) std::this_thread::yield();
+  EXPECT_EQ(pinned[0], 52);
 }
 
 TEST_P(Conformance, AWaitCapturesTheLatestRecordAtTheCall) {
@@ -260,11 +249,9 @@ TEST_P(Conformance, TellsKindsOfMemoryApart) {
 
 TEST_P(Conformance, AGraphKeepsItsEdgesAndItsPlaceInTheStream) {
   CUgraphNode top = add_node(digit(2));
-  const std::array sides{add_node({kernels.append, {cell(1), device, 3}}, {top}),
-                         add_node({kernels.append, {cell(2), device, 4}}, {top})};
-  CUgraphNode join = nullptr;
-  ok(cu.graph_add_empty_node(&join, graph, sides.data(), sides.size()));
-  add_node(digit(5), {join});
+  CUgraphNode left = add_node({kernels.append, {cell(1), device, 3}}, {top});
+  CUgraphNode right = add_node({kernels.append, {cell(2), device, 4}}, {top});
+  add_node(digit(5), {left, right});
   ok(launch(first, digit(1)));
   ok(cu.graph_launch(instantiate(), first));
   ok(launch(first, digit(6)));
@@ -287,20 +274,13 @@ TEST_P(Conformance, AnExecutableGraphNeverOverlapsItself) {
 
 TEST_P(Conformance, APatchAffectsOnlyLaterLaunches) {
   CUgraphNode kernel = add_node(digit(1));
-  CUgraphNode copy = nullptr;
-  const CUDA_MEMCPY3D before = download(pinned, device);
-  const CUDA_MEMCPY3D after = download(pinned + 1, device);
-  ok(cu.graph_add_memcpy_node(&copy, graph, &kernel, 1, &before, context));
   CUgraphExec executable = instantiate();
   ok(launch(first, gate()));
   ok(cu.graph_launch(executable, first));
   ok(cu.graph_exec_set_kernel(executable, kernel, digit(2).node()));
-  ok(cu.graph_exec_set_memcpy(executable, copy, &after, context));
   ok(cu.graph_launch(executable, first));
   open_gate();
-  ok(cu.stream_synchronize(first));
-  EXPECT_EQ(pinned[0], 1);
-  EXPECT_EQ(pinned[1], 12);
+  EXPECT_EQ(read(device), 12);
 }
 
 TEST_P(Conformance, RefusesMalformedGraphsAndPatches) {
@@ -308,10 +288,10 @@ TEST_P(Conformance, RefusesMalformedGraphsAndPatches) {
   CUgraphExec executable = instantiate();
   const std::array twice{node, node};
   CUgraphNode refused = nullptr;
-  EXPECT_EQ(cu.graph_add_empty_node(&refused, graph, twice.data(), twice.size()),
+  EXPECT_EQ(cu.graph_add_kernel_node(&refused, graph, twice.data(), twice.size(), digit(2).node()),
             CUDA_ERROR_INVALID_VALUE);
-  const CUDA_MEMCPY3D copy = download(pinned, device);
-  EXPECT_EQ(cu.graph_exec_set_memcpy(executable, node, &copy, context), CUDA_ERROR_INVALID_VALUE);
+  const Launch no_blocks{kernels.append, {device, device, 2}, {0, 1}};
+  EXPECT_EQ(cu.graph_exec_set_kernel(executable, node, no_blocks.node()), CUDA_ERROR_INVALID_VALUE);
 }
 
 std::string name_of(const testing::TestParamInfo<Backend>& backend) {

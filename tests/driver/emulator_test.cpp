@@ -176,7 +176,7 @@ TEST_F(Emulator, AnIllegalAccessIsStickyAndDropsPendingWork) {
   const auto stray = [](emulator::Geometry, Buffer) { *forbidden_page() = 1; };
   ok(launch(first, gate()));
   ok(launch(first, {emulator::register_twin("stray", stray), {}}));
-  ok(cu.stream_write_value(first, address_of(pinned), 1, 0));
+  ok(launch(first, {kernels.count, {address_of(pinned), 0, 0}}));
   open_gate();
   EXPECT_EQ(cu.stream_synchronize(first), CUDA_ERROR_ILLEGAL_ADDRESS);
   EXPECT_EQ(cu.stream_query(second), CUDA_ERROR_ILLEGAL_ADDRESS);

@@ -143,8 +143,6 @@ void Engine::run_next(Lock& lock) {
     --running_;
     record_fault(fault);
   }
-  // A pause after a signal lets the host act on it while unrelated work is still undone.
-  if (std::holds_alternative<WriteValue>(work) && ready_.one_in(16)) hold_back();
   finish(std::move(operation));
 }
 

@@ -58,22 +58,12 @@ struct Module {
   std::set<const std::byte*> variables;
 };
 
-/// The devices at the ends of a copy. None stands for the host.
-struct Route {
-  std::optional<CUdevice> from;
-  std::optional<CUdevice> to;
-  bool operator==(const Route&) const = default;
-};
-
 struct Node {
-  /// Null for an empty node.
+  /// Always a kernel.
   SharedWork work;
   /// Positions in the graph. All come before this node's own.
   std::vector<std::size_t> predecessors = {};
-  /// The function of a kernel node.
   CUfunction function = nullptr;
-  /// The route of a copy node, which no patch may change.
-  Route route = {};
 };
 
 struct Graph {

@@ -44,11 +44,11 @@ class ReadyQueue {
     return std::chrono::microseconds{draw(one_in(64) ? 1000 : 100)};
   }
 
-  /// Never true without a seed.
-  [[nodiscard]] bool one_in(std::uint64_t times) { return random_ && draw(times) == 0; }
-
  private:
   enum class Policy : std::uint8_t { kOldest, kNewest, kRandom };
+
+  /// Never true without a seed.
+  [[nodiscard]] bool one_in(std::uint64_t times) { return random_ && draw(times) == 0; }
 
   struct Entry {
     std::uint64_t priority;

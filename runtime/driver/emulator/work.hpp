@@ -1,9 +1,7 @@
 // What a device can be asked to do.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <memory>
@@ -49,13 +47,7 @@ struct StagedCopy {
   void operator()() const { std::memcpy(destination, source.data(), source.size()); }
 };
 
-struct WriteValue {
-  std::uint64_t* destination;
-  std::uint64_t value;
-  void operator()() const { std::atomic_ref{*destination}.store(value, std::memory_order_release); }
-};
-
-using Work = std::variant<Kernel, Copy, StagedCopy, WriteValue>;
+using Work = std::variant<Kernel, Copy, StagedCopy>;
 
 /// Work never changes, so a graph and its launches in flight share it.
 using SharedWork = std::shared_ptr<const Work>;

@@ -14,61 +14,6 @@ std::size_t position_in(Machine& machine, CUgraph graph, CUgraphNode node) {
   return place.position;
 }
 
-void add_node(Machine& machine, CUgraphNode* handle, CUgraph graph_handle,
-              const CUgraphNode* dependencies, std::size_t count, Node node) {
-  Graph& graph = machine.graphs.at(graph_handle);
-  require(handle != nullptr && (dependencies != nullptr || count == 0));
-  std::vector<std::size_t> positions;
-  for (CUgraphNode dependency : std::span{dependencies, count}) {
-    const std::size_t position = position_in(machine, graph_handle, dependency);
-    require(std::ranges::find(positions, position) == positions.end());
-    positions.push_back(position);
-  }
-  for (const std::size_t position : positions) {
-    if (machine.keep_next_edge()) node.predecessors.push_back(position);
-  }
-  *handle = machine.nodes.add({graph_handle, graph.nodes.size()});
-  graph.nodes.push_back(std::move(node));
-  graph.handles.push_back(*handle);
-}
-
-/// One end of a copy node.
-std::byte* copy_end(const Memory& memory, CUmemorytype type, const void* host, CUdeviceptr address,
-                    std::size_t offset, std::size_t size) {
-  require(type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE ||
-          type == CU_MEMORYTYPE_UNIFIED);
-  if (type == CU_MEMORYTYPE_HOST) address = address_of(static_cast<const std::byte*>(host));
-  require(address != 0);
-  std::byte* const start = to_pointer(address + offset);
-  if (type == CU_MEMORYTYPE_DEVICE || memory.find(start) != nullptr) memory.holding({start, size});
-  return start;
-}
-
-Copy make_copy(Machine& machine, const CUDA_MEMCPY3D& copy, CUcontext context) {
-  machine.check_context(context != nullptr ? context : current_context());
-  const std::size_t size = copy.WidthInBytes;
-  require(size > 0 && copy.Height > 0 && copy.Depth > 0);
-  require(copy.Height == 1 && copy.Depth == 1 && copy.srcY == 0 && copy.srcZ == 0 &&
-              copy.dstY == 0 && copy.dstZ == 0,
-          CUDA_ERROR_NOT_SUPPORTED);
-  const Memory& memory = machine.memory;
-  return {
-      copy_end(memory, copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstXInBytes, size),
-      {copy_end(memory, copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcXInBytes, size),
-       size}};
-}
-
-/// The device that holds a byte, or none if the host does.
-std::optional<CUdevice> home_of(const Memory& memory, const std::byte* pointer) {
-  const Allocation* const allocation = memory.find(pointer);
-  if (allocation == nullptr || allocation->kind == MemoryKind::kPinned) return std::nullopt;
-  return allocation->device;
-}
-
-Route route_of(const Memory& memory, const Copy& copy) {
-  return {home_of(memory, copy.source.data()), home_of(memory, copy.destination)};
-}
-
 void graph_create(Call& call, CUgraph* handle, unsigned flags) {
   require(handle != nullptr && flags == 0);
   *handle = call->graphs.add({});
@@ -79,25 +24,25 @@ void graph_destroy(Call& call, CUgraph handle) {
   for (CUgraphNode node : graph.handles) call->nodes.take(node);
 }
 
-void graph_add_kernel_node(Call& call, CUgraphNode* handle, CUgraph graph,
+void graph_add_kernel_node(Call& call, CUgraphNode* handle, CUgraph graph_handle,
                            const CUgraphNode* dependencies, std::size_t count,
                            const CUDA_KERNEL_NODE_PARAMS* launch) {
-  auto work = std::make_shared<const Work>(make_kernel(*call, required(launch)));
-  add_node(*call, handle, graph, dependencies, count,
-           {.work = std::move(work), .function = launch->func});
-}
-
-void graph_add_memcpy_node(Call& call, CUgraphNode* handle, CUgraph graph,
-                           const CUgraphNode* dependencies, std::size_t count,
-                           const CUDA_MEMCPY3D* description, CUcontext context) {
-  const Copy copy = make_copy(*call, required(description), context);
-  add_node(*call, handle, graph, dependencies, count,
-           {.work = std::make_shared<const Work>(copy), .route = route_of(call->memory, copy)});
-}
-
-void graph_add_empty_node(Call& call, CUgraphNode* handle, CUgraph graph,
-                          const CUgraphNode* dependencies, std::size_t count) {
-  add_node(*call, handle, graph, dependencies, count, {});
+  Node node{.work = std::make_shared<const Work>(make_kernel(*call, required(launch))),
+            .function = launch->func};
+  Graph& graph = call->graphs.at(graph_handle);
+  require(handle != nullptr && (dependencies != nullptr || count == 0));
+  std::vector<std::size_t> positions;
+  for (CUgraphNode dependency : std::span{dependencies, count}) {
+    const std::size_t position = position_in(*call, graph_handle, dependency);
+    require(std::ranges::find(positions, position) == positions.end());
+    positions.push_back(position);
+  }
+  for (const std::size_t position : positions) {
+    if (call->keep_next_edge()) node.predecessors.push_back(position);
+  }
+  *handle = call->nodes.add({graph_handle, graph.nodes.size()});
+  graph.nodes.push_back(std::move(node));
+  graph.handles.push_back(*handle);
 }
 
 void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph, unsigned long long flags) {
@@ -110,19 +55,12 @@ void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph, unsigned 
 
 void graph_exec_destroy(Call& call, CUgraphExec handle) { call->executables.take(handle); }
 
-/// The executable graph's copy of a node, which must do work of the given kind.
-template <typename Kind>
-Node& node_to_patch(Machine& machine, CUgraphExec handle, CUgraphNode node) {
-  ExecutableGraph& graph = machine.executables.at(handle);
-  const std::size_t position = position_in(machine, graph.source, node);
-  require(position < graph.nodes.size() &&
-          std::get_if<Kind>(graph.nodes[position].work.get()) != nullptr);
-  return graph.nodes[position];
-}
-
-void graph_exec_set_kernel(Call& call, CUgraphExec graph, CUgraphNode handle,
+void graph_exec_set_kernel(Call& call, CUgraphExec executable, CUgraphNode handle,
                            const CUDA_KERNEL_NODE_PARAMS* launch) {
-  Node& node = node_to_patch<Kernel>(*call, graph, handle);
+  ExecutableGraph& graph = call->executables.at(executable);
+  const std::size_t position = position_in(*call, graph.source, handle);
+  require(position < graph.nodes.size());
+  Node& node = graph.nodes[position];
   Kernel kernel = make_kernel(*call, required(launch));
   const auto before = std::get<Kernel>(*node.work).function->device;
   const auto after = kernel.function->device;
@@ -131,21 +69,12 @@ void graph_exec_set_kernel(Call& call, CUgraphExec graph, CUgraphNode handle,
   node.function = launch->func;
 }
 
-void graph_exec_set_memcpy(Call& call, CUgraphExec graph, CUgraphNode handle,
-                           const CUDA_MEMCPY3D* description, CUcontext context) {
-  Node& node = node_to_patch<Copy>(*call, graph, handle);
-  const Copy copy = make_copy(*call, required(description), context);
-  require(route_of(call->memory, copy) == node.route);
-  node.work = std::make_shared<const Work>(copy);
-}
-
 void graph_launch(Call& call, CUgraphExec handle, CUstream stream_handle) {
   ExecutableGraph& graph = call->executables.at(handle);
   Stream& stream = call->stream(stream_handle);
   for (const Node& node : graph.nodes) {
     // A function goes with its module.
-    const auto* const kernel = std::get_if<Kernel>(node.work.get());
-    if (kernel != nullptr && kernel->function->device) {
+    if (std::get<Kernel>(*node.work).function->device) {
       require(call->functions.find(node.function) != nullptr, CUDA_ERROR_INVALID_HANDLE);
     }
   }
@@ -170,12 +99,9 @@ void add_graph_calls(driver::Table& table) {
   table.graph_create = entry<graph_create>;
   table.graph_destroy = entry<graph_destroy>;
   table.graph_add_kernel_node = entry<graph_add_kernel_node>;
-  table.graph_add_memcpy_node = entry<graph_add_memcpy_node>;
-  table.graph_add_empty_node = entry<graph_add_empty_node>;
   table.graph_instantiate = entry<graph_instantiate>;
   table.graph_exec_destroy = entry<graph_exec_destroy>;
   table.graph_exec_set_kernel = entry<graph_exec_set_kernel>;
-  table.graph_exec_set_memcpy = entry<graph_exec_set_memcpy>;
   table.graph_launch = entry<graph_launch, CallKind::kSubmission>;
 }
 

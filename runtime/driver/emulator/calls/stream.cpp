@@ -43,15 +43,6 @@ void stream_wait_event(Call& call, CUstream handle, CUevent event, unsigned flag
   if (call->keep_next_edge() && !is_done(record)) call->enqueue(stream, nullptr, record);
 }
 
-void stream_write_value(Call& call, CUstream handle, CUdeviceptr address, cuuint64_t value,
-                        unsigned flags) {
-  Stream& stream = call->stream(handle);
-  require(flags <= CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER && address % sizeof value == 0);
-  call->memory.holding({to_pointer(address), sizeof value});
-  const WriteValue write{reinterpret_cast<std::uint64_t*>(to_pointer(address)), value};
-  call->enqueue(stream, std::make_shared<const Work>(write));
-}
-
 void launch_kernel(Call& call, CUfunction function, unsigned grid_x, unsigned grid_y,
                    unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
                    unsigned shared_bytes, CUstream handle, void** parameters, void** extra) {
@@ -113,7 +104,6 @@ void add_stream_calls(driver::Table& table) {
   table.stream_query = entry<stream_query, kPoll>;
   table.stream_synchronize = entry<stream_synchronize>;
   table.stream_wait_event = entry<stream_wait_event, kSubmission>;
-  table.stream_write_value = entry<stream_write_value, kSubmission>;
   table.launch_kernel = entry<launch_kernel, kSubmission>;
   table.event_create = entry<event_create>;
   table.event_destroy = entry<event_destroy>;
