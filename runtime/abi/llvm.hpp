@@ -71,6 +71,7 @@ using Symbol = void (*)();
   X(level, "omp_get_level", int())                                                                 \
   X(ancestor_thread, "omp_get_ancestor_thread_num", int(int))                                      \
   X(team_size, "omp_get_num_threads", int())                                                       \
+  X(cancellation, "omp_get_cancellation", int())                                                   \
   X(in_final, "omp_in_final", int())                                                               \
   X(in_explicit_task, "omp_in_explicit_task", int())                                               \
   X(device_count, "omp_get_num_devices", int())                                                    \

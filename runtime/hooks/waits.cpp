@@ -38,7 +38,10 @@ void around_barrier(ThreadId thread, Barrier barrier) {
   if_offloading([](HostThread& self) { self.flush(); });
   barrier();
   if_offloading(order::pass_barrier);
-  forget_host_children(thread);
+  // Nested teams of one share a task's identity, and the inner barrier is not the outer one's.
+  if (!order::HostChildren::of_this_thread().empty() && abi::llvm.team_size() > 1) {
+    forget_host_children(thread);
+  }
 }
 
 struct TeamsRegion {

@@ -39,33 +39,58 @@ Pool::~Pool() {
 Block Pool::allocate(std::size_t size) {
   const std::size_t capacity = capacity_for(size);
   auto address = take_idle(capacity);
+  if (!address) address = grow(capacity, blocks_to_add(capacity));
+  if (!address) address = allocate_when_full(capacity);
   if (!address) {
     const driver::Context::Current current{*context_};
-    address = context_->allocate(capacity);
-    for (bool drained = false; !address && !drained;) {
-      // Wait for no more than it takes for something to be freed.
-      wait_until([&] {
-        poll_();
-        const std::lock_guard guard{lock_};
-        collect();
-        drained = retiring_.empty();
-        return drained || !idle_.empty();
-      });
-      address = take_idle(capacity);
-      if (address) break;
-      trim(0);
-      address = context_->allocate(capacity);
-    }
-    if (!address) {
-      throw OutOfDeviceMemory{fmt::format(
-          "cannot allocate {:.1f} MiB on device {}: only {:.1f} MiB are free; map a smaller "
-          "section, or release data with 'target exit data'",
-          mebibytes(size), context_->device(), mebibytes(context_->free_memory()))};
-    }
+    throw OutOfDeviceMemory{fmt::format(
+        "cannot allocate {:.1f} MiB on device {}: only {:.1f} MiB are free; map a smaller "
+        "section, or release data with 'target exit data'",
+        mebibytes(size), context_->device(), mebibytes(context_->free_memory()))};
   }
   const std::lock_guard guard{lock_};
   in_use_.emplace(*address, size);
   return {*address, size};
+}
+
+// Waits for no more of the freed blocks than it takes.
+std::optional<CUdeviceptr> Pool::allocate_when_full(std::size_t capacity) {
+  std::optional<CUdeviceptr> address;
+  std::optional<std::size_t> tried_at;
+  wait_until([&] {
+    poll_();
+    std::unique_lock guard{lock_};
+    collect();
+    const std::size_t retiring = retiring_bytes_;
+    guard.unlock();
+    if (std::exchange(tried_at, retiring) == retiring) return false;
+    address = take_idle(capacity);
+    if (!address) {
+      trim(0);
+      address = grow(capacity, 1);
+    }
+    return address || retiring == 0;
+  });
+  return address;
+}
+
+// An allocation can stall the driver for a millisecond while the device is busy. So a size that
+// queued work is using up doubles its stock with one call.
+std::size_t Pool::blocks_to_add(std::size_t capacity) {
+  const std::lock_guard guard{lock_};
+  const auto in_flight = std::ranges::count(retiring_, capacity, &Retiring::capacity);
+  return std::max<std::size_t>(std::min(static_cast<std::size_t>(in_flight), limit_ / 8 / capacity),
+                               1);
+}
+
+std::optional<CUdeviceptr> Pool::grow(std::size_t capacity, std::size_t blocks) {
+  const driver::Context::Current current{*context_};
+  const auto base = context_->allocate(blocks * capacity);
+  if (!base) return blocks > 1 ? grow(capacity, 1) : std::nullopt;
+  const std::lock_guard guard{lock_};
+  slabs_.emplace(*base, Slab{capacity, blocks, 0});
+  for (std::size_t block = 1; block < blocks; ++block) add_idle(*base + (block * capacity));
+  return base;
 }
 
 std::optional<Block> Pool::find(CUdeviceptr address) {
@@ -89,6 +114,11 @@ void Pool::discard(Block block) {
   {
     const std::lock_guard guard{lock_};
     in_use_.erase(block.address);
+    if (slab_of(block.address).blocks != 1) {
+      add_idle(block.address);
+      return;
+    }
+    slabs_.erase(block.address);
   }
   const driver::Context::Current current{*context_};
   context_->free(block.address);
@@ -111,13 +141,23 @@ void Pool::relieve() {
   trim((2 * limit_) + retiring_bytes_);
 }
 
+Pool::Slab& Pool::slab_of(CUdeviceptr address) {
+  return std::prev(slabs_.upper_bound(address))->second;
+}
+
+void Pool::add_idle(CUdeviceptr address) {
+  Slab& slab = slab_of(address);
+  ++slab.idle;
+  idle_.emplace(slab.capacity, address);
+  idle_bytes_ += slab.capacity;
+}
+
 void Pool::collect() {
   misses_ = 0;
   std::erase_if(retiring_, [this](const Retiring& block) {
     if (!block.users.passed()) return false;
-    idle_.emplace(block.capacity, block.address);
+    add_idle(block.address);
     retiring_bytes_ -= block.capacity;
-    idle_bytes_ += block.capacity;
     releases_since_poll_ = 0;
     return true;
   });
@@ -125,23 +165,38 @@ void Pool::collect() {
 
 std::optional<CUdeviceptr> Pool::take_idle(std::size_t capacity) {
   const std::lock_guard guard{lock_};
+  auto block = idle_.lower_bound({capacity, 0});
+  const auto fits = [&] { return block != idle_.end() && block->first == capacity; };
   // A long list is searched the less often, so that a long kernel does not make this quadratic.
-  if (!idle_.contains(capacity) && ++misses_ * kSearchedPerMiss >= retiring_.size()) collect();
-  const auto block = idle_.find(capacity);
-  if (block == idle_.end()) return std::nullopt;
+  if (!fits() && ++misses_ * kSearchedPerMiss >= retiring_.size()) {
+    collect();
+    block = idle_.lower_bound({capacity, 0});
+  }
+  if (!fits()) return std::nullopt;
+  const CUdeviceptr address = idle_.extract(block).value().second;
+  --slab_of(address).idle;
   idle_bytes_ -= capacity;
-  return idle_.extract(block).mapped();
+  return address;
 }
 
+// The largest blocks go first.
 void Pool::trim(std::size_t kept_bytes) {
-  std::unique_lock guard{lock_};
   while (idle_bytes_ > kept_bytes) {
-    const auto largest = idle_.extract(std::prev(idle_.end()));
-    idle_bytes_ -= largest.key();
+    std::unique_lock guard{lock_};
+    const auto unused = std::find_if(idle_.rbegin(), idle_.rend(), [this](const auto& block) {
+      const Slab& slab = slab_of(block.second);
+      return slab.idle == slab.blocks;
+    });
+    if (unused == idle_.rend()) return;
+    const auto entry = slabs_.extract(std::prev(slabs_.upper_bound(unused->second)));
+    const CUdeviceptr base = entry.key();
+    const Slab& slab = entry.mapped();
+    idle_.erase(idle_.find({slab.capacity, base}),
+                idle_.lower_bound({slab.capacity, base + (slab.blocks * slab.capacity)}));
+    idle_bytes_ -= slab.blocks * slab.capacity;
     guard.unlock();
     const driver::Context::Current current{*context_};
-    context_->free(largest.mapped());
-    guard.lock();
+    context_->free(base);
   }
 }
 

@@ -7,6 +7,8 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "driver/context.hpp"
@@ -62,6 +64,19 @@ class Pool {
     Fence users;
   };
 
+  /// One allocation of the driver's, cut into equal blocks.
+  struct Slab {
+    std::size_t capacity;
+    std::size_t blocks;
+    std::size_t idle;
+  };
+
+  [[nodiscard]] std::optional<CUdeviceptr> allocate_when_full(std::size_t capacity);
+  [[nodiscard]] std::size_t blocks_to_add(std::size_t capacity);
+  /// Returns the first of the new blocks. The others are idle.
+  [[nodiscard]] std::optional<CUdeviceptr> grow(std::size_t capacity, std::size_t blocks);
+  [[nodiscard]] Slab& slab_of(CUdeviceptr address);
+  void add_idle(CUdeviceptr address);
   void collect();
   [[nodiscard]] std::optional<CUdeviceptr> take_idle(std::size_t capacity);
   void trim(std::size_t kept_bytes);
@@ -73,7 +88,9 @@ class Pool {
   SpinLock lock_;
   std::map<CUdeviceptr, std::size_t> in_use_;
   std::vector<Retiring> retiring_;
-  std::multimap<std::size_t, CUdeviceptr> idle_;
+  /// By capacity.
+  std::set<std::pair<std::size_t, CUdeviceptr>> idle_;
+  std::map<CUdeviceptr, Slab> slabs_;
   std::size_t misses_ = 0;
   std::atomic<std::size_t> releases_since_poll_ = 0;
   std::atomic<std::size_t> retiring_bytes_ = 0;

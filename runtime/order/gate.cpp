@@ -14,7 +14,6 @@ struct Gate {
   schedule::Points points;
 };
 
-/// A cancelled task leaves its entry behind, until libomp reuses the task's address.
 struct Gates {
   std::mutex mutex;
   std::map<const abi::Task*, Gate> closed;
@@ -51,7 +50,14 @@ schedule::Points device_predecessors(abi::ThreadId thread,
 }
 
 void add_gate(abi::Task& task, schedule::Points points) {
-  HostThread::existing()->counters.add(Counter::gates);
+  Counters& counters = HostThread::existing()->counters;
+  // A cancelled task would skip its gate, and let its own successors pass the device work.
+  if (abi::llvm.cancellation() != 0) {
+    counters.add(Counter::inline_waits);
+    schedule::wait_for_flushed({points.data(), points.size()});
+    return;
+  }
+  counters.add(Counter::gates);
   const std::lock_guard guard{gates().mutex};
   gates().closed[&task] = {std::exchange(task.routine, pass_gate), std::move(points)};
 }

@@ -9,6 +9,9 @@ constexpr std::size_t kMostSightings = 8192;
 constexpr std::uint32_t kMostSightingsNeeded = 64;
 /// Building a graph costs about as much as this many replays save.
 constexpr std::uint64_t kUsesToPayOff = 4;
+/// However small a graph is, building it costs about as much as launching this many kernels.
+constexpr std::size_t kKernelsToPayOff = 32;
+constexpr std::size_t kSmallBatch = 4;
 /// Copies that take any arguments, and copies that are kept for some.
 constexpr std::ptrdiff_t kMostGeneral = 4;
 constexpr std::ptrdiff_t kMostKept = 8;
@@ -21,9 +24,28 @@ constexpr std::size_t kLargeBatch = 128;
 }  // namespace
 
 bool GraphCache::recurs(const Topology& topology) {
-  if (entries_.contains(topology.hash)) return true;
+  if (has_graph(topology)) return true;
   if (sightings_.size() >= kMostSightings) sightings_.clear();
-  return ++sightings_[topology.hash] >= sightings_needed_;
+  return ++sightings_[topology.hash] >=
+         std::max<std::size_t>(sightings_needed_, kKernelsToPayOff / topology.size());
+}
+
+bool GraphCache::has_graph(const Topology& topology) const {
+  return entries_.contains(topology.hash);
+}
+
+bool GraphCache::take_over(GraphCache& idle, const Topology& topology) {
+  const auto found = idle.entries_.find(topology.hash);
+  if (found == idle.entries_.end()) return false;
+  Entry entry = std::move(found->second);
+  idle.entries_.erase(found);
+  const std::size_t nodes = entry.topology.size() * entry.copies.size();
+  idle.nodes_ -= nodes;
+  make_room(nodes);
+  nodes_ += nodes;
+  entry.last_use = ++clock_;
+  entries_.emplace(topology.hash, std::move(entry));
+  return true;
 }
 
 bool GraphCache::arguments_recur(std::uint64_t arguments) {
@@ -65,7 +87,8 @@ Replay* GraphCache::prepare(const Topology& topology, Batch batch, const Timelin
                       free->replay.differences(batch) >= kManyPatches;
     return keep ? build(topology, batch, arguments) : use(entry, *free, batch);
   }
-  if (general < kMostGeneral) return build(topology, batch, std::nullopt);
+  if (general < (batch.size() < kSmallBatch ? 1 : kMostGeneral))
+    return build(topology, batch, std::nullopt);
   return batch.size() >= kLargeBatch ? use(entry, *oldest, batch) : nullptr;
 }
 

@@ -39,6 +39,10 @@ class GraphCache {
   [[nodiscard]] Replay* prepare(const Topology& topology, Batch batch, const Timeline& timeline,
                                 std::optional<std::uint64_t> arguments = std::nullopt);
 
+  [[nodiscard]] bool has_graph(const Topology& topology) const;
+  /// Moves a topology's graphs here from a lane with nothing in flight. Says whether it had any.
+  bool take_over(GraphCache& idle, const Topology& topology);
+
   /// Forgets a topology's graphs.
   void drop(const Topology& topology);
   void clear();

@@ -34,7 +34,8 @@ Lane::Lane(Device& device, Pump& pump)
     : device_{&device},
       pump_{&pump},
       streams_{device.streams},
-      submitter_{device.context, ring_, streams_, counters_} {}
+      submitter_{device.context, ring_, streams_, counters_,
+                 [this](const Topology& topology) { borrow_graphs(topology); }} {}
 
 Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
   const auto pause = quiet_for();
@@ -152,6 +153,20 @@ void Lane::submit_batch() {
   if (batch.front()->transfer() != nullptr) transfers_.push_back(batch.front());
 }
 
+// The thread that takes a `single` construct changes from one region to the next.
+void Lane::borrow_graphs(const Topology& topology) {
+  bool found = false;
+  pump_->for_each_lane([&](Lane& other) {
+    if (found || &other == this || other.device_ != device_ ||
+        other.progress_.retired != other.progress_.promised) {
+      return;
+    }
+    const std::unique_lock guard{other.lock_, std::try_to_lock};
+    found = guard && other.ring_.empty() &&
+            submitter_.graphs().take_over(other.submitter_.graphs(), topology);
+  });
+}
+
 bool Lane::submit_next() {
   if (!has_batch_.load(std::memory_order_relaxed)) return false;
   const std::unique_lock guard{lock_, std::try_to_lock};
@@ -248,8 +263,9 @@ bool Lane::finished(Serial first, Serial end) {
   if (!guard) return false;
   advance();
   if (end > ring_.end()) return false;
-  for (Serial serial = end; serial > std::max(first, ring_.begin()); --serial) {
-    if (!ring_[serial - 1].finished()) return false;
+  if (ring_.unfinished(end - 1) != nullptr) return false;
+  for (Serial serial = std::max(first, ring_.begin()); serial < end; serial += ring_[serial].run) {
+    if (!ring_[serial].finished()) return false;
   }
   return true;
 }
@@ -271,7 +287,7 @@ void Lane::demand_drain() {
 void Lane::forget_graphs() {
   const std::lock_guard guard{lock_};
   const driver::Context::Current current{device_->context};
-  submitter_.forget_graphs();
+  submitter_.graphs().clear();
 }
 
 void Lane::for_unfinished_kernels(const std::function<void(Point, const KernelLaunch&)>& visit) {

@@ -81,6 +81,7 @@ class Lane {
   void release(Node& first);
   void dispatch();
   void submit_batch();
+  void borrow_graphs(const Topology& topology);
   void settle();
   void advance();
   [[nodiscard]] bool has_finished(Point point);

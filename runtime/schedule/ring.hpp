@@ -29,6 +29,9 @@ struct Node {
   /// Its place in the order in which nodes became ready.
   std::uint64_t rank = 0;
   Position position;
+  /// This many commands, from this one on, finish together. Whoever waits then reads few nodes, and
+  /// leaves the rest in their own thread's cache.
+  Serial run = 1;
   /// The last node that took this one as a predecessor.
   Serial last_successor = 0;
   /// The predecessors that the device itself orders it after.
@@ -79,17 +82,19 @@ class Ring {
     Node& node = (*this)[end_];
     node.state = Node::State::held;
     node.serial = node.last_successor = end_++;
+    node.run = 1;
     node.predecessors.clear();
     node.command = std::move(command);
     return node;
   }
 
   void retire_finished() {
-    while (!empty() && (*this)[begin_].finished()) {
+    Serial chunk = begin_ / kChunk;
+    while (!empty() && (*this)[begin_].finished()) begin_ += (*this)[begin_].run;
+    for (; chunk < begin_ / kChunk; ++chunk) {
       // In a ring that is nearly full, the newest commands share a chunk with the oldest.
-      if (++begin_ % kChunk == 0 && end_ - begin_ <= kCapacity - kChunk) {
-        spare_.push_back(std::move(chunks_[(begin_ - 1) % kCapacity / kChunk]));
-      }
+      if (end_ > (chunk * kChunk) + kCapacity) continue;
+      spare_.push_back(std::move(chunks_[chunk % chunks_.size()]));
     }
   }
 

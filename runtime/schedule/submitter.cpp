@@ -7,24 +7,30 @@ namespace {
 
 constexpr std::size_t kShortestPack = 8;
 constexpr std::size_t kLongestPack = 128;
+constexpr std::size_t kShortestBorrowed = 16;
 /// One graph in this many is timed, in case its kernels have grown longer.
 constexpr std::uint64_t kGraphsPerCheck = 4;
 
 void place(Batch batch, Position position) {
-  for (Node* node : batch) {
-    node->state = Node::State::submitted;
-    node->position = position;
+  Serial run = 0;
+  for (std::size_t i = batch.size(); i-- > 0;) {
+    Node& node = *batch[i];
+    run = run != 0 && batch[i + 1]->serial == node.serial + 1 ? run + 1 : 1;
+    node.state = Node::State::submitted;
+    node.position = position;
+    node.run = run;
   }
 }
 
 }  // namespace
 
 Submitter::Submitter(const driver::Context& context, const Ring& ring, StreamSet& streams,
-                     Counters& counters)
+                     Counters& counters, Borrow borrow)
     : context_{&context},
       ring_{&ring},
       streams_{&streams},
       counters_{&counters},
+      borrow_{std::move(borrow)},
       graphs_{context, counters},
       stopwatch_{context} {
   for (std::size_t length = 1; length <= kLongestPack; length *= 2) {
@@ -44,7 +50,7 @@ void Submitter::submit(Batch batch) {
   if (batch.size() >= kLongestPack && graphs_.arguments_recur(shape_.arguments())) {
     arguments = shape_.arguments();
   }
-  if (graphs_.recurs(shape_.topology()) && shape_.suits_a_graph() &&
+  if (recurs(shape_.topology()) && shape_.suits_a_graph() &&
       launch_graph(shape_.topology(), batch, arguments,
                    shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
     counters_->add(Counter::graph_tasks, batch.size());
@@ -62,10 +68,17 @@ void Submitter::submit(Batch batch) {
   }
 }
 
+bool Submitter::recurs(const Topology& topology) {
+  if (borrow_ && topology.size() >= kShortestBorrowed && !graphs_.has_graph(topology)) {
+    borrow_(topology);
+  }
+  return graphs_.recurs(topology);
+}
+
 bool Submitter::pack(Batch batch) {
   shape_.describe(batch, *ring_);
   const Topology& chain = chains_[static_cast<std::size_t>(std::countr_zero(batch.size()))];
-  if (!shape_.suits_packing() || !graphs_.recurs(chain) ||
+  if (!shape_.suits_packing() || !recurs(chain) ||
       !launch_graph(chain, batch, std::nullopt, shape_.total())) {
     return false;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -19,15 +20,19 @@ namespace funnel::schedule {
 /// shape; packed into graphs that are plain chains; or kernel by kernel over the lane's streams.
 class Submitter {
  public:
+  /// Fetches a topology's graphs from an idle lane, if one has them.
+  using Borrow = std::function<void(const Topology&)>;
+
   Submitter(const driver::Context& context, const Ring& ring, StreamSet& streams,
-            Counters& counters);
+            Counters& counters, Borrow borrow = {});
 
   /// The context must be current, and every predecessor outside the batch submitted.
   void submit(Batch batch);
 
-  void forget_graphs() { graphs_.clear(); }
+  [[nodiscard]] GraphCache& graphs() { return graphs_; }
 
  private:
+  [[nodiscard]] bool recurs(const Topology& topology);
   [[nodiscard]] bool pack(Batch batch);
   [[nodiscard]] bool launch_graph(const Topology& topology, Batch batch,
                                   std::optional<std::uint64_t> arguments,
@@ -39,6 +44,7 @@ class Submitter {
   const Ring* ring_;
   StreamSet* streams_;
   Counters* counters_;
+  Borrow borrow_;
   GraphCache graphs_;
   Stopwatch stopwatch_;
   Shape shape_;
