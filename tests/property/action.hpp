@@ -49,6 +49,7 @@ enum class Op {
   taskwait_depend_nowait,
   // Constructs around `body`.
   taskgroup,
+  target_data,
   tied_task,
   untied_task,
   final_task,

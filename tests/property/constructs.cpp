@@ -289,6 +289,8 @@ void overwrite(const Action& action) {
   for (unsigned i = 0; i < action.count; ++i) words[i] = blend(words[i], i, action.value);
 }
 
+const Word* shared_words() { return buffers[kSharedBuffer].words; }
+
 void spin(unsigned microseconds) {
   for (const double start = omp_get_wtime(); omp_get_wtime() - start < microseconds * 1e-6;) {
   }

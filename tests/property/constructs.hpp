@@ -16,6 +16,9 @@ void issue(const Action& action);
 /// What `Op::overwrite` and `Op::detached` do to the host's copy.
 void overwrite(const Action& action);
 
+/// The words of `kSharedBuffer`.
+const Word* shared_words();
+
 void spin(unsigned microseconds);
 
 /// Says what went wrong, and ends the program with status 1.

@@ -38,7 +38,7 @@ inline rc::Gen<Step> steps_of(std::vector<Kind> kinds, std::vector<Spelling> spe
       set(&Step::drift, one_of<Drift>({nothing, nothing, value, value_now_and_then, pointer,
                                        trip_count, buffers})),
       set(&Step::variant, between(0, 19)), set(&Step::target, between(0, kBankSize - 1)),
-      set(&Step::source, between(0, kBankSize - 1)), set(&Step::device, std::move(device)),
+      set(&Step::source, between(0, kBankSize)), set(&Step::device, std::move(device)),
       set(&Step::value, rc::gen::noShrink(between(0, 999))), set(&Step::extent, std::move(extent)),
       set(&Step::span, between(1, 8)));
 }
@@ -60,10 +60,26 @@ inline rc::Gen<Step> device_steps() {
 
 inline rc::Gen<Step> any_steps() {
   using enum Kind;
-  return rc::gen::oneOf(
-      device_steps(), varied_steps({resident, mapped, exit, host, host, host, host, conditional,
-                                    pause, taskwait, taskwait_depend, taskwait_depend, in_reduction,
-                                    taskgroup, parent, parent, region, thread, detach}));
+  return rc::gen::oneOf(device_steps(), varied_steps({resident,
+                                                      mapped,
+                                                      exit,
+                                                      host,
+                                                      host,
+                                                      host,
+                                                      host,
+                                                      conditional,
+                                                      pause,
+                                                      taskwait,
+                                                      taskwait_depend,
+                                                      taskwait_depend,
+                                                      in_reduction,
+                                                      taskgroup,
+                                                      target_data,
+                                                      parent,
+                                                      parent,
+                                                      region,
+                                                      thread,
+                                                      detach}));
 }
 
 /// Small kernels on data that stays on one device: what plans and graphs are made of.
@@ -93,7 +109,10 @@ inline rc::Gen<Phase> phases_of(const rc::Gen<std::vector<Step>>& steps, rc::Gen
 inline rc::Gen<Phase> any_phases() {
   const auto tight_loop = rc::gen::weightedOneOf<Step>(
       {{12, steady_steps()}, {1, varied_steps({Kind::reduction, Kind::mapped, Kind::relay})}});
+  const auto handovers =
+      varied_steps({Kind::mapped, Kind::mapped, Kind::mapped, Kind::target_data, Kind::parent});
   return rc::gen::weightedOneOf<Phase>({
+      {1, phases_of(up_to(20, handovers), between(5, 20), {0})},
       {5, phases_of(up_to(30, any_steps()), between(1, 6), {0, 0, 1, 2})},
       {3, phases_of(up_to(20, device_steps()), between(1, 10), {0, 0, 3})},
       // Short bursts between waits, and then thousands of kernels with no wait.

@@ -38,6 +38,13 @@ void run_in_task(const Action& action) {
   }
 }
 
+// Other threads find the buffer present while it is on its way, and tasks outlive the region.
+void run_with_shared_buffer(const Action& action) {
+  [[maybe_unused]] const Word* const words = shared_words();
+#pragma omp target data device(action.device) map(to : words[ : size_of(kSharedBuffer)])
+  run(action.body);
+}
+
 void run_behind_detached_task(const Action& action) {
   omp_event_handle_t event{};
 #pragma omp task detach(event) depend(inout : *token(action, Access::inout, 0))
@@ -65,6 +72,9 @@ void run(const Action& action) {
     case Op::taskgroup:
 #pragma omp taskgroup
       run(action.body);
+      break;
+    case Op::target_data:
+      run_with_shared_buffer(action);
       break;
     case Op::tied_task:
     case Op::untied_task:
@@ -151,7 +161,7 @@ void interpret(const Program& program) {
   alarm(kSecondsForPhase);
   const unsigned devices = std::min(static_cast<unsigned>(omp_get_num_devices()), kMostDevices);
   if (devices == 0) throw std::runtime_error{"there is no device; set FUNNEL_DRIVER=emulator"};
-  omp_set_max_active_levels(2);
+  omp_set_max_active_levels(omp_get_supported_active_levels());
   create_buffers(devices);
   Scripter scripter{devices};
   const Mode usual = mode();

@@ -18,7 +18,7 @@ namespace funnel::property {
   X(resident) X(mapped) X(always) X(mapper) X(firstprivate) X(reduction) X(conditional) X(host)    \
   X(enter) X(exit) X(update_to) X(update_from) X(relay) X(pause)                                   \
   X(taskwait) X(taskwait_depend) X(in_reduction)                                                   \
-  X(taskgroup) X(parent) X(region) X(thread) X(detach)
+  X(taskgroup) X(target_data) X(parent) X(region) X(thread) X(detach)
 #define FUNNEL_TEAMS(X)                                                                            \
   X(serial) X(team_of_one) X(single_producer) X(every_thread) X(nested) X(league) X(native_threads)
 // clang-format on
@@ -48,6 +48,7 @@ struct Step {
   Drift drift{};
   unsigned variant = 0;
   unsigned target = 0;
+  /// Counts on from `target`. Beyond the bank it is the shared buffer.
   unsigned source = 0;
   unsigned device = 0;
   unsigned value = 0;

@@ -3,19 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "choices.hpp"
+
 namespace funnel::property {
 namespace {
 
-/// Sections start within the first few words and cover the next few, so that all of them overlap.
-constexpr unsigned kOffsets = 4;
-constexpr unsigned kLeastCount = 8;
 /// For regions that run on one device thread.
 constexpr unsigned kLongestSerialLoop = 128;
-
-template <typename... Choices>
-Op pick(unsigned variant, Choices... choices) {
-  return std::array{choices...}[variant % sizeof...(choices)];
-}
 
 template <typename Places, typename Visit>
 void for_each_place(const Places& places, Visit visit) {
@@ -32,38 +26,6 @@ auto places_of(unsigned first_buffer, unsigned buffers) {
   return places;
 }
 
-Op computation_of(const Step& step) {
-  switch (step.kind) {
-    case Kind::resident:
-      return Op::resident;
-    case Kind::mapped:
-      return Op::mapped;
-    case Kind::always:
-      return Op::always;
-    case Kind::mapper:
-      return pick(step.variant, Op::mapper, Op::attached);
-    case Kind::firstprivate:
-      return pick(step.variant, Op::short_firstprivate, Op::long_firstprivate);
-    case Kind::reduction:
-      return Op::reduction;
-    case Kind::conditional:
-      return pick(step.variant, Op::if_false, Op::if_true);
-    default:
-      return Op::host;
-  }
-}
-
-std::vector<Step> steps_in_round(const Phase& phase, unsigned round) {
-  std::vector<Step> steps = phase.steps;
-  for (const Deviation& deviation : phase.deviations) {
-    if (deviation.round % phase.rounds != round) continue;
-    auto at = steps.begin() + static_cast<std::ptrdiff_t>(deviation.position % (steps.size() + 1));
-    if (deviation.replaces && at != steps.end()) at = steps.erase(at);
-    steps.insert(at, deviation.step);
-  }
-  return steps;
-}
-
 }  // namespace
 
 Script Scripter::script(const Phase& phase) {
@@ -75,6 +37,7 @@ Script Scripter::script(const Phase& phase) {
     Epoch& epoch = script.epochs.emplace_back();
     for (unsigned strand = 0; strand < strands; ++strand) {
       Block block{.bank = (strand + (first / period)) % strands,
+                  .may_detach = phase.team != Team::team_of_one && phase.team != Team::league,
                   .short_lived = phase.team == Team::native_threads};
       if (first != 0) check_and_overwrite(block, places_of(block.bank * kBankSize, kBankSize));
       for (block.round = first; block.round < std::min(first + period, phase.rounds);
@@ -90,33 +53,15 @@ Script Scripter::script(const Phase& phase) {
   return script;
 }
 
-Action Scripter::operands_of(const Block& block, const Step& step) const {
-  const auto drift = [&](Drift what) { return step.drift == what ? block.round : 0; };
-  const unsigned target = (step.target + drift(Drift::buffers)) % kBankSize;
-  const unsigned source = (target + 1 + (step.source % (kBankSize - 1))) % kBankSize;
-  Action action{
-      .spelling = step.spelling,
-      .target = (block.bank * kBankSize) + target,
-      .source = (block.bank * kBankSize) + source,
-      .device = step.device % devices_,
-      .value = step.value + drift(Drift::value) + (drift(Drift::value_now_and_then) / 37)};
-  if (block.must_not_block && action.spelling == Spelling::blocking) {
-    action.spelling = Spelling::iterators;
-  }
-  action.offset = ((step.extent % kOffsets) + drift(Drift::pointer)) % kOffsets;
-  const unsigned room = size_of(action.target) - action.offset;
-  const unsigned shortfall = (drift(Drift::trip_count) * 29) % 80;
-  action.count =
-      step.extent == 0 ? room - shortfall : std::min(room, kLeastCount + step.extent + shortfall);
-  return action;
-}
-
 void Scripter::add_steps(Block& block, std::span<const Step> steps) {
   while (!steps.empty()) {
     const Step& step = steps.front();
     steps = steps.subspan(1);
     if (block.must_not_block && step.kind >= Kind::taskwait) continue;
-    const Action action = operands_of(block, step);
+    Action action = operands_of(step, block.bank, block.round, devices_);
+    if (block.must_not_block && action.spelling == Spelling::blocking) {
+      action.spelling = Spelling::iterators;
+    }
     if (step.kind <= Kind::host) {
       add_computation(block, step, action);
     } else if (step.kind == Kind::enter) {
@@ -277,23 +222,27 @@ void Scripter::add_enclosure(Block& block, const Step& step, Action action,
   }
   action.spelling = Spelling::iterators;
   if (step.kind == Kind::parent) {
-    action.op =
-        pick(step.variant, Op::tied_task, Op::untied_task, Op::final_task, Op::undeferred_task);
+    action.op = pick(step.variant, Op::tied_task, Op::untied_task, Op::untied_task, Op::final_task,
+                     Op::undeferred_task);
   } else if (step.kind == Kind::region) {
     action.op = pick(block.short_lived ? 0 : step.variant, Op::region_of_one, Op::region_of_two);
+  } else if (step.kind == Kind::target_data) {
+    action.op = Op::target_data;
   } else {
     action.op = step.kind == Kind::thread ? Op::thread : Op::taskgroup;
   }
 
-  Block inner{block.bank, block.round, block.included || action.op == Op::final_task,
+  Block inner{block.bank, block.round,
+              block.may_detach && action.op != Op::final_task && action.op != Op::region_of_one,
               block.short_lived || action.op == Op::thread};
   const Places relayed = relayed_;
   add_steps(inner, steps);
   action.body = std::move(inner.actions);
-  if (step.kind == Kind::taskgroup) {
+  if (step.kind == Kind::taskgroup || step.kind == Kind::target_data) {
     emit(block, std::move(action));
     block.touched |= inner.touched;
-    check_and_overwrite(block, inner.written);
+    block.written |= inner.written;
+    if (step.kind == Kind::taskgroup) check_and_overwrite(block, inner.written);
     return;
   }
 
@@ -319,7 +268,7 @@ void Scripter::add_enclosure(Block& block, const Step& step, Action action,
 
 // The issuing thread writes the buffer and fulfils the event only after it has issued the body.
 void Scripter::add_detached(Block& block, Action action, std::span<const Step> steps) {
-  if (block.included) {
+  if (!block.may_detach) {
     add_steps(block, steps);
     return;
   }

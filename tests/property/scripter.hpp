@@ -23,8 +23,9 @@ class Scripter {
   struct Block {
     unsigned bank = 0;
     unsigned round = 0;
-    /// Inside a final task, where no task is deferred.
-    bool included = false;
+    /// Not in a final task, which defers nothing. Nor in a region of one thread: after a detached
+    /// task there, libomp 19 fails an assertion in a later such region.
+    bool may_detach = true;
     /// On a std::thread. libomp 19 crashes once such a thread has shared host tasks and exited.
     bool short_lived = false;
     /// A detached task is outstanding, which only this thread can fulfil.
@@ -45,7 +46,6 @@ class Scripter {
   void add_enclosure(Block& block, const Step& step, Action action, std::span<const Step> steps);
   void add_detached(Block& block, Action action, std::span<const Step> steps);
 
-  [[nodiscard]] Action operands_of(const Block& block, const Step& step) const;
   void depend(Block& block, Action& action, Place place, Access access) const;
   void depend_on_all(Block& block, Action& action, const Places& places) const;
   /// The dependences of a map that moves data only if the buffer is absent.
