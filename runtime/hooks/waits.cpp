@@ -39,7 +39,7 @@ void around_barrier(ThreadId thread, Barrier barrier) {
   barrier();
   if_offloading(order::pass_barrier);
   // Nested teams of one share a task's identity, and the inner barrier is not the outer one's.
-  if (!order::HostChildren::of_this_thread().empty() && abi::llvm.team_size() > 1) {
+  if (!order::HostChildren::of_this_thread().empty() && !order::is_alone()) {
     forget_host_children(thread);
   }
 }

@@ -14,7 +14,6 @@ namespace {
 constexpr std::size_t kAlwaysInFlight = 8;
 /// The lanes are polled when this many blocks have been freed, and none has become idle.
 constexpr std::size_t kReleasesPerPoll = 256;
-constexpr std::size_t kSearchedPerMiss = 64;
 
 /// Four sizes to each power of two, and the driver's page size above that.
 std::size_t capacity_for(std::size_t size) {
@@ -153,7 +152,6 @@ void Pool::add_idle(CUdeviceptr address) {
 }
 
 void Pool::collect() {
-  misses_ = 0;
   std::erase_if(retiring_, [this](const Retiring& block) {
     if (!block.users.passed()) return false;
     add_idle(block.address);
@@ -167,8 +165,7 @@ std::optional<CUdeviceptr> Pool::take_idle(std::size_t capacity) {
   const std::lock_guard guard{lock_};
   auto block = idle_.lower_bound({capacity, 0});
   const auto fits = [&] { return block != idle_.end() && block->first == capacity; };
-  // A long list is searched the less often, so that a long kernel does not make this quadratic.
-  if (!fits() && ++misses_ * kSearchedPerMiss >= retiring_.size()) {
+  if (!fits()) {
     collect();
     block = idle_.lower_bound({capacity, 0});
   }

@@ -91,7 +91,6 @@ class Pool {
   /// By capacity.
   std::set<std::pair<std::size_t, CUdeviceptr>> idle_;
   std::map<CUdeviceptr, Slab> slabs_;
-  std::size_t misses_ = 0;
   std::atomic<std::size_t> releases_since_poll_ = 0;
   std::atomic<std::size_t> retiring_bytes_ = 0;
   std::atomic<std::size_t> idle_bytes_ = 0;

@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include "abi/llvm.hpp"
+
 namespace funnel::order {
 
 struct Nesting {
@@ -13,6 +15,12 @@ struct Nesting {
 };
 
 constinit inline thread_local Nesting nesting;
+
+/// Whether the thread is a team by itself. In a host `teams` region libomp also counts the threads
+/// that it holds ready for parallel regions.
+[[nodiscard]] inline bool is_alone() {
+  return abi::llvm.team_size() == 1 || abi::llvm.level() == 0;
+}
 
 /// Whether any thread has ever begun a taskgroup.
 constinit inline std::atomic<bool> taskgroups_used = false;

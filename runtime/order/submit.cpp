@@ -42,7 +42,7 @@ void account_for(HostThread& self, const Creation& creation, Scope& scope, captu
 
   if (llvm.in_final() != 0) {
     wait_inline(self, chain);
-  } else if (llvm.team_size() > 1) {
+  } else if (!is_alone()) {
     // An explicit task may be in a taskgroup that another thread began.
     const bool in_no_taskgroup = !taskgroups_used.load(std::memory_order_relaxed) ||
                                  (nesting.taskgroups == 0 && llvm.in_explicit_task() == 0);

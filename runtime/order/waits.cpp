@@ -1,5 +1,7 @@
 #include "order/waits.hpp"
 
+#include "order/nesting.hpp"
+
 namespace funnel::order {
 
 using abi::llvm;
@@ -13,7 +15,7 @@ schedule::Extent take_children(HostThread& self, abi::ThreadId thread) {
 }
 
 void begin_taskgroup(HostThread& self, abi::ThreadId thread) {
-  if (llvm.team_size() == 1) {
+  if (is_alone()) {
     self.enclosures.begin(Enclosures::Kind::taskgroup, llvm.level());
   } else if (Scope* const scope = self.scopes.find(thread)) {
     // The open token is outside the group.
@@ -22,11 +24,11 @@ void begin_taskgroup(HostThread& self, abi::ThreadId thread) {
 }
 
 void end_taskgroup(HostThread& self) {
-  if (llvm.team_size() == 1) self.enclosures.end(Enclosures::Kind::taskgroup, llvm.level()).wait();
+  if (is_alone()) self.enclosures.end(Enclosures::Kind::taskgroup, llvm.level()).wait();
 }
 
 void pass_barrier(HostThread& self) {
-  if (llvm.team_size() == 1) self.enclosures.in_region().wait();
+  if (is_alone()) self.enclosures.in_region().wait();
 }
 
 }  // namespace funnel::order

@@ -30,6 +30,9 @@ struct Shown {
   abi::Binary binary{};
   std::vector<abi::DeviceImage> images;
   std::list<std::vector<std::byte>> copies;
+  /// libomptarget knows a binary by its entries' address, and loses the kernels of one that is
+  /// loaded where an unloaded one was.
+  std::vector<abi::OffloadEntry> entries;
 };
 
 struct Registry {
@@ -90,6 +93,8 @@ Shown& show(const abi::Binary& binary, Runtime& runtime) {
   }
 
   Shown& shown = registry().all.emplace_back();
+  shown.entries.assign(binary.entries_begin, binary.entries_end);
+  const abi::OffloadEntry* const entries_end = shown.entries.data() + shown.entries.size();
   for (abi::DeviceImage image : images_of(binary)) {
     const abi::Image original{image.begin, image.end};
     const ImageKind kind = abi::kind_of(original);
@@ -100,10 +105,10 @@ Shown& show(const abi::Binary& binary, Runtime& runtime) {
       image.begin = copy.data();
       image.end = copy.data() + copy.size();
     }
-    shown.images.push_back(image);
+    shown.images.push_back({image.begin, image.end, shown.entries.data(), entries_end});
   }
   shown.binary = {static_cast<std::int32_t>(shown.images.size()), shown.images.data(),
-                  binary.entries_begin, binary.entries_end};
+                  shown.entries.data(), entries_end};
   return shown;
 }
 

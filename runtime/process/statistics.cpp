@@ -49,6 +49,7 @@ void write_statistics(const std::string& path, Runtime* runtime) {
   for (std::size_t i = 0; i < kCounterNames.size(); ++i) {
     json[std::string{kCounterNames.at(i)}] = total[static_cast<Counter>(i)];
   }
+  if (driver_kind() == DriverKind::emulator) json["emulator_calls"] = emulator::calls_made();
   std::ofstream file{path};
   file << json.dump(2) << '\n' << std::flush;
   // The program's own work is done by now, so this does not change its exit status.

@@ -13,7 +13,28 @@ foreach(source IN LISTS cases)
 endforeach()
 list(JOIN case_names "," case_names)
 
-add_executable(program_tests cases_test.cpp harness.cpp workloads_test.cpp)
+funnel_add_offload_program(probe SOURCES
+  probes/interface.cpp probes/main.cpp probes/process.cpp probes/progress.cpp)
+target_compile_options(probe PRIVATE -gline-tables-only)
+funnel_add_offload_program(shared-memory SOURCES loading/shared_memory.cpp)
+target_include_directories(probe PRIVATE .)
+target_include_directories(shared-memory PRIVATE .)
+
+add_executable(loader loading/loader.cpp)
+target_include_directories(loader SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(loader PRIVATE funnel_warnings ${CMAKE_DL_LIBS})
+foreach(factor 3 5)
+  funnel_add_offload_program(plugin${factor} SOURCES loading/plugin.cpp SHARED)
+  target_compile_definitions(plugin${factor} PRIVATE FACTOR=${factor})
+endforeach()
+list(APPEND programs probe shared-memory loader plugin3 plugin5)
+
+add_executable(program_tests
+  cases_test.cpp faults_test.cpp harness.cpp interface_test.cpp workloads_test.cpp)
+# They only start programs, so optimising them would be a waste of build time.
+target_compile_options(program_tests PRIVATE -O0)
+set_source_files_properties(interface_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}")
 set_source_files_properties(cases_test.cpp PROPERTIES COMPILE_DEFINITIONS CASES="${case_names}")
 target_link_libraries(program_tests PRIVATE
   funnel_test_support funnel_nvidia funnel_warnings nlohmann_json::nlohmann_json)

@@ -41,7 +41,7 @@ Result run_under(const Rig& rig, std::vector<std::string> command, int seed,
                       {"FUNNEL_STATS", statistics},
                       {"OMP_TARGET_OFFLOAD", "mandatory"}});
   command.front() = program(command.front());
-  Result result{run(command, environment), {}};
+  Result result{run(command, environment, std::chrono::seconds{60}), {}};
   const auto json = nlohmann::json::parse(read_file(statistics), nullptr, false);
   if (!json.is_object()) return result;
   for (const auto& [key, value] : json.items()) {

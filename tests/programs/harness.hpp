@@ -22,6 +22,10 @@ struct Rig {
   [[nodiscard]] std::string name() const;
 };
 
+inline std::ostream& operator<<(std::ostream& stream, const Rig& rig) {
+  return stream << rig.name();
+}
+
 /// Both modes on the emulator, and both on NVIDIA's driver.
 std::vector<Rig> all_rigs();
 

@@ -1,0 +1,111 @@
+// Probes that hang unless Funnel keeps work and threads moving. Kernels and the host signal each
+// other through pinned memory.
+#include <funnel/funnel.h>
+
+#include <atomic>
+#include <vector>
+
+#include "probe.hpp"
+
+namespace {
+
+volatile int* new_flag() {
+  auto* const flag = static_cast<volatile int*>(funnel_pinned_alloc(sizeof(int)));
+  *flag = 0;
+  return flag;
+}
+
+void queue_kernel(volatile int* flag, int awaited, int then, [[maybe_unused]] const char* order) {
+#pragma omp target nowait depend(inout : order[0]) is_device_ptr(flag)
+  {
+    while (*flag < awaited) {
+    }
+    if (then != 0) *flag = then;
+  }
+}
+
+// The first run of a construct waits for its predecessors, and loading it may wait for the device.
+void warm_up(volatile int* flag) {
+  const char order = 0;
+  queue_kernel(flag, 0, 0, &order);
+#pragma omp taskwait
+}
+
+// Queued work starts while its thread computes, with no further call.
+void unattended() {
+  volatile int* const flag = new_flag();
+  const char order = 0;
+  for (int round = 1; round <= 10; ++round) {
+    for (int step = 1; step <= 5; ++step) queue_kernel(flag, 0, step == 5 ? round : 0, &order);
+    while (*flag != round) {
+    }
+  }
+#pragma omp taskwait
+}
+
+// One thread's tasks finish, with their copies, while another thread's kernel is stuck.
+void neighbours() {
+  volatile int* const flag = new_flag();
+  warm_up(flag);
+  run_chain(100);
+  std::atomic<bool> queued = false;
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 0) {
+    const char order = 0;
+    queue_kernel(flag, 1, 0, &order);
+    queued = true;
+#pragma omp taskwait
+  } else {
+    while (!queued) {
+    }
+    run_chain(100);
+    *flag = 1;
+  }
+}
+
+// A thread that waits in a barrier runs host tasks although device work is outstanding.
+void idle_thread() {
+  volatile int* const flag = new_flag();
+  warm_up(flag);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  {
+    const char order = 0;
+    queue_kernel(flag, 1, 2, &order);
+    spin(5);
+#pragma omp task
+    *flag = 1;
+    while (*flag != 2) {
+    }
+  }
+}
+
+// No thread blocks on a copy before it has to, however large it is and whatever it follows.
+void copies() {
+  volatile int* const flag = new_flag();
+  constexpr int size = 1 << 20;
+  std::vector<int> storage(size);
+  int* const data = storage.data();
+  const char order = 0;
+  for (int round = 0; round < 3; ++round) {
+    queue_kernel(flag, round, 0, &order);
+    for (const int length : {size, 10, size}) {
+#pragma omp target teams distribute parallel for nowait depend(inout : order) \
+    map(tofrom : data[ : length])
+      for (int i = 0; i < length; ++i) ++data[i];
+    }
+    *flag = round;
+#pragma omp taskwait
+  }
+  expect("first", data[0], 9);
+  expect("last", data[size - 1], 6);
+}
+
+}  // namespace
+
+Probes progress_probes() {
+  return {{"unattended", unattended},
+          {"neighbours", neighbours},
+          {"idle-thread", idle_thread},
+          {"copies", copies}};
+}
