@@ -222,8 +222,9 @@ void Scripter::add_enclosure(Block& block, const Step& step, Action action,
   }
   action.spelling = Spelling::iterators;
   if (step.kind == Kind::parent) {
-    action.op = pick(step.variant, Op::tied_task, Op::untied_task, Op::untied_task, Op::final_task,
-                     Op::undeferred_task);
+    const Op untied = block.in_untied_task ? Op::tied_task : Op::untied_task;
+    action.op =
+        pick(step.variant, Op::tied_task, untied, untied, Op::final_task, Op::undeferred_task);
   } else if (step.kind == Kind::region) {
     action.op = pick(block.short_lived ? 0 : step.variant, Op::region_of_one, Op::region_of_two);
   } else if (step.kind == Kind::target_data) {
@@ -234,7 +235,8 @@ void Scripter::add_enclosure(Block& block, const Step& step, Action action,
 
   Block inner{block.bank, block.round,
               block.may_detach && action.op != Op::final_task && action.op != Op::region_of_one,
-              block.short_lived || action.op == Op::thread};
+              block.short_lived || action.op == Op::thread,
+              block.in_untied_task || action.op == Op::untied_task};
   const Places relayed = relayed_;
   add_steps(inner, steps);
   action.body = std::move(inner.actions);
