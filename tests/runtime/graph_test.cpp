@@ -1,0 +1,317 @@
+// How batches of kernels become graphs.
+#include <algorithm>
+#include <functional>
+
+#include "device_test.hpp"
+
+namespace funnel::test {
+namespace {
+
+using schedule::Node;
+
+/// Gives batches straight to a submitter, so that no clock decides where they end.
+class Graphs : public DeviceTest {
+ protected:
+  explicit Graphs(std::optional<std::uint64_t> seed = 5) : DeviceTest{seed} { take_micros(1); }
+
+  void take_micros(float micros) {
+    estimate.forget();
+    estimate.add(driver::Duration{micros});
+    spy.elapsed_milliseconds = micros > 1 ? micros / 1000 : 0;
+  }
+
+  Serial add(schedule::KernelLaunch launch, std::initializer_list<Serial> after = {}) {
+    Node& node = ring.push(std::move(launch));
+    node.predecessors.assign(after);
+    node.state = Node::State::ready;
+    node.rank = rank++;
+    batch.push_back(&node);
+    return node.serial;
+  }
+
+  void submit() { submitter.submit(std::exchange(batch, {})); }
+
+  void retire() {
+    streams.poll();
+    streams.settle();
+    ring.retire_finished();
+  }
+
+  void finish() {
+    if (!batch.empty()) submit();
+    wait_until([this] {
+      retire();
+      return ring.empty();
+    });
+  }
+
+  /// Runs a chain whose every link writes a cell of its own, and checks them all.
+  void run_chain(std::size_t length, Word digit) {
+    std::fill_n(cells.begin(), length + 1, 0);
+    Serial last = add(append(cells[1], cells[0], digit));
+    for (std::size_t i = 1; i < length; ++i) last = add(append(cells[i + 1], cells[i], 1), {last});
+    finish();
+    Word wanted = digit;
+    for (std::size_t i = 1; i <= length; ++i, wanted = wanted * 10 + 1) ASSERT_EQ(cells[i], wanted);
+  }
+
+  /// A binary tree, each kernel after its parent. It is too wide to be run as a chain.
+  void run_tree() {
+    constexpr std::size_t kSize = 64;
+    std::fill_n(cells.begin(), kSize, 0);
+    std::array<Word, kSize> wanted{1};
+    const Serial root = add(append(cells[0], cells[0], 1));
+    for (std::size_t i = 1; i < kSize; ++i) {
+      const std::size_t parent = (i - 1) / 2;
+      add(append(cells[i], cells[parent], i), {root + parent});
+      wanted[i] = wanted[parent] * 10 + i;
+    }
+    finish();
+    ASSERT_TRUE(std::ranges::equal(wanted, std::span{cells}.first(kSize)));
+  }
+
+  void repeat_until_built(const std::function<void()>& run) {
+    for (int round = 0; round < 100 && counters[Counter::graphs_built] == 0; ++round) run();
+    ASSERT_EQ(counters[Counter::graphs_built], 1);
+  }
+
+  Counters counters;
+  schedule::Ring ring;
+  schedule::StreamSet streams{device.streams};
+  schedule::Submitter submitter{device.context, ring, streams, counters};
+  std::vector<Node*> batch;
+  std::uint64_t rank = 0;
+};
+
+TEST_F(Graphs, ARecurringBatchIsBuiltOnceAndReplayed) {
+  run_chain(6, 1);
+  EXPECT_EQ(counters[Counter::graphs_built], 0);
+  repeat_until_built([this] { run_chain(6, 1); });
+  spy.launches = 0;
+  for (int round = 0; round < 10; ++round) run_chain(6, 1);
+  EXPECT_EQ(spy.launches, 10);
+  EXPECT_EQ(counters[Counter::graphs_built], 1);
+  EXPECT_EQ(counters[Counter::graph_tasks], 11 * 6);
+  EXPECT_EQ(counters[Counter::patched_nodes], 0);
+}
+
+TEST_F(Graphs, OnlyNodesWhoseArgumentsChangedArePatched) {
+  repeat_until_built([this] { run_chain(6, 1); });
+  for (const Word digit : {2U, 2U, 3U, 1U}) run_chain(6, digit);
+  EXPECT_EQ(counters[Counter::graphs_built], 1);
+  EXPECT_EQ(counters[Counter::patched_nodes], 3);
+}
+
+TEST_F(Graphs, GeometryIsPatched) {
+  const auto count_threads = [this](driver::Geometry geometry) {
+    cells[0] = 0;
+    auto launch = launch_of(kernels.count, {address_of(cells[0]), 0, 0});
+    launch.launch.geometry = geometry;
+    add(launch);
+    finish();
+    return cells[0];
+  };
+  repeat_until_built([&] { count_threads({1, 1}); });
+  EXPECT_EQ(count_threads({3, 1}), 3);
+  EXPECT_EQ(count_threads({3, 32}), 96);
+  EXPECT_EQ(counters[Counter::patched_nodes], 2);
+}
+
+TEST_F(Graphs, ArgumentsThatTakeTurnsGetAGraphEach) {
+  const auto run = [this](Word digit) {
+    Serial last = add(append(cells[0], cells[1], digit));
+    for (int i = 1; i < 128; ++i) last = add(append(cells[0], cells[1], digit), {last});
+    finish();
+    EXPECT_EQ(cells[0], digit);
+  };
+  for (Word round = 0; round < 12; ++round) run(round % 3);
+  const auto patched = counters[Counter::patched_nodes];
+  for (Word round = 0; round < 6; ++round) run(round % 3);
+  EXPECT_EQ(counters[Counter::patched_nodes], patched);
+  run(7);
+}
+
+TEST_F(Graphs, AGraphKeepsTheEdgesOfItsBatch) {
+  for (int round = 0; round < 20; ++round) run_tree();
+  EXPECT_GT(counters[Counter::graph_tasks], 0);
+}
+
+TEST_F(Graphs, BriefKernelsThatNeverRecurArePackedIntoOneChain) {
+  for (std::size_t round = 0; round < 16; ++round) {
+    // The bits of the round choose the functions, so each batch has a topology of its own.
+    std::fill_n(cells.begin(), 8, 0);
+    for (std::size_t i = 0; i < 8; ++i) {
+      CUfunction function = (round >> i) % 2 != 0 ? kernels.count : kernels.append;
+      add(launch_of(function, {address_of(cells[i]), address_of(cells[i]), 7}));
+    }
+    finish();
+    for (std::size_t i = 0; i < 8; ++i) EXPECT_EQ(cells[i], (round >> i) % 2 != 0 ? 1 : 7);
+  }
+  EXPECT_EQ(counters[Counter::graphs_built], 1);
+  EXPECT_GE(counters[Counter::packed_tasks], 8 * 8);
+}
+
+TEST_F(Graphs, PackingKeepsTheEdgesBetweenPacks) {
+  for (std::size_t length = 20; length < 60; ++length) run_chain(length, 2);
+  EXPECT_GT(counters[Counter::packed_tasks], counters[Counter::direct_launches]);
+}
+
+TEST_F(Graphs, LongKernelsAreLaunchedOneByOneOnSeveralStreams) {
+  take_micros(1e7);
+  Word& gate = closed_gate();
+  add(wait_at(gate));
+  submit();
+  for (std::size_t i = 0; i < 3; ++i) add(append(cells[i], cells[i], 1), {0});
+  submit();
+  EXPECT_EQ(spy.streams().size(), 3);
+  open(gate);
+  finish();
+  const auto in_graphs = counters[Counter::graph_tasks];
+  for (int round = 0; round < 5; ++round) run_tree();
+  EXPECT_EQ(counters[Counter::graph_tasks], in_graphs);
+  EXPECT_EQ(counters[Counter::packed_tasks], 0);
+}
+
+TEST_F(Graphs, KernelsThatHaveGrownLongLeaveTheirGraph) {
+  const auto run = [this] {
+    add(append(cells[0], cells[0], 0));
+    add(launch_of(kernels.count, {address_of(cells[1]), 0, 0}));
+    finish();
+  };
+  repeat_until_built(run);
+  spy.elapsed_milliseconds = 1e4;
+  for (int round = 0; round < 20; ++round) run();
+  const auto in_graphs = counters[Counter::graph_tasks];
+  run();
+  EXPECT_EQ(counters[Counter::graph_tasks], in_graphs);
+}
+
+TEST_F(Graphs, TheCacheIsBoundedAndKeepsWhatIsInUse) {
+  constexpr std::size_t kLength = 256;
+  constexpr std::size_t kFit = schedule::GraphCache::kMostNodes / kLength;
+  for (std::size_t i = 0; i < kLength; ++i) add(append(cells[0], cells[0], 0));
+  schedule::GraphCache cache{device.context, counters};
+  const schedule::Timeline& timeline = streams.choose({});
+  const auto prepare = [&](std::uint64_t hash) {
+    auto topology = schedule::Topology::chain(kLength);
+    topology.hash = hash;
+    EXPECT_NE(cache.prepare(topology, batch, timeline), nullptr);
+  };
+  for (std::uint64_t hash = 1; hash < kFit + 3; ++hash) {
+    prepare(0);
+    prepare(hash);
+  }
+  EXPECT_EQ(spy.executables, kFit);
+  EXPECT_EQ(counters[Counter::graphs_built], kFit + 3);
+  EXPECT_EQ(counters[Counter::graphs_evicted], 3);
+  prepare(1);
+  EXPECT_EQ(counters[Counter::graphs_built], kFit + 4);
+}
+
+TEST_F(Graphs, TopologiesWithOneHashAreToldApart) {
+  add(append(cells[0], cells[0], 1));
+  add(append(cells[0], cells[0], 2));
+  const auto chain = schedule::Topology::chain(2);
+  auto side_by_side = chain;
+  side_by_side.offsets = {0, 0, 0};
+  side_by_side.edges.clear();
+  schedule::GraphCache cache{device.context, counters};
+  for (const auto& topology : {side_by_side, chain}) {
+    EXPECT_NE(cache.prepare(topology, batch, streams.choose({})), nullptr);
+  }
+  EXPECT_EQ(counters[Counter::graphs_built], 2);
+}
+
+TEST_F(Graphs, MayMoveToAnotherLane) {
+  repeat_until_built([this] { run_chain(16, 1); });
+  for (int i = 0; i < 16; ++i) add(append(cells[0], cells[0], 0));
+  auto topology = schedule::Topology::chain(16);
+  schedule::GraphCache other{device.context, counters};
+  EXPECT_FALSE(other.take_over(submitter.graphs(), topology));
+
+  ASSERT_NE(other.prepare(topology, batch, streams.choose({})), nullptr);
+  EXPECT_TRUE(submitter.graphs().take_over(other, topology));
+  EXPECT_FALSE(other.has_graph(topology));
+  EXPECT_NE(submitter.graphs().prepare(topology, batch, streams.choose({})), nullptr);
+  EXPECT_EQ(spy.executables, 2);
+}
+
+TEST_F(Graphs, ForgettingDestroysThem) {
+  repeat_until_built([this] { run_chain(6, 1); });
+  submitter.graphs().clear();
+  EXPECT_EQ(spy.executables, 0);
+  run_chain(6, 1);
+}
+
+class GraphsInOrder : public Graphs {
+ protected:
+  GraphsInOrder() : Graphs{std::nullopt} {}
+
+  /// Submits a chain that leaves 1234 in a cell.
+  void count_to_four(std::size_t cell, std::initializer_list<Serial> after) {
+    Serial last = add(append(cells[cell], cells[cell], 1), after);
+    for (Word digit = 2; digit <= 4; ++digit)
+      last = add(append(cells[cell], cells[cell], digit), {last});
+    submit();
+  }
+};
+
+TEST_F(GraphsInOrder, ABusyGraphWaitsForItsPredecessorAndHoldsUpNoLikeBatch) {
+  repeat_until_built([this] {
+    count_to_four(0, {});
+    finish();
+  });
+  Word& gate = closed_gate();
+  const Serial busy = add(wait_at(gate));
+  submit();
+  count_to_four(1, {busy});
+  // This one finds the gate's stream taken, and needs a wait.
+  count_to_four(2, {busy});
+  count_to_four(3, {});
+  wait_until([&] { return peek(cells[3]) == 1234; });
+  EXPECT_EQ(counters[Counter::graph_tasks], 16);
+  EXPECT_EQ(peek(cells[1]) + peek(cells[2]), 0);
+  open(gate);
+  finish();
+  EXPECT_EQ(cells[1] + cells[2], 2 * 1234);
+}
+
+TEST_F(GraphsInOrder, RetiringAGraphSkipsNoCommandBetweenItsNodes) {
+  repeat_until_built([this] {
+    count_to_four(0, {});
+    finish();
+  });
+  const Serial first = add(append(cells[1], cells[1], 1));
+  const Serial held = ring.push(wait_at(closed_gate())).serial;
+  Serial last = first;
+  for (Word digit = 2; digit <= 4; ++digit) last = add(append(cells[1], cells[1], digit), {last});
+  submit();
+  ASSERT_EQ(counters[Counter::graph_tasks], 8);
+  wait_until([&] {
+    retire();
+    return ring.unfinished(last) == nullptr;
+  });
+  EXPECT_EQ(ring.begin(), held);
+}
+
+class BrokenGraphs : public Graphs, public testing::WithParamInterface<void (Spy::*)(CUresult)> {};
+
+TEST_P(BrokenGraphs, KernelsGoOneByOneAndRunOnce) {
+  std::invoke(GetParam(), spy, CUDA_ERROR_UNKNOWN);
+  for (Word digit = 1; digit <= 20; ++digit) {
+    add(launch_of(kernels.count, {address_of(cells[100]), digit, 0}));
+    run_chain(5, digit);
+  }
+  EXPECT_EQ(cells[100], 20);
+  EXPECT_GT(counters[Counter::graph_failures], 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(EachCall, BrokenGraphs,
+                         testing::Values(&Spy::break_entry<&driver::Table::graph_create>,
+                                         &Spy::break_entry<&driver::Table::graph_add_kernel_node>,
+                                         &Spy::break_entry<&driver::Table::graph_instantiate>,
+                                         &Spy::break_entry<&driver::Table::graph_exec_set_kernel>,
+                                         &Spy::break_entry<&driver::Table::graph_launch>));
+
+}  // namespace
+}  // namespace funnel::test

@@ -1,0 +1,110 @@
+// A driver table that passes calls on to the emulator, notes some, and fails some on request.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "driver/table.hpp"
+
+namespace funnel::test {
+
+/// The table's entries are plain functions, so only one spy exists at a time.
+class Spy {
+ public:
+  explicit Spy(const driver::Table& real) : table{real}, real_{real} {
+    current = this;
+    table.launch_kernel = [](CUfunction function, auto x, auto y, auto z, auto threads_x,
+                             auto threads_y, auto threads_z, auto shared, CUstream stream,
+                             auto... parameters) {
+      if (current->fails_launch) return CUDA_ERROR_UNKNOWN;
+      current->note(stream);
+      return current->real_.launch_kernel(function, x, y, z, threads_x, threads_y, threads_z,
+                                          shared, stream, parameters...);
+    };
+    table.graph_launch = [](CUgraphExec graph, CUstream stream) {
+      current->note(stream);
+      return current->real_.graph_launch(graph, stream);
+    };
+    table.event_query = [](CUevent event) {
+      if (current->answers_late.exchange(false)) return CUDA_ERROR_NOT_READY;
+      return current->real_.event_query(event);
+    };
+    table.event_elapsed_time = [](float* milliseconds, CUevent, CUevent) {
+      *milliseconds = current->elapsed_milliseconds;
+      return CUDA_SUCCESS;
+    };
+    count<&driver::Table::stream_wait_event, &Spy::stream_waits, 1>();
+    count<&driver::Table::graph_instantiate, &Spy::executables, 1>();
+    count<&driver::Table::graph_exec_destroy, &Spy::executables, -1>();
+    count<&driver::Table::mem_alloc, &Spy::device_blocks, 1>();
+    count<&driver::Table::mem_free, &Spy::device_blocks, -1>();
+    count<&driver::Table::mem_host_alloc, &Spy::pinned_blocks, 1>();
+    count<&driver::Table::mem_free_host, &Spy::pinned_blocks, -1>();
+  }
+  ~Spy() { current = nullptr; }
+  Spy(const Spy&) = delete;
+  Spy& operator=(const Spy&) = delete;
+
+  /// Makes every call of one entry fail. No other thread may be using the table.
+  template <auto kEntry>
+  void break_entry(CUresult result) {
+    failure_ = result;
+    table.*kEntry = [](auto...) { return current->failure_; };
+  }
+
+  /// The streams that kernels and graphs were launched on.
+  [[nodiscard]] std::set<CUstream> streams() {
+    const std::lock_guard guard{mutex_};
+    return streams_;
+  }
+
+  /// The threads that launched them.
+  [[nodiscard]] std::set<std::thread::id> threads() {
+    const std::lock_guard guard{mutex_};
+    return threads_;
+  }
+
+  driver::Table table;
+
+  std::atomic<int> launches = 0;
+  std::atomic<int> stream_waits = 0;
+  /// How many of each exist.
+  std::atomic<int> executables = 0;
+  std::atomic<int> device_blocks = 0;
+  std::atomic<int> pinned_blocks = 0;
+
+  std::atomic<bool> fails_launch = false;
+  /// The next query finds its event not reached, as if it had come a moment sooner.
+  std::atomic<bool> answers_late = false;
+  /// The result of every timing, so that no clock has a say in the estimates.
+  std::atomic<float> elapsed_milliseconds = 0;
+
+ private:
+  template <auto kEntry, auto kCount, int kChange>
+  void count() {
+    table.*kEntry = [](auto... parameters) {
+      const CUresult result = (current->real_.*kEntry)(parameters...);
+      if (result == CUDA_SUCCESS) current->*kCount += kChange;
+      return result;
+    };
+  }
+
+  void note(CUstream stream) {
+    const std::lock_guard guard{mutex_};
+    ++launches;
+    streams_.insert(stream);
+    threads_.insert(std::this_thread::get_id());
+  }
+
+  static inline Spy* current = nullptr;
+
+  driver::Table real_;
+  CUresult failure_ = CUDA_SUCCESS;
+  std::mutex mutex_;
+  std::set<CUstream> streams_;
+  std::set<std::thread::id> threads_;
+};
+
+}  // namespace funnel::test
