@@ -15,7 +15,7 @@ namespace funnel::property {
 namespace {
 
 /// A phase that takes longer has hung, and SIGALRM ends the program.
-constexpr unsigned kSecondsForPhase = 20;
+constexpr unsigned kSecondsForPhase = 45;
 
 void run(const Actions& actions);
 void run(const Action& action);

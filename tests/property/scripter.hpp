@@ -28,7 +28,7 @@ class Scripter {
     bool may_detach = true;
     /// On a std::thread. libomp 19 crashes once such a thread has shared host tasks and exited.
     bool short_lived = false;
-    /// libomp 19 may resume an untied task on top of its untied child, and then waits for ever.
+    /// libomp 19 may resume an untied task on top of a child that yields, and then wait for ever.
     bool in_untied_task = false;
     /// A detached task is outstanding, which only this thread can fulfil.
     bool must_not_block = false;
