@@ -33,6 +33,8 @@ class Recording {
   /// The calling thread's, from construction to `seal`.
   [[nodiscard]] static Recording* active();
 
+  [[nodiscard]] const driver::Context& context() const { return port_->target.device.context; }
+
   [[nodiscard]] CUdeviceptr allocate(std::size_t size);
   /// Returns false if the memory is not the pool's.
   [[nodiscard]] bool free(CUdeviceptr address);

@@ -31,6 +31,27 @@ CUresult route(Captured captured, Direct direct) {
   return CUDA_SUCCESS;
 }
 
+/// Within a construct libomptarget carries on after some failures, and then crashes. A variable
+/// that an image lacks is no failure.
+CUresult checked(CUresult result, const char* call) {
+  const Recording* const recording = Recording::active();
+  if (recording != nullptr && result != CUDA_ERROR_NOT_FOUND) {
+    guarded([&] { recording->context().check(result, call); });
+  }
+  return result;
+}
+
+template <auto Member>
+constinit const char* name_of = nullptr;
+
+template <auto Member, typename... Arguments>
+abi::Symbol forwarded(CUresult (* /*function*/)(Arguments...), const char* name) {
+  name_of<Member> = name;
+  return reinterpret_cast<abi::Symbol>(+[](Arguments... arguments) {
+    return checked((real().*Member)(arguments...), name_of<Member>);
+  });
+}
+
 CUresult retain_context(CUcontext* context, CUdevice device) {
   const CUresult result = real().primary_ctx_retain(context, device);
   if (result == CUDA_SUCCESS) guarded([device] { platform->open_device(device); });
@@ -49,13 +70,13 @@ CUresult load_module(CUmodule* module, const void* shown, unsigned count, CUjit_
   const CUresult result =
       real().module_load(module, image.empty() ? shown : image.data(), count, options, values);
   if (result == CUDA_SUCCESS) platform->catalog.add_module(*module, image);
-  return result;
+  return checked(result, "cuModuleLoadDataEx");
 }
 
 CUresult get_function(CUfunction* function, CUmodule module, const char* name) {
   const CUresult result = real().module_get_function(function, module, name);
   if (result == CUDA_SUCCESS) platform->catalog.add_function(module, *function, name);
-  return result;
+  return checked(result, "cuModuleGetFunction");
 }
 
 CUresult allocate_now(CUdeviceptr* address, std::size_t size) {
@@ -198,8 +219,9 @@ abi::Symbol shim_function(std::string_view name) {
       {"cuMemAllocAsync", symbol(unsupported)},
       {"cuMemFreeAsync", symbol(unsupported)}};
   const auto unversioned = [](std::string_view text) { return text.substr(0, text.find('_')); };
-#define FUNNEL_FORWARD(member, exported, type) \
-  functions.try_emplace(unversioned(#exported), symbol(real().member));
+#define FUNNEL_FORWARD(member, exported, type)  \
+  functions.try_emplace(unversioned(#exported), \
+                        forwarded<&driver::Table::member>(real().member, #exported));
   FUNNEL_DRIVER_FUNCTIONS(FUNNEL_FORWARD)
 #undef FUNNEL_FORWARD
   const auto found = functions.find(unversioned(name));

@@ -49,6 +49,12 @@ class Context {
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
+  /// Throws a DriverError unless the call has succeeded.
+  void check(CUresult result, const char* call) const {
+    if (result != CUDA_SUCCESS) [[unlikely]]
+      fail(result, call);
+  }
+
   [[nodiscard]] CUdevice device() const { return device_; }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::size_t total_memory() const;
@@ -85,10 +91,6 @@ class Context {
   void launch(CUgraphExec executable, CUstream stream) const;
 
  private:
-  void check(CUresult result, const char* call) const {
-    if (result != CUDA_SUCCESS) [[unlikely]]
-      fail(result, call);
-  }
   [[noreturn]] void fail(CUresult result, const char* call) const;
   [[nodiscard]] Event create_event(unsigned flags) const;
 
