@@ -36,6 +36,7 @@ add_library(funnel_core STATIC
   memory/pool.cpp
   memory/staging.cpp
   memory/transfer.cpp
+  order/backlog.cpp
   order/constructs.cpp
   order/dependence_table.cpp
   order/firstprivates.cpp

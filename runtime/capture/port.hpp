@@ -24,7 +24,7 @@ struct KernelCall {
   std::int32_t teams;
   std::int32_t thread_limit;
   abi::RegionId region;
-  abi::KernelArguments arguments;
+  const abi::KernelArguments& arguments;
 };
 
 [[nodiscard]] inline const char* place_of(const abi::Ident* site) {

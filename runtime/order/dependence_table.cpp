@@ -19,6 +19,13 @@ void add_unretired(const From& points, To& to) {
   }
 }
 
+/// Neighbouring addresses often have the same last users. Dropping the repeats early is cheapest.
+bool is_recent_entry(const schedule::Points& points, schedule::Point point) {
+  const std::span all{points.data(), points.size()};
+  const auto recent = all.last(std::min<std::size_t>(all.size(), 4));
+  return std::ranges::find(recent, point) != recent.end();
+}
+
 /// Drops what has retired or is there twice.
 template <typename Points>
 void compact(Points& points) {
@@ -71,7 +78,9 @@ void DependenceTable::begin_task(std::span<const abi::Dependence> dependences,
     if (found == items_.end()) {
       found = items_.emplace(dependence.address, Item{Access::out, everything_, {}}).first;
     }
-    add_unretired(found->second.followed_by(access), points);
+    for (const schedule::Point point : found->second.followed_by(access)) {
+      if (!is_recent_entry(points, point) && !schedule::has_retired(point)) points.push_back(point);
+    }
     uses_.push_back({&found->second, access});
   }
 }

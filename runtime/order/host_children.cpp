@@ -39,6 +39,7 @@ std::size_t HostChildren::bit_of(const abi::Dependence& dependence) {
 }
 
 void HostChildren::add(abi::ThreadId thread, std::span<const abi::Dependence> dependences) {
+  ++submitted_;
   for (const abi::Dependence& dependence : dependences) {
     if (dependence.access() == Access::all_memory) addresses_.set();
     addresses_[bit_of(dependence)] = true;

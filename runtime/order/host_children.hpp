@@ -4,6 +4,7 @@
 #include <array>
 #include <bitset>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "abi/kmp.hpp"
@@ -18,6 +19,9 @@ class HostChildren {
   [[nodiscard]] static HostChildren& of_this_thread();
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
+
+  /// How many there have ever been.
+  [[nodiscard]] std::uint64_t submitted() const { return submitted_; }
 
   void add(abi::ThreadId thread, std::span<const abi::Dependence> dependences);
   /// The running task's children have all finished.
@@ -39,6 +43,7 @@ class HostChildren {
   /// If `count_` is above kParents, any task may be a parent.
   std::array<abi::TaskId, kParents> parents_{};
   std::size_t count_ = 0;
+  std::uint64_t submitted_ = 0;
   std::bitset<kBits> addresses_;
 };
 

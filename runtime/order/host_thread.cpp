@@ -27,14 +27,13 @@ struct WaitAtExit {
 
 }  // namespace
 
-std::optional<RoutineTraits> HostThread::traits_of(abi::TaskRoutine routine) {
+std::optional<RoutineTraits> HostThread::look_up(abi::TaskRoutine routine) {
   if (const auto generation = threads.platform.generation(); generation != routines_generation_) {
     routines_generation_ = generation;
-    routines_.clear();
+    routines_.fill({});
   }
-  if (const auto found = routines_.find(routine); found != routines_.end()) return found->second;
   const auto traits = threads.routines.find(routine);
-  if (traits) routines_.emplace(routine, *traits);
+  if (traits) slot_of(routine) = {routine, *traits};
   return traits;
 }
 
@@ -67,6 +66,7 @@ void HostThreads::retire(HostThread& thread) {
   wait_passively(thread);
   thread.scopes = {};
   thread.enclosures = {};
+  thread.backlog = {};
   const std::lock_guard guard{mutex_};
   unused_.push_back(&thread);
 }

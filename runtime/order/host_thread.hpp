@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "capture/offloader.hpp"
+#include "order/backlog.hpp"
 #include "order/body_run.hpp"
 #include "order/enclosures.hpp"
 #include "order/routines.hpp"
@@ -24,7 +26,7 @@ class HostThreads;
 class HostThread {
  public:
   HostThread(HostThreads& all, capture::Platform& platform)
-      : threads{all}, offloader{platform, counters} {}
+      : threads{all}, offloader{platform, counters}, platform_{&platform} {}
 
   /// The calling thread's; null until it first offloads.
   [[nodiscard]] static HostThread* existing() { return current; }
@@ -36,7 +38,12 @@ class HostThread {
     });
   }
 
-  [[nodiscard]] std::optional<RoutineTraits> traits_of(abi::TaskRoutine routine);
+  [[nodiscard]] std::optional<RoutineTraits> traits_of(abi::TaskRoutine routine) {
+    const KnownRoutine& known = slot_of(routine);
+    if (known.routine == routine && routines_generation_ == platform_->generation())
+      return known.traits;
+    return look_up(routine);
+  }
 
   HostThreads& threads;
   Counters counters;
@@ -44,6 +51,7 @@ class HostThread {
   TargetTasks tasks;
   Scopes scopes;
   Enclosures enclosures;
+  Backlog backlog;
   /// The body that is running, until it has called its construct.
   BodyRun* body = nullptr;
 
@@ -52,7 +60,19 @@ class HostThread {
 
   static constinit inline thread_local HostThread* current = nullptr;
 
-  RoutineMap routines_;
+  struct KnownRoutine {
+    abi::TaskRoutine routine = nullptr;
+    RoutineTraits traits;
+  };
+
+  [[nodiscard]] KnownRoutine& slot_of(abi::TaskRoutine routine) {
+    return routines_[(reinterpret_cast<std::uintptr_t>(routine) * 0x9e3779b97f4a7c15U) >> 54U];
+  }
+  [[nodiscard]] std::optional<RoutineTraits> look_up(abi::TaskRoutine routine);
+
+  const capture::Platform* platform_;
+  /// A cache in front of the shared table.
+  std::array<KnownRoutine, 1024> routines_{};
   std::uint64_t routines_generation_ = 0;
 };
 

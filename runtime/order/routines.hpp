@@ -20,8 +20,6 @@ struct RoutineTraits {
   bool has_firstprivate_by_address = false;
 };
 
-using RoutineMap = boost::unordered_flat_map<abi::TaskRoutine, RoutineTraits>;
-
 /// Shared by all threads.
 class Routines {
  public:
@@ -44,7 +42,7 @@ class Routines {
 
  private:
   std::mutex mutex_;
-  RoutineMap known_;
+  boost::unordered_flat_map<abi::TaskRoutine, RoutineTraits> known_;
 };
 
 }  // namespace funnel::order

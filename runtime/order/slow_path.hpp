@@ -20,6 +20,10 @@ struct Creation {
 void take_slow_path(HostThread& self, const Creation& creation, std::unique_ptr<TargetTask> task,
                     Counter reason);
 
+/// For a task behind a long run of slow ones that need only the device by now: waits for its
+/// predecessors, and says whether it did.
+[[nodiscard]] bool catch_up(HostThread& self, const Creation& creation);
+
 /// Gives libomp a host task, behind a gate if it depends on device work.
 void submit_host_task(const Creation& creation, abi::Task& task);
 

@@ -21,7 +21,8 @@ std::optional<Counter> reason_to_be_slow(HostThread& self, const Creation& creat
     return Counter::slow_host_body;
   }
   if (HostChildren::of_this_thread().holds_back(creation.site, creation.thread,
-                                                creation.dependences)) {
+                                                creation.dependences) &&
+      !catch_up(self, creation)) {
     return Counter::slow_host_predecessor;
   }
   return std::nullopt;

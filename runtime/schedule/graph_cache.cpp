@@ -83,9 +83,13 @@ Replay* GraphCache::prepare(const Topology& topology, Batch batch, const Timelin
   }
 
   if (free != nullptr) {
-    const bool keep = arguments && std::ssize(entry.copies) - general < kMostKept &&
+    const bool keep = arguments && arguments != free->holds &&
+                      std::ssize(entry.copies) - general < kMostKept &&
                       free->replay.differences(batch) >= kManyPatches;
-    return keep ? build(topology, batch, arguments) : use(entry, *free, batch);
+    if (keep) return build(topology, batch, arguments);
+    Replay* const replay = use(entry, *free, batch);
+    free->holds = arguments;
+    return replay;
   }
   if (general < (batch.size() < kSmallBatch ? 1 : kMostGeneral))
     return build(topology, batch, std::nullopt);
@@ -94,6 +98,7 @@ Replay* GraphCache::prepare(const Topology& topology, Batch batch, const Timelin
 
 Replay* GraphCache::use(Entry& entry, Copy& copy, Batch batch) {
   copy.last_use = ++entry.uses;
+  copy.holds.reset();
   counters_->add(Counter::patched_nodes, copy.replay.patch(batch));
   return &copy.replay;
 }
@@ -108,7 +113,7 @@ Replay* GraphCache::build(const Topology& topology, Batch batch,
   Entry& entry = entries_[topology.hash];
   entry.topology = topology;
   entry.last_use = ++clock_;
-  entry.copies.push_back({std::move(replay), arguments, entry.uses});
+  entry.copies.push_back({std::move(replay), arguments, arguments, entry.uses});
   return &entry.copies.back().replay;
 }
 

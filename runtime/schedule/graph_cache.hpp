@@ -52,6 +52,8 @@ class GraphCache {
     Replay replay;
     /// The arguments that it is kept for.
     std::optional<std::uint64_t> arguments;
+    /// The arguments that it last ran with, if they recur.
+    std::optional<std::uint64_t> holds;
     /// The entry's `uses` when this copy last served.
     std::uint64_t last_use = 0;
   };

@@ -22,7 +22,7 @@ constexpr microseconds kVeryLongPause{500};
 /// host memory by itself until then.
 bool races_with_landing(const Node& node, const Node& predecessor) {
   const memory::Transfer* const later = node.transfer();
-  if (later == nullptr || later->route != memory::Route::pinned) return false;
+  if (later->route != memory::Route::pinned) return false;
   const memory::Transfer* const earlier = predecessor.transfer();
   return earlier != nullptr && earlier->route == memory::Route::staged &&
          earlier->direction == memory::Direction::to_host && earlier->host.overlaps(later->host);
@@ -38,19 +38,31 @@ Lane::Lane(Device& device, Pump& pump)
                  [this](const Topology& topology) { borrow_graphs(topology); }} {}
 
 Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
-  const auto pause = quiet_for();
-  if (next() - progress_.retired.load(std::memory_order_acquire) == Ring::kCapacity) make_room();
+  const auto arrival = Ticks::now();
+  const auto pause = arrival - active_at_.load(std::memory_order_relaxed);
+  const bool full = next() - progress_.retired.load(std::memory_order_acquire) == Ring::kCapacity;
+  if (full) make_room();
+  const bool contended = !lock_.try_lock();
+  if (contended) lock_.lock();
+  const std::lock_guard guard{lock_, std::adopt_lock};
 
-  const std::lock_guard guard{lock_};
+  const bool may_allocate = ring_.starts_chunk();
   Node& node = ring_.push(std::move(command));
   if (progress_.promised.load(std::memory_order_relaxed) < next()) promise(0);
   link(node, predecessors);
   pace(pause);
   // The copier starts only when the predecessors have finished, so they must be on their way.
-  if (node.is_bulk()) window_.cut();
+  if (node.bulk) window_.cut();
   if (node.obstacles == 0) release(node);
-  dispatch();
-  discount_pause();
+
+  // Most commands only join an open window, which changes nothing else and takes no time.
+  if (full || contended || may_allocate || node.obstacles != 0 || window_.gathered() <= 1 ||
+      window_.has_batch()) {
+    dispatch();
+    discount_pause();
+  } else {
+    active_at_.store(arrival, std::memory_order_relaxed);
+  }
   return {this, node.serial};
 }
 
@@ -78,7 +90,7 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
     }
     Node* const predecessor = ring_.unfinished(point.serial);
     if (predecessor == nullptr) continue;
-    if (node.is_bulk() || predecessor->is_bulk() || races_with_landing(node, *predecessor)) {
+    if (node.bulk || predecessor->bulk || (node.copies && races_with_landing(node, *predecessor))) {
       watch(point);
       continue;
     }
@@ -102,7 +114,7 @@ void Lane::pace(Ticks::duration pause) {
 }
 
 void Lane::release(Node& first) {
-  if (first.followers.empty() && !first.is_bulk()) [[likely]] {
+  if (first.followers.empty() && !first.bulk) [[likely]] {
     window_.add(first);
     return;
   }
@@ -112,7 +124,7 @@ void Lane::release(Node& first) {
     std::ranges::pop_heap(free, std::greater{});
     Node& node = ring_[free.back()];
     free.pop_back();
-    if (node.is_bulk()) {
+    if (node.bulk) {
       node.state = Node::State::copying;
       copying_.push_back(&node);
       device_->copier.start(*node.transfer());

@@ -14,6 +14,8 @@ constexpr microseconds kTick{40};
 constexpr microseconds kQuiet{40};
 /// Waking the pump costs a system call, so it stays up this long after its last work.
 constexpr microseconds kLinger{2000};
+/// In master-only mode every launch waits for the pump, so it spins this long after the last.
+constexpr microseconds kSpinning{5000};
 
 }  // namespace
 
@@ -87,11 +89,7 @@ void Pump::run() {
     const auto now = Ticks::now();
     if (tend_lanes()) needed_at = now;
     if (submit_in_turns()) submitted_at = now;
-    if (now - needed_at > kLinger && now - submitted_at > kLinger) {
-      sleep_until_needed();
-      needed_at = submitted_at = Ticks::now();
-    } else if (submits() && now - submitted_at <= 2 * kLinger) {
-      // Every launch waits for this thread, so it stays on the processor between ticks.
+    if (submits() && now - submitted_at <= kSpinning) {
       while (Ticks::now() - now < kTick / 2) {
         if (submit_in_turns()) {
           submitted_at = now;
@@ -99,6 +97,9 @@ void Pump::run() {
           std::this_thread::yield();
         }
       }
+    } else if (now - needed_at > kLinger) {
+      sleep_until_needed();
+      needed_at = submitted_at = Ticks::now();
     } else {
       std::this_thread::sleep_for(kTick);
     }

@@ -23,6 +23,9 @@ struct Node {
   };
 
   State state = State::held;
+  /// Whether it is a transfer, and whether that is the copier's.
+  bool copies = false;
+  bool bulk = false;
   /// How many things still hold it.
   std::uint32_t obstacles = 0;
   Serial serial = 0;
@@ -48,10 +51,6 @@ struct Node {
     return owner != nullptr ? owner->get() : nullptr;
   }
 
-  [[nodiscard]] bool is_bulk() const {
-    return transfer() != nullptr && transfer()->route == memory::Route::bulk;
-  }
-
   [[nodiscard]] bool finished() const {
     return state == State::copied || (state == State::submitted && position.settled());
   }
@@ -66,13 +65,17 @@ class Ring {
   [[nodiscard]] Serial end() const { return end_; }
   [[nodiscard]] bool empty() const { return begin_ == end_; }
 
+  [[nodiscard]] bool starts_chunk() const { return end_ % kChunk == 0; }
+
   [[nodiscard]] Node& operator[](Serial serial) const {
     return (*chunks_[serial % kCapacity / kChunk])[serial % kChunk];
   }
 
   /// Null if the command has finished.
   [[nodiscard]] Node* unfinished(Serial serial) const {
-    return serial < begin_ || (*this)[serial].finished() ? nullptr : &(*this)[serial];
+    if (serial < begin_) return nullptr;
+    Node& node = (*this)[serial];
+    return node.finished() ? nullptr : &node;
   }
 
   /// The ring must not be full.
@@ -85,6 +88,8 @@ class Ring {
     node.run = 1;
     node.predecessors.clear();
     node.command = std::move(command);
+    node.copies = node.transfer() != nullptr;
+    node.bulk = node.copies && node.transfer()->route == memory::Route::bulk;
     return node;
   }
 

@@ -103,11 +103,14 @@ std::optional<driver::Duration> Shape::critical_path() const {
   return timed_ ? std::optional{longest_path_} : std::nullopt;
 }
 
+bool Shape::is_side_by_side() const {
+  return one_function_ && topology_.edges.empty() && entries_.positions().empty() &&
+         blocks_ <= kConcurrentBlocks;
+}
+
 bool Shape::suits_a_graph() const {
+  if (topology_.size() == 1 || is_side_by_side()) return true;
   const auto count = static_cast<float>(topology_.size());
-  const bool side_by_side = one_function_ && topology_.edges.empty() &&
-                            entries_.positions().empty() && blocks_ <= kConcurrentBlocks;
-  if (topology_.size() == 1 || side_by_side) return true;
   return timed_ && longest_path_ <= count * (chain_ ? kLongestChainLink : 2 * kLaunchCost);
 }
 

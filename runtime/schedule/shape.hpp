@@ -61,6 +61,9 @@ class Shape {
   [[nodiscard]] std::uint64_t arguments() const { return arguments_; }
   [[nodiscard]] bool is_chain() const { return chain_; }
 
+  /// Like kernels that wait for nothing, and few enough to start and end together.
+  [[nodiscard]] bool is_side_by_side() const;
+
   /// The time of the longest path and of all kernels; nothing if one has not been timed yet.
   [[nodiscard]] std::optional<driver::Duration> critical_path() const;
   [[nodiscard]] driver::Duration total() const { return total_; }

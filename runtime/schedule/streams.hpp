@@ -9,6 +9,7 @@
 
 #include "driver/context.hpp"
 #include "schedule/timeline.hpp"
+#include "schedule/uplink.hpp"
 
 namespace funnel::schedule {
 
@@ -18,7 +19,9 @@ class StreamPool {
   /// As many as kernels can run at once.
   static constexpr std::size_t kShared = 128;
 
-  explicit StreamPool(const driver::Context& context) : context_{&context} {}
+  explicit StreamPool(const driver::Context& context) : context_{&context}, uplink_{context} {}
+
+  [[nodiscard]] Uplink& uplink() { return uplink_; }
 
   /// Null if the pool is used up, unless the lane `insists`.
   [[nodiscard]] Timeline* borrow(bool insists);
@@ -26,6 +29,7 @@ class StreamPool {
 
  private:
   const driver::Context* context_;
+  Uplink uplink_;
   std::mutex mutex_;
   std::deque<Timeline> all_;
   std::vector<Timeline*> idle_;
@@ -39,6 +43,8 @@ class StreamSet {
   /// A stream where work with these predecessors waits for nothing else, if there is one: that of
   /// a predecessor which nothing follows yet, or else an idle one.
   [[nodiscard]] Timeline& choose(std::span<const Position> predecessors);
+
+  [[nodiscard]] Uplink& uplink() const { return pool_->uplink(); }
 
   /// Returns whether any stream has moved on.
   bool poll();

@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t kShortestPack = 8;
 constexpr std::size_t kLongestPack = 128;
 constexpr std::size_t kShortestBorrowed = 16;
+constexpr unsigned kMostEarlyBuilds = 4;
 /// One graph in this many is timed, in case its kernels have grown longer.
 constexpr std::uint64_t kGraphsPerCheck = 4;
 
@@ -50,7 +51,7 @@ void Submitter::submit(Batch batch) {
   if (batch.size() >= kLongestPack && graphs_.arguments_recur(shape_.arguments())) {
     arguments = shape_.arguments();
   }
-  if (recurs(shape_.topology()) && shape_.suits_a_graph() &&
+  if ((recurs(shape_.topology()) || builds_at_first_sight()) && shape_.suits_a_graph() &&
       launch_graph(shape_.topology(), batch, arguments,
                    shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
     counters_->add(Counter::graph_tasks, batch.size());
@@ -73,6 +74,16 @@ bool Submitter::recurs(const Topology& topology) {
     borrow_(topology);
   }
   return graphs_.recurs(topology);
+}
+
+// The streams that kernels need to run side by side cost more to create than their graph does.
+bool Submitter::builds_at_first_sight() {
+  if (early_builds_ == kMostEarlyBuilds || shape_.topology().size() < kShortestPack ||
+      !shape_.is_side_by_side()) {
+    return false;
+  }
+  ++early_builds_;
+  return true;
 }
 
 bool Submitter::pack(Batch batch) {
@@ -125,10 +136,12 @@ void Submitter::submit_alone(Node& node) {
   wait_for(entries, timeline);
 
   if (const memory::Transfer* const transfer = node.transfer()) {
-    if (transfer->direction == memory::Direction::to_device) {
-      context_->upload(transfer->device, transfer->pinned(), timeline.stream());
-    } else {
+    if (transfer->direction == memory::Direction::to_host) {
       context_->download(transfer->pinned(), transfer->device, timeline.stream());
+    } else if (entries.positions().empty() && transfer->host.size >= Uplink::kSmallest) {
+      streams_->uplink().upload(transfer->device, transfer->pinned(), timeline.stream());
+    } else {
+      context_->upload(transfer->device, transfer->pinned(), timeline.stream());
     }
   } else {
     const KernelLaunch& kernel = node.kernel();

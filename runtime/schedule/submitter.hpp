@@ -33,6 +33,7 @@ class Submitter {
 
  private:
   [[nodiscard]] bool recurs(const Topology& topology);
+  [[nodiscard]] bool builds_at_first_sight();
   [[nodiscard]] bool pack(Batch batch);
   [[nodiscard]] bool launch_graph(const Topology& topology, Batch batch,
                                   std::optional<std::uint64_t> arguments,
@@ -51,6 +52,7 @@ class Submitter {
   /// Chains whose lengths are the powers of two, by exponent.
   std::vector<Topology> chains_;
   std::uint64_t graphs_launched_ = 0;
+  unsigned early_builds_ = 0;
 };
 
 }  // namespace funnel::schedule

@@ -155,6 +155,12 @@ TEST_P(Interface, WorkAndThreadsKeepMoving) {
   }
 }
 
+TEST_P(Interface, TasksComeBackFromTheSlowPath) {
+  const Result result = run({"probe", "way-back"});
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.counts.at("slow_host_predecessor"), 191U);
+}
+
 FUNNEL_FOR_EVERY_RIG(Interface);
 
 }  // namespace

@@ -101,11 +101,41 @@ void copies() {
   expect("last", data[size - 1], 6);
 }
 
+// One host task does not keep a long loop of target tasks on the slow path.
+void way_back() {
+  unsigned long value = 1, want = 1;
+  std::atomic<bool> released = false;
+  volatile int* const done = new_flag();
+#pragma omp target data map(tofrom : value)
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  for (int step = 0; step < 20'000; ++step) {
+    if (step == 10) {
+#pragma omp task depend(inout : value)
+      while (!released) {
+      }
+    }
+#pragma omp target nowait depend(inout : value) map(alloc : value) is_device_ptr(done)
+    {
+      value = 3 * value + 1;
+      *done = step;
+    }
+    want = 3 * want + 1;
+    if (step == 200) {
+      released = true;
+      while (*done < 10) {
+      }
+    }
+  }
+  expect("chain", value == want, true);
+}
+
 }  // namespace
 
 Probes progress_probes() {
   return {{"unattended", unattended},
           {"neighbours", neighbours},
           {"idle-thread", idle_thread},
-          {"copies", copies}};
+          {"copies", copies},
+          {"way-back", way_back}};
 }
