@@ -15,6 +15,7 @@ constinit Platform* platform = nullptr;
 
 /// Stock libomptarget keeps freed blocks up to this size, and so does the shim in its place.
 constexpr std::size_t kStockPoolLimit = 8 * kKiB;
+constexpr std::size_t kSmallestBlockingBulk = 4 * kMiB;
 
 const driver::Table& real() { return platform->driver(); }
 
@@ -140,14 +141,43 @@ CUresult free_pinned(void* memory) {
   return real().mem_free_host(memory);
 }
 
+/// The blocking copies of omp_target_memcpy gain from the copier's threads too. Returns false if
+/// this one is the driver's, which also answers for addresses that are wrong.
+bool copy_in_bulk(memory::Direction direction, HostRange host, CUdeviceptr device) {
+  if (!platform->enabled || host.size < kSmallestBlockingBulk) return false;
+  return guarded([&] {
+    Target* const target = platform->current_target();
+    const auto block = target != nullptr ? target->device.memory.find(device) : std::nullopt;
+    if (!block || !block->contains(device + host.size - 1) ||
+        target->device.context.is_pinned(host)) {
+      return false;
+    }
+    memory::Transfer transfer;
+    transfer.direction = direction;
+    transfer.host = host;
+    transfer.device = device;
+    target->device.copier.start(transfer);
+    wait_until([&] { return transfer.remaining == 0; });
+    return true;
+  });
+}
+
 CUresult upload(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
   return route([&](Recording& recording) { recording.upload(to, host_range(from, size)); },
-               [&] { return real().copy_to_device_async(to, from, size, stream); });
+               [&] {
+                 if (copy_in_bulk(memory::Direction::to_device, host_range(from, size), to))
+                   return CUDA_SUCCESS;
+                 return real().copy_to_device_async(to, from, size, stream);
+               });
 }
 
 CUresult download(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
   return route([&](Recording& recording) { recording.download(host_range(to, size), from); },
-               [&] { return real().copy_to_host_async(to, from, size, stream); });
+               [&] {
+                 if (copy_in_bulk(memory::Direction::to_host, host_range(to, size), from))
+                   return CUDA_SUCCESS;
+                 return real().copy_to_host_async(to, from, size, stream);
+               });
 }
 
 // libomptarget launches in one dimension, and passes {POINTER, buffer, SIZE, &size, END}.

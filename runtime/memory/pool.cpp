@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "support/backoff.hpp"
 
@@ -180,7 +181,7 @@ std::optional<CUdeviceptr> Pool::take_idle(std::size_t capacity) {
 void Pool::trim(std::size_t kept_bytes) {
   while (idle_bytes_ > kept_bytes) {
     std::unique_lock guard{lock_};
-    const auto unused = std::find_if(idle_.rbegin(), idle_.rend(), [this](const auto& block) {
+    const auto unused = std::ranges::find_if(std::views::reverse(idle_), [this](const auto& block) {
       const Slab& slab = slab_of(block.second);
       return slab.idle == slab.blocks;
     });

@@ -52,6 +52,8 @@ class HostThread {
   Scopes scopes;
   Enclosures enclosures;
   Backlog backlog;
+  /// The slow tasks that this thread has created, and that have not ended.
+  std::atomic<std::size_t> slow_tasks = 0;
   /// The body that is running, until it has called its construct.
   BodyRun* body = nullptr;
 

@@ -1,44 +1,80 @@
 #include "order/slow_path.hpp"
 
+#include <pthread.h>
+
 #include "order/gate.hpp"
 #include "order/host_children.hpp"
 #include "order/libomp_task.hpp"
+#include "order/nesting.hpp"
 
 namespace funnel::order {
 namespace {
 
 class SlowTask {
  public:
-  SlowTask(HostThreads& threads, const abi::Ident* site, std::unique_ptr<TargetTask> task,
+  SlowTask(HostThread& creator, const abi::Ident* site, std::unique_ptr<TargetTask> task,
            Firstprivates firstprivates, Backlog::Scouts scouts)
-      : threads_{&threads},
+      : creator_{&creator},
         site_{site},
         task_{std::move(task)},
         firstprivates_{std::move(firstprivates)},
-        scouts_{std::move(scouts)} {}
-  ~SlowTask() { task_->destroy_privates(abi::llvm.thread_id(site_)); }
+        scouts_{std::move(scouts)} {
+    ++creator.slow_tasks;
+  }
+  ~SlowTask() {
+    task_->destroy_privates(abi::llvm.thread_id(site_));
+    --creator_->slow_tasks;
+  }
   SlowTask(const SlowTask&) = delete;
   SlowTask& operator=(const SlowTask&) = delete;
 
   void run(abi::ThreadId thread, abi::Task* /*self*/) {
     if (scouts_) --*scouts_;
-    HostThread& self = threads_->current();
+    HostThread& self = creator_->threads.current();
     const abi::TaskRoutine routine = task_->task()->routine;
     BodyRun body{.site = site_, .thread = thread, .firstprivates = &firstprivates_};
     BodyRun* const outer = std::exchange(self.body, &body);
     routine(thread, task_->task());
     self.body = outer;
     self.offloader.complete(body.chain);
-    if (!self.traits_of(routine)) threads_->routines.learn(routine, body.seen);
+    if (!self.traits_of(routine)) self.threads.routines.learn(routine, body.seen);
   }
 
  private:
-  HostThreads* threads_;
+  HostThread* creator_;
   const abi::Ident* site_;
   std::unique_ptr<TargetTask> task_;
   Firstprivates firstprivates_;
   Backlog::Scouts scouts_;
 };
+
+std::size_t stack_size() {
+  pthread_attr_t attributes;
+  std::size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return SIZE_MAX;
+  pthread_attr_getstacksize(&attributes, &size);
+  pthread_attr_destroy(&attributes);
+  return size;
+}
+
+/// In a team of one, libomp runs a task's successors from inside its completion, one stack frame
+/// upon another.
+bool may_overflow_stack(const HostThread& self) {
+  constexpr std::size_t kStackPerTask = 2 * kKiB;
+  constexpr std::size_t kHarmless = 32;
+  if (self.slow_tasks <= kHarmless || !is_alone()) return false;
+  static thread_local const std::size_t most = stack_size() / kStackPerTask;
+  return self.slow_tasks > most;
+}
+
+/// An empty task for libomp's helper threads. They put its successors in this thread's queue, from
+/// which they start on an empty stack.
+void submit_relay(const Creation& creation) {
+  const auto nothing = [](abi::ThreadId, abi::Task*) { return 0; };
+  submit_ungated(creation,
+                 *abi::llvm.target_task_alloc(creation.site, creation.thread, abi::TaskFlags::tied,
+                                              sizeof(abi::Task), 0, nothing, abi::kDefaultDevice));
+}
 
 Backlog::Place place_of(const Creation& creation) {
   return {abi::llvm.current_task(creation.thread), HostChildren::of_this_thread().submitted()};
@@ -59,9 +95,10 @@ void take_slow_path(HostThread& self, const Creation& creation, std::unique_ptr<
     scouts = self.backlog.add(place_of(creation), creation.dependences);
   }
   submit_host_task(creation,
-                   *make_task<SlowTask>(creation.site, creation.thread, abi::TaskFlags::tied,
-                                        self.threads, creation.site, std::move(task),
-                                        std::move(firstprivates), std::move(scouts)));
+                   *make_task<SlowTask>(creation.site, creation.thread, abi::TaskFlags::tied, self,
+                                        creation.site, std::move(task), std::move(firstprivates),
+                                        std::move(scouts)));
+  if (!creation.dependences.empty() && may_overflow_stack(self)) submit_relay(creation);
 }
 
 bool catch_up(HostThread& self, const Creation& creation) {

@@ -41,22 +41,24 @@ void account_for(HostThread& self, const Creation& creation, Scope& scope, captu
     return;
   scope.burst.reset();
 
-  if (llvm.in_final() != 0) {
+  // A final task's children run at once. A region whose start no hook saw has no hook at its end.
+  const bool alone = is_alone();
+  if (llvm.in_final() != 0 || (alone && nesting.serial_regions == 0 && llvm.level() != 0)) {
     wait_inline(self, chain);
-  } else if (!is_alone()) {
-    // An explicit task may be in a taskgroup that another thread began.
-    const bool in_no_taskgroup = !taskgroups_used.load(std::memory_order_relaxed) ||
-                                 (nesting.taskgroups == 0 && llvm.in_explicit_task() == 0);
-    self.counters.add(Counter::tokens);
-    // With libomp's queue full the token runs at once, and other tasks with it.
-    auto burst = start_burst(creation.site, creation.thread, chain, in_no_taskgroup);
-    self.scopes.open(creation.thread).burst = std::move(burst);
-    if (chain.lane() != nullptr) chain.lane()->discount_pause();
-  } else if (nesting.serial_regions > 0 || llvm.level() == 0) {
-    self.enclosures.add(chain);
-  } else {
-    wait_inline(self, chain);
+    return;
   }
+  if (alone) {
+    self.enclosures.add(chain);
+    return;
+  }
+  // An explicit task may be in a taskgroup that another thread began.
+  const bool in_no_taskgroup = !taskgroups_used.load(std::memory_order_relaxed) ||
+                               (nesting.taskgroups == 0 && llvm.in_explicit_task() == 0);
+  self.counters.add(Counter::tokens);
+  // With libomp's queue full the token runs at once, and other tasks with it.
+  auto burst = start_burst(creation.site, creation.thread, chain, in_no_taskgroup);
+  self.scopes.open(creation.thread).burst = std::move(burst);
+  if (chain.lane() != nullptr) chain.lane()->discount_pause();
 }
 
 }  // namespace

@@ -32,6 +32,16 @@ void publish() {
   state.active = on ? current : nullptr;
 }
 
+void set_up() {
+  given_settings = new Settings{read_settings(std::getenv)};
+  if (!settings().statistics_file.empty()) check_writable(settings().statistics_file);
+  chosen_mode = settings().mode;
+  std::ignore = service_processors();
+  if (const auto obstacle = abi::bind_llvm()) stand_aside(*obstacle);
+  publish();
+  state.initialised = true;
+}
+
 void after_fork_in_child() {
   forked = true;
   started = nullptr;
@@ -54,17 +64,7 @@ constinit State state;
 
 void initialise() noexcept {
   static constinit std::once_flag once;
-  guarded([] {
-    std::call_once(once, [] {
-      given_settings = new Settings{read_settings(std::getenv)};
-      if (!settings().statistics_file.empty()) check_writable(settings().statistics_file);
-      chosen_mode = settings().mode;
-      std::ignore = service_processors();
-      if (const auto obstacle = abi::bind_llvm()) stand_aside(*obstacle);
-      publish();
-      state.initialised = true;
-    });
-  });
+  guarded([] { std::call_once(once, set_up); });
 }
 
 const Settings& settings() { return *given_settings; }

@@ -131,10 +131,8 @@ void GraphCache::clear() {
 
 void GraphCache::make_room(std::size_t nodes) {
   while (nodes_ + nodes > kMostNodes || entries_.size() >= kMostTopologies) {
-    const auto oldest =
-        std::min_element(entries_.begin(), entries_.end(), [](const auto& left, const auto& right) {
-          return left.second.last_use < right.second.last_use;
-        });
+    const auto oldest = std::ranges::min_element(
+        entries_, {}, [](const auto& entry) { return entry.second.last_use; });
     sightings_needed_ = oldest->second.uses < kUsesToPayOff
                             ? std::min(sightings_needed_ * 2, kMostSightingsNeeded)
                             : std::max(sightings_needed_ / 2, 2U);

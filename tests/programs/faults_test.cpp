@@ -31,6 +31,11 @@ TEST_P(Faults, AForkedChildCanExitOrExec) {
   EXPECT_EQ(result.status, 0) << result;
 }
 
+TEST_P(Faults, ALongChainBehindAnEventInSerialCodeFitsTheStack) {
+  const Result result = run({"probe", "deep-chain"});
+  EXPECT_EQ(result.status, 0) << result;
+}
+
 FUNNEL_FOR_EVERY_RIG(Faults);
 
 using EmulatedFaults = testing::TestWithParam<std::string>;

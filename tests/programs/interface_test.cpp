@@ -84,6 +84,11 @@ TEST_P(Interface, PinnedMemorySkipsStaging) {
       << "only libomptarget's own, for the image";
 }
 
+TEST_P(Interface, LargeBlockingCopiesArriveWhole) {
+  const Result result = run({"probe", "memcpy"});
+  EXPECT_EQ(result.status, 0) << result;
+}
+
 TEST_P(Interface, PlannedLaunchesHaveStockGeometryAndRounding) {
   for (const Environment& limits : {Environment{}, {{"OMP_TEAMS_THREAD_LIMIT", "64"}}}) {
     const Result stock = run_under({GetParam().driver, "off"}, {"probe", "geometry"}, 1, limits);

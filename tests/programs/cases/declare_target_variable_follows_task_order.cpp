@@ -2,7 +2,7 @@
 // read the old value, and precedes the ones that depend on it.
 #include "case.hpp"
 
-int time_step;
+int time_step;  // NOLINT(misc-use-internal-linkage): the device image must export it
 #pragma omp declare target(time_step)
 
 int main() {

@@ -2,7 +2,9 @@
 // overwrite them, or leave their scope, before the task runs.
 #include "case.hpp"
 
-static void submit(long* sum, int value, char* queue) {
+namespace {
+
+void submit(long* sum, int value, char* queue) {
   int small[4], large[2048];
   for (int& v : small) v = value;
   for (int& v : large) v = 2 * value;
@@ -16,6 +18,8 @@ static void submit(long* sum, int value, char* queue) {
   for (volatile int& v : small) v = -1;
   for (volatile int& v : large) v = -1;
 }
+
+}  // namespace
 
 int main() {
   constexpr int jobs = 30;

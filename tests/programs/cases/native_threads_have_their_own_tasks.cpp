@@ -5,7 +5,9 @@
 
 #include "case.hpp"
 
-static void simulate(long seed) {
+namespace {
+
+void simulate(long seed) {
   long state = seed, want = seed;
   for (int step = 0; step < 8; ++step) {
 #pragma omp target nowait depend(inout : state) map(tofrom : state)
@@ -19,9 +21,12 @@ static void simulate(long seed) {
   expect("state of a thread", state, want);
 }
 
+}  // namespace
+
 int main() {
   for (int wave = 0; wave < 8; ++wave) {
     std::vector<std::jthread> workers;
+    workers.reserve(3);
     for (int t = 0; t < 3; ++t) workers.emplace_back(simulate, 10 * wave + t);
     if (wave % 2) simulate(-wave);
   }

@@ -4,17 +4,21 @@
 
 #include "case.hpp"
 
+namespace {
+
 constexpr int n = 64;
 
-static void add(long* a, int first, long term) {
+void add(long* a, int first, long term) {
 #pragma omp target teams distribute parallel for nowait depend(inout : a[0])
   for (int i = first; i < n; ++i) a[i] = 2 * a[i] + term;
 }
 
-static void add_mapping(long* a, long term) {
+void add_mapping(long* a, long term) {
 #pragma omp target teams distribute parallel for nowait depend(inout : a[0]) map(tofrom : a[ : n])
   for (int i = 0; i < n; ++i) a[i] = 2 * a[i] + term;
 }
+
+}  // namespace
 
 int main() {
   const int device = omp_get_default_device(), host = omp_get_initial_device();

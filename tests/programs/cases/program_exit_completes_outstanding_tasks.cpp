@@ -6,9 +6,11 @@
 
 #include "case.hpp"
 
-static int answer;
+namespace {
 
-static void leave_tasks_behind() {
+int answer;
+
+void leave_tasks_behind() {
   alarm(10);
 #pragma omp target nowait depend(out : answer) map(from : answer)
   {
@@ -18,6 +20,8 @@ static void leave_tasks_behind() {
 #pragma omp task depend(in : answer)
   expect("bytes written", write(STDOUT_FILENO, &answer, sizeof answer), sizeof answer);
 }
+
+}  // namespace
 
 int main(int argc, char** argv) {
   if (argc > 1) return leave_tasks_behind(), 0;

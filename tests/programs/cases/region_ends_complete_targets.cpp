@@ -2,13 +2,17 @@
 // region, copyprivate and a reduction in a team of one, and a cancelled taskgroup or region.
 #include "case.hpp"
 
-static void set_slowly(int* slot, int value) {
+namespace {
+
+void set_slowly(int* slot, int value) {
 #pragma omp target nowait map(from : slot[ : 1])
   {
     spin(1);
     slot[0] = value;
   }
 }
+
+}  // namespace
 
 int main() {
   for (int round = 1; round <= 4; ++round) {
@@ -29,7 +33,7 @@ int main() {
 #pragma omp parallel num_threads(1 + round % 2)
     {
 #pragma omp for reduction(+ : sum)
-      for (int i = 0; i < 4; ++i) set_slowly(&slots[i], sum += 10);
+      for (int& slot : slots) set_slowly(&slot, sum += 10);
       expect("after a reduction", slots[0], 10);
     }
 

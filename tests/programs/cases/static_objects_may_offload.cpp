@@ -2,7 +2,9 @@
 // with static storage duration, before and after main.
 #include "case.hpp"
 
-static long step(long value) {
+namespace {
+
+long step(long value) {
 #pragma omp target nowait depend(inout : value) map(tofrom : value)
   {
     spin(5);
@@ -14,10 +16,12 @@ static long step(long value) {
   return value;
 }
 
-static struct Library {
+struct Library {
   long state = step(0);
   ~Library() { expect("in the destructor", step(state), 1110); }
 } library;
+
+}  // namespace
 
 int main() {
   expect("in the constructor", library.state, 10);

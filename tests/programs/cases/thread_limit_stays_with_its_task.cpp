@@ -2,13 +2,17 @@
 // limit a region that runs on the host after all.
 #include "case.hpp"
 
-static int team_size() {
+namespace {
+
+int team_size() {
   int size = 0;
 #pragma omp parallel num_threads(3)
 #pragma omp single
   size = omp_get_num_threads();
   return size;
 }
+
+}  // namespace
 
 int main() {
   const int unlimited = team_size();

@@ -4,10 +4,23 @@
 
 #include "case.hpp"
 
+namespace {
+
 constexpr int tiles = 4, edge = 16, area = edge * edge, n = tiles * edge;
-static int at(int row, int col) {
+int at(int row, int col) {
   return (row / edge * tiles + col / edge) * area + row % edge * edge + col % edge;
 }
+
+void check(const std::vector<int>& A, const std::vector<int>& B, const std::vector<int>& C) {
+  for (int row = 0; row < n; ++row)
+    for (int col = 0; col < n; ++col) {
+      long want = 0;
+      for (int k = 0; k < n; ++k) want += A[at(row, k)] * B[at(k, col)];
+      expect("product element", C[at(row, col)], want);
+    }
+}
+
+}  // namespace
 
 int main() {
   std::vector<int> A(n * n), B(n * n);
@@ -33,11 +46,6 @@ int main() {
             for (int e = 0; e < area; ++e) c[e] = sum[e];
           }
         }
-    for (int row = 0; row < n; ++row)
-      for (int col = 0; col < n; ++col) {
-        long want = 0;
-        for (int k = 0; k < n; ++k) want += A[at(row, k)] * B[at(k, col)];
-        expect("product element", C[at(row, col)], want);
-      }
+    check(A, B, C);
   }
 }

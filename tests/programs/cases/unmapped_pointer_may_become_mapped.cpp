@@ -2,13 +2,17 @@
 // mapped.
 #include "case.hpp"
 
-static bool is_translated(const long* pointer, long* answer) {
+namespace {
+
+bool is_translated(const long* pointer, long* answer) {
   const auto on_host = reinterpret_cast<unsigned long>(pointer);
 #pragma omp target nowait depend(out : answer[0])
   answer[0] = reinterpret_cast<unsigned long>(pointer) != on_host && pointer != nullptr;
 #pragma omp target update from(answer[ : 1]) depend(inout : answer[0])
   return answer[0] != 0;
 }
+
+}  // namespace
 
 int main() {
   long data[4] = {}, answer[1] = {};

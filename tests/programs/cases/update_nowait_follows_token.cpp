@@ -2,12 +2,14 @@
 // the token itself is never mapped.
 #include "case.hpp"
 
+namespace {
+
 struct Cell {
   char token;
   long current, voltage;
 };
 
-static void advance(char* token, long* current, long* voltage) {
+void advance(char* token, long* current, long* voltage) {
 #pragma omp target update to(current[ : 1]) nowait depend(inout : token[0])
 #pragma omp target nowait depend(inout : token[0])
   {
@@ -18,6 +20,8 @@ static void advance(char* token, long* current, long* voltage) {
   voltage[0] = 3 * voltage[0] % 1000003;
 #pragma omp target update from(voltage[ : 1]) nowait depend(inout : token[0])
 }
+
+}  // namespace
 
 int main() {
 #pragma omp parallel num_threads(3)

@@ -21,5 +21,5 @@ int main() {
     }
 #pragma omp taskwait
   }
-  for (int r = 0; r < readers; ++r) expect("reads of a wrong version", stale[r], 0);
+  for (const int reads : stale) expect("reads of a wrong version", reads, 0);
 }

@@ -61,6 +61,20 @@ void pinned() {
   expect("too much", funnel_pinned_alloc(std::size_t{1} << 62U) == nullptr, true);
 }
 
+void copies_large_blocks() {
+  constexpr std::size_t size = (9 << 20) + 3;
+  const int device = omp_get_default_device(), host = omp_get_initial_device();
+  std::vector<unsigned char> sent(size), received(size + 1, 7);
+  for (std::size_t i = 0; i < size; ++i) sent[i] = static_cast<unsigned char>(i % 251);
+  void* const memory = omp_target_alloc(size + 5, device);
+  expect("upload", omp_target_memcpy(memory, sent.data(), size, 5, 0, device, host), 0);
+  expect("download", omp_target_memcpy(received.data(), memory, size, 0, 5, host, device), 0);
+  omp_target_free(memory, device);
+  expect("the byte after the end", received.back(), 7);
+  received.pop_back();
+  expect("bytes", received == sent, true);
+}
+
 void report_shape(const char* kernel, long* shape) {
 #pragma omp target update from(shape[ : 2])
   std::printf("%s %ld %ld\n", kernel, shape[0], shape[1]);
@@ -112,5 +126,9 @@ void print() {
 }  // namespace
 
 Probes interface_probes() {
-  return {{"modes", modes}, {"pinned", pinned}, {"geometry", geometry}, {"print", print}};
+  return {{"modes", modes},
+          {"pinned", pinned},
+          {"geometry", geometry},
+          {"print", print},
+          {"memcpy", copies_large_blocks}};
 }

@@ -1,4 +1,5 @@
 // Probes of faults, full devices and fork.
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -93,6 +94,28 @@ void forks() {
   expect("value", value, 40);
 }
 
+// A small stack makes a short chain do.
+void deep_chain() {
+  constexpr int steps = 1500;
+  long count = 0;
+#pragma omp target data map(tofrom : count)
+  {
+    const rlimit stack{256 * 1024, 256 * 1024};
+    expect("setrlimit", setrlimit(RLIMIT_STACK, &stack), 0);
+    omp_event_handle_t go;
+#pragma omp task detach(go) depend(out : count)
+    {
+    }
+    for (int step = 0; step < steps; ++step) {
+#pragma omp target nowait depend(inout : count) map(alloc : count)
+      ++count;
+    }
+    omp_fulfill_event(go);
+#pragma omp taskwait
+  }
+  expect("count", count, steps);
+}
+
 void environment() {
   expect("libomptarget's setting is set",
          std::getenv("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD") != nullptr, false);
@@ -101,9 +124,7 @@ void environment() {
 }  // namespace
 
 Probes process_probes() {
-  return {{"fault", fault},
-          {"tour", tour},
-          {"crowded", crowded},
-          {"forks", forks},
-          {"environment", environment}};
+  return {{"fault", fault},           {"tour", tour},
+          {"crowded", crowded},       {"forks", forks},
+          {"deep-chain", deep_chain}, {"environment", environment}};
 }
