@@ -70,6 +70,7 @@ add_library(funnel SHARED
   hooks/tasks.cpp
   hooks/waits.cpp
   process/api.cpp
+  process/attachments.cpp
   process/binaries.cpp
   process/driver_choice.cpp
   process/fault_report.cpp

@@ -4,6 +4,7 @@
 #include "capture/mapper_repair.hpp"
 #include "hooks/export.hpp"
 #include "order/constructs.hpp"
+#include "process/attachments.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
 
@@ -13,6 +14,7 @@ using abi::DeviceNumber;
 using abi::Ident;
 using abi::MapType;
 using capture::DataKind;
+using process::Attachments;
 using process::next;
 
 namespace {
@@ -24,37 +26,6 @@ bool run_data(DeviceNumber device, const capture::DataCall& call, bool nowait) {
   guarded([&] { order::run_data(runtime->threads.current(), device, call, nowait); });
   return true;
 }
-
-/// While Funnel is off it still notes attached pointers, since the program may switch it on.
-class Attachments {
- public:
-  Attachments(DeviceNumber device, const abi::MapList& maps)
-      : device_{device}, outer_{std::exchange(current, this)} {
-    for (std::size_t item = 0; item < maps.count; ++item) {
-      if (maps.types[item].attaches()) pointers.push_back(maps.bases[item]);
-    }
-  }
-  Attachments(const Attachments&) = delete;
-  Attachments& operator=(const Attachments&) = delete;
-
-  ~Attachments() {
-    current = outer_;
-    Runtime* const runtime = process::runtime();
-    if (pointers.empty() || runtime == nullptr || !process::usable()) return;
-    const DeviceNumber number = capture::resolved(device_);
-    if (capture::Target* const target = runtime->platform.target(number)) {
-      const std::lock_guard guard{runtime->platform.lock};
-      for (const HostAddress pointer : pointers) target->mappings.attached(pointer, number);
-    }
-  }
-
-  static constinit inline thread_local Attachments* current = nullptr;
-  std::vector<HostAddress> pointers;
-
- private:
-  DeviceNumber device_;
-  Attachments* outer_;
-};
 
 /// Runs `change` on a device's table of mappings, and then `note` if that has succeeded.
 template <typename Change, typename Note>
@@ -117,8 +88,8 @@ FUNNEL_HOOK void __tgt_push_mapper_component(abi::MapperState* state, HostAddres
   if (type.attaches()) {
     if (capture::Recording* const recording = capture::Recording::active()) {
       recording->attaches(base);
-    } else if (Attachments::current != nullptr) {
-      Attachments::current->pointers.push_back(base);
+    } else {
+      Attachments::add(base);
     }
   }
   if (capture::MapperRepair::is_padded(state)) type = type.shifted();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "support/backoff.hpp"
 #include "support/service_thread.hpp"
@@ -56,13 +57,17 @@ class Copier::Slot {
   std::optional<Piece> piece_;
 };
 
-Copier::~Copier() {
-  {
-    const std::lock_guard guard{mutex_};
-    stopping_ = true;
+void Copier::stop() {
+  std::unique_lock guard{mutex_};
+  stopping_ = true;
+  while (!threads_.empty()) {
+    auto threads = std::exchange(threads_, {});
+    guard.unlock();
+    wanted_.notify_all();
+    for (auto& thread : threads) thread.join();
+    guard.lock();
   }
-  wanted_.notify_all();
-  for (auto& thread : threads_) thread.join();
+  stopping_ = false;
 }
 
 void Copier::start(Transfer& transfer) {

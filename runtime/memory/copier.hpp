@@ -20,12 +20,15 @@ namespace funnel::memory {
 class Copier {
  public:
   explicit Copier(const driver::Context& context) : context_{&context} {}
-  ~Copier();
+  ~Copier() { stop(); }
   Copier(const Copier&) = delete;
   Copier& operator=(const Copier&) = delete;
 
   /// The transfer must live until its `remaining` is 0.
   void start(Transfer& transfer);
+
+  /// Ends the threads when they have nothing left to do. A later transfer starts them again.
+  void stop();
 
  private:
   struct Piece {

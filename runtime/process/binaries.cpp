@@ -189,8 +189,12 @@ void unregister_binary(abi::Binary& binary) {
       if (entry.size != 0) target->mappings.remove_fixed(entry.address);
     }
   }
-  // With the last binary, libomptarget unloads the kernels.
-  if (registry().registered.empty()) current.pump.for_each_lane(&schedule::Lane::forget_graphs);
+  if (registry().registered.empty()) {
+    // libomptarget unloads the kernels now, and CUDA itself may be next. A copier thread that was
+    // not needed after all may still be setting itself up.
+    current.pump.for_each_lane(&schedule::Lane::forget_graphs);
+    for (capture::Target* target : current.platform.targets()) target->device.copier.stop();
+  }
   abi::llvm.unregister_binary(&shown.mapped()->binary);
 }
 

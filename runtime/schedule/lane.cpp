@@ -51,6 +51,7 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
   if (progress_.promised.load(std::memory_order_relaxed) < next()) promise(0);
   link(node, predecessors);
   pace(pause);
+  if (ring_.begin() == node.serial && window_.is_fresh()) burst_began_at_ = arrival;
   // The copier starts only when the predecessors have finished, so they must be on their way.
   if (node.bulk) window_.cut();
   if (node.obstacles == 0) release(node);
@@ -165,12 +166,14 @@ void Lane::submit_batch() {
   if (batch.front()->transfer() != nullptr) transfers_.push_back(batch.front());
 }
 
-// The thread that takes a `single` construct changes from one region to the next.
+// The thread that takes a `single` construct changes from one region to the next. A lane that has
+// worked during this burst is a neighbour instead, and needs its graphs.
 void Lane::borrow_graphs(const Topology& topology) {
   bool found = false;
   pump_->for_each_lane([&](Lane& other) {
     if (found || &other == this || other.device_ != device_ ||
-        other.progress_.retired != other.progress_.promised) {
+        other.progress_.retired != other.progress_.promised ||
+        other.active_at_.load(std::memory_order_relaxed) > burst_began_at_) {
       return;
     }
     const std::unique_lock guard{other.lock_, std::try_to_lock};

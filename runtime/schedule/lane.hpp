@@ -107,6 +107,7 @@ class Lane {
   std::vector<Node*> copying_;
   Serial demanded_ = 0;
   bool failed_ = false;
+  Ticks::time_point burst_began_at_;
   bool was_slow_ = false;
   Serial pauses_recur_until_ = 0;
 };

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kShortestPack = 8;
 constexpr std::size_t kLongestPack = 128;
-constexpr std::size_t kShortestBorrowed = 16;
+constexpr std::size_t kShortestBorrowed = 128;
 constexpr unsigned kMostEarlyBuilds = 4;
 /// One graph in this many is timed, in case its kernels have grown longer.
 constexpr std::uint64_t kGraphsPerCheck = 4;

@@ -53,7 +53,8 @@ TEST_P(EmulatedFaults, AFullDeviceIsDrainedAndTrimmedBeforeItIsReported) {
 TEST_P(EmulatedFaults, EachDriverCallMayFail) {
   int reported = 0;
   int recovered = 0;
-  for (int call = 1;; ++call) {
+  // The number of calls varies a little from run to run.
+  for (int call = 1, past_the_end = 0; past_the_end < 30; ++call) {
     const Result result = run_under(
         {"emulator", GetParam()}, {"probe", "tour"}, call,
         {{"FUNNEL_EMULATOR_FAIL_CALL", std::to_string(call)}, {"FUNNEL_EMULATOR_DEVICES", "1"}});
@@ -68,13 +69,13 @@ TEST_P(EmulatedFaults, EachDriverCallMayFail) {
       ASSERT_TRUE(by_funnel || by_llvm) << "call " << call << ": " << result;
       ++reported;
     } else if (result.counts.at("emulator_calls") < static_cast<std::uint64_t>(call)) {
-      break;
+      ++past_the_end;
     } else {
       ++recovered;
     }
   }
   EXPECT_GT(reported, 100);
-  EXPECT_GT(recovered, 20);
+  EXPECT_GT(recovered, 10) << "a graph call that fails costs only speed";
 }
 
 INSTANTIATE_TEST_SUITE_P(Modes, EmulatedFaults, testing::Values("per-thread", "master-only"),

@@ -77,11 +77,13 @@ TEST_P(Interface, TheModeCanChangeWhileDataIsMapped) {
 }
 
 TEST_P(Interface, PinnedMemorySkipsStaging) {
-  const Result result = run({"probe", "pinned"});
-  ASSERT_EQ(result.status, 0) << result;
-  EXPECT_EQ(result.counts.at("pinned_copies"), 12U);
-  EXPECT_EQ(result.counts.at("staged_copies") + result.counts.at("bulk_copies"), 1U)
-      << "only libomptarget's own, for the image";
+  for (const int seed : seeds(6)) {
+    const Result result = run({"probe", "pinned"}, seed);
+    ASSERT_EQ(result.status, 0) << result;
+    EXPECT_EQ(result.counts.at("pinned_copies"), 12U);
+    EXPECT_EQ(result.counts.at("staged_copies") + result.counts.at("bulk_copies"), 1U)
+        << "only libomptarget's own, for the image";
+  }
 }
 
 TEST_P(Interface, LargeBlockingCopiesArriveWhole) {

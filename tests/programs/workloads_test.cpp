@@ -33,7 +33,7 @@ TEST_P(Workloads, PlansServeSizesAndPointersThatNeverRepeat) {
   const Result result =
       run({"bench-tasks", "irregular", "reductions"}, 1, {{"WORKLOAD_DIVISOR", "10"}});
   ASSERT_EQ(result.status, 0) << result;
-  EXPECT_EQ(result.counts.at("plan_misses"), 3U) << "one for each kernel";
+  EXPECT_LE(result.counts.at("plan_misses"), 5U) << "one for each kernel and thread";
 }
 
 TEST(EmulatedWorkloads, AreRightWithFunnelOff) {

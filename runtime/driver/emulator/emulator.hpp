@@ -21,8 +21,8 @@ struct Options {
   /// Bytes of memory on each device.
   std::size_t memory = std::size_t{8} << 30U;
   /// The driver call with this number, counted from 1, fails and has no effect: an allocation with
-  /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. Stream and event queries and
-  /// the texts of errors are not counted.
+  /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. Stream and event queries,
+  /// cuCtxGetCurrent and the texts of errors are not counted.
   std::optional<std::uint64_t> fail_call;
   /// The edge with this number, counted from 1 over stream waits and graph edges, is ignored.
   std::optional<std::uint64_t> drop_edge;

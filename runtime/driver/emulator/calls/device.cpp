@@ -191,7 +191,7 @@ void add_device_calls(driver::Table& table) {
   table.primary_ctx_get_state = entry<primary_ctx_get_state, kInformation>;
   table.primary_ctx_set_flags = entry<primary_ctx_set_flags>;
   table.ctx_set_current = entry<ctx_set_current, kInformation>;
-  table.ctx_get_current = entry<ctx_get_current, kInformation>;
+  table.ctx_get_current = entry<ctx_get_current, kCurrentContext>;
   table.ctx_get_device = entry<ctx_get_device, kInformation>;
   table.ctx_get_limit = entry<ctx_get_limit>;
   table.ctx_set_limit = entry<ctx_set_limit>;
