@@ -57,7 +57,10 @@ void updates() {
   const int steps = scaled(200);
   std::vector<unsigned> data(threads * kTile, 1);
   unsigned* const all = data.data();
-#pragma omp target enter data map(alloc : all[ : threads * kTile])
+  // One mapping for each thread: stock libomptarget aborts if threads update from a shared one.
+  for (int t = 0; t < threads; ++t) {
+#pragma omp target enter data map(alloc : all[t * kTile : kTile])
+  }
   const double seconds = median_seconds(runs, [&] {
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
     for (int t = 0; t < threads; ++t) {
@@ -75,14 +78,16 @@ void updates() {
       }
     }
   });
-#pragma omp target exit data map(delete : all[ : threads * kTile])
   unsigned want = 1;
   for (int step = 0; step < steps * (runs + 1); ++step) {
     ++want;
     for (unsigned k = 0; k < kernels; ++k) want = want * 3 + k;
   }
   bool right = true;
-  for (int t = 0; t < threads; ++t) right &= all[t * kTile] == want;
+  for (int t = 0; t < threads; ++t) {
+#pragma omp target exit data map(delete : all[t * kTile : kTile])
+    right &= all[t * kTile] == want;
+  }
   report("updates", seconds * 1e6 / steps / threads / (kernels + 2), "us/task", right);
 }
 

@@ -99,9 +99,9 @@ void record(Measurement& measurement, std::string_view column, const Run& run,
   }
 }
 
-class Session {
+class Comparison {
  public:
-  explicit Session(const Plan& plan) : plan_{plan} {
+  explicit Comparison(const Plan& plan) : plan_{plan} {
     results_.repeats = plan.repeats;
     for (const auto& name : plan.workloads) results_.workloads.emplace_back().name = name;
   }
@@ -231,7 +231,7 @@ bool is_sound(const Measurement& measurement) {
 
 }  // namespace
 
-Results measure(const Plan& plan) { return Session{plan}.measure(); }
+Results measure(const Plan& plan) { return Comparison{plan}.measure(); }
 
 bool succeeded(const Results& results) {
   return !results.interrupted && std::ranges::all_of(results.workloads, is_sound) &&

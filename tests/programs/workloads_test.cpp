@@ -36,9 +36,11 @@ TEST_P(Workloads, PlansServeSizesAndPointersThatNeverRepeat) {
   EXPECT_LE(result.counts.at("plan_misses"), 5U) << "one for each kernel and thread";
 }
 
+// Stock LLVM now and then fails an assertion of its own on the workloads with several threads.
 TEST(EmulatedWorkloads, AreRightWithFunnelOff) {
   const Result result =
-      run_under({"emulator", "off"}, {"bench-tasks"}, 1, {{"WORKLOAD_DIVISOR", "100"}});
+      run_under({"emulator", "off"}, {"bench-tasks", "blocking", "chain", "pipeline1"}, 1,
+                {{"WORKLOAD_DIVISOR", "100"}});
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_EQ(result.counts.at("tasks"), 0U);
 }

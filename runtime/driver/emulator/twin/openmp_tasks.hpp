@@ -6,20 +6,13 @@
 #include <cstring>
 #include <new>
 
+#include "abi/kmp.hpp"
 #include "driver/emulator/twin/kernel_state.hpp"
 
 namespace funnel::emulator::openmp {
 
-struct Task;
-using TaskRoutine = std::int32_t (*)(ThreadId, Task*);
-
-/// The start of the block that clang fills. The task's private variables follow.
-struct Task {
-  std::byte* shareds;
-  TaskRoutine routine;
-  std::int32_t part;
-  TaskRoutine destructors;
-};
+using abi::Task;
+using abi::TaskRoutine;
 
 /// Lies just before its task.
 struct alignas(64) TaskHeader {
@@ -46,12 +39,12 @@ inline Task* task_alloc(const SourceLocation* /*location*/, ThreadId /*thread*/,
       sizeof(TaskHeader) + padded + shareds_size, std::align_val_t{kAlignment}));
   new (block) TaskHeader{flags, task_size, shareds_size};
   std::byte* const body = block + sizeof(TaskHeader);
-  return new (body) Task{body + padded, routine, 0, nullptr};
+  return new (body) Task{body + padded, routine, 0, nullptr, 0};
 }
 
 inline void destroy_task(Task* task) {
   TaskHeader& header = header_of(task);
-  if ((header.flags & TaskHeader::kHasDestructors) != 0) task->destructors(0, task);
+  if ((header.flags & TaskHeader::kHasDestructors) != 0) task->destructors(abi::ThreadId{}, task);
   operator delete(&header, std::align_val_t{alignof(TaskHeader)});
 }
 
