@@ -117,7 +117,11 @@ void Offloader::move_data(abi::DeviceNumber device, const DataCall& call, Chain&
   }
   record(route->port, {call.site, call.maps, call.kind == DataKind::begin, 0}, chain,
          [&](Recording& recording) {
-           call_libomptarget(device, call);
+           if (call.kind == DataKind::update && route->plans.update(call.maps, recording, chain)) {
+             counters_->add(Counter::planned_updates);
+           } else {
+             call_libomptarget(device, call);
+           }
            recording.seal();
          });
 }

@@ -15,6 +15,8 @@ constexpr std::uint64_t kPlainBits = MapType::kTo | MapType::kFrom | MapType::kP
                                      MapType::kLiteral | MapType::kImplicit | MapType::kClose |
                                      MapType::kPresent | MapType::kHold | MapType::kMemberOf;
 
+constexpr std::uint64_t kUpdateBits = MapType::kTo | MapType::kFrom | MapType::kPresent;
+
 bool is_plain(const KernelCall& call) {
   const abi::MapList maps = call.arguments.maps();
   return call.arguments.version == abi::KernelArguments::kVersion && !maps.has_mapper() &&
@@ -71,6 +73,31 @@ bool Plans::launch(const KernelCall& call, Chain& chain) {
   }
   if (plan.scratch) kernel.launch.parameters.front() = plan.scratch->take(chain.tail);
   chain.append(lane, std::move(kernel));
+  return true;
+}
+
+bool Plans::update(const abi::MapList& maps, Recording& recording, Chain& chain) {
+  if (!port_->platform.plans_allowed || maps.has_mapper()) return false;
+  boost::container::small_vector<CUdeviceptr, 4> addresses;
+  std::vector<std::size_t> attached;
+  for (std::size_t item = 0; item < maps.count; ++item) {
+    const MapType type = maps.types[item];
+    const HostRange range = maps.range(item);
+    if (type.any(~kUpdateBits) || range.size == 0 || !translations_.learn(range, port_->number)) {
+      return false;
+    }
+    const auto address = translations_.find(range, chain.tail);
+    if (!address) return false;
+    addresses.push_back(*address);
+    // libomptarget attaches again the pointers that an upload has overwritten.
+    if (type.any(MapType::kTo)) port_->target.mappings.attached_in(*address, range.size, attached);
+  }
+  if (!attached.empty()) return false;
+
+  for (std::size_t item = 0; item < maps.count; ++item) {
+    if (maps.types[item].any(MapType::kTo)) recording.upload(addresses[item], maps.range(item));
+    if (maps.types[item].any(MapType::kFrom)) recording.download(maps.range(item), addresses[item]);
+  }
   return true;
 }
 

@@ -1,4 +1,4 @@
-// Launch plans: how a thread repeats a launch that moves no data, without libomptarget.
+// Plans: how a thread launches on mapped data, or updates it, without libomptarget.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +10,7 @@
 #include "capture/chain.hpp"
 #include "capture/geometry.hpp"
 #include "capture/port.hpp"
+#include "capture/recording.hpp"
 #include "capture/scratch.hpp"
 #include "capture/translations.hpp"
 
@@ -24,6 +25,10 @@ class Plans {
 
   /// Makes a plan from what libomptarget did, if one can give exactly that. Needs the capture lock.
   void learn(const KernelCall& call, const driver::Launch& observed);
+
+  /// Records the copies of a `target update` if all its data is mapped and needs no more than that.
+  /// Needs the capture lock.
+  [[nodiscard]] bool update(const abi::MapList& maps, Recording& recording, Chain& chain);
 
  private:
   struct Plan {

@@ -16,6 +16,7 @@ TEST_P(Workloads, AreAllRightWithoutTheSlowPath) {
     EXPECT_EQ(result.counts.at("slow_path_tasks"), 0U);
     EXPECT_EQ(result.counts.at("inline_waits"), 0U);
     EXPECT_EQ(result.counts.at("graph_failures"), 0U);
+    EXPECT_GT(result.counts.at("planned_updates"), 300U);
   }
 }
 

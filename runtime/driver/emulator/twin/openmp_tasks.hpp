@@ -59,7 +59,7 @@ inline void task_complete(const SourceLocation* /*location*/, ThreadId thread, T
   TaskHeader& header = header_of(task);
   while (header.resubmitted) {
     header.resubmitted = false;
-    task->routine(thread, task);
+    task->routine(abi::ThreadId{thread}, task);
   }
   kernel_state().in_final_task = header.parent_is_final;
   destroy_task(task);
