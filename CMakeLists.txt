@@ -31,10 +31,12 @@ target_compile_options(funnel_warnings INTERFACE
   -Wall -Wextra -Wconversion $<$<BOOL:${FUNNEL_WERROR}>:-Werror>)
 
 include(toolchain/cmake/Offload.cmake)
+include(toolchain/cmake/Cuda.cmake)
 include(toolchain/cmake/GpuTests.cmake)
 
 enable_testing()
 add_subdirectory(runtime)
+add_subdirectory(pragmas)
 add_subdirectory(toolchain)
 add_subdirectory(samples)
 add_subdirectory(bench)

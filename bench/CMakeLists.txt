@@ -7,18 +7,8 @@ target_compile_options(bench-host-tasks PRIVATE -fopenmp)
 target_link_options(bench-host-tasks PRIVATE -fopenmp)
 target_link_libraries(bench-host-tasks PRIVATE funnel_warnings)
 
-# nvcc compiles the CUDA baseline: clang 19 cannot, with CUDA 13's headers.
-string(REPLACE "," ";" gencodes ${FUNNEL_GPU_ARCH})
-list(TRANSFORM gencodes REPLACE "sm_(.+)" "-gencode=arch=compute_\\1,code=[sm_\\1,compute_\\1]")
-add_custom_command(OUTPUT streams.o
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O3 ${gencodes}
-    -Xcompiler=-fPIE,-Wall,-Wextra,-Wconversion "$<$<BOOL:${FUNNEL_WERROR}>:-Werror=all-warnings>"
-    -c ${CMAKE_CURRENT_SOURCE_DIR}/streams.cu -o streams.o
-  DEPENDS streams.cu median.hpp
-  COMMAND_EXPAND_LISTS VERBATIM)
-add_executable(bench-streams ${CMAKE_CURRENT_BINARY_DIR}/streams.o)
-set_target_properties(bench-streams PROPERTIES LINKER_LANGUAGE CXX)
-target_link_libraries(bench-streams PRIVATE CUDA::cudart_static)
+add_executable(bench-streams)
+funnel_cuda_sources(bench-streams streams.cu)
 
 add_executable(funnel-bench
   compare/goals.cpp compare/json.cpp compare/main.cpp compare/measure.cpp compare/table.cpp)
