@@ -36,6 +36,7 @@ include(toolchain/cmake/GpuTests.cmake)
 
 enable_testing()
 add_subdirectory(runtime)
+add_subdirectory(kernels)
 add_subdirectory(pragmas)
 add_subdirectory(toolchain)
 add_subdirectory(samples)

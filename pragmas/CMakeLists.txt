@@ -1,3 +1,3 @@
 add_library(funnel_pragmas INTERFACE)
 target_include_directories(funnel_pragmas INTERFACE include)
-target_link_libraries(funnel_pragmas INTERFACE funnel)
+target_link_libraries(funnel_pragmas INTERFACE funnel funnel_kernels)

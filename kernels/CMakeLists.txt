@@ -1,0 +1,6 @@
+add_library(funnel_kernels SHARED cpu.cpp launch.cpp)
+funnel_cuda_sources(funnel_kernels fma.cu)
+target_include_directories(funnel_kernels PUBLIC include PRIVATE ../pragmas/include)
+target_link_libraries(funnel_kernels PUBLIC funnel PRIVATE funnel_warnings)
+# Its copy of CUDA's runtime stays its own, and queued launches refer to its kernels.
+target_link_options(funnel_kernels PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
