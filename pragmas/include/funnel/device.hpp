@@ -11,13 +11,13 @@
 // target region would select the launching variant there.
 // clang-format off
 #define FUNNEL_PRAGMA(...) _Pragma(#__VA_ARGS__)
-#define FUNNEL_DEVICE_VARIANTS(name)                                                       \
-  FUNNEL_PRAGMA(omp declare variant(device::name<device::By::thread>)                      \
-                match(device = {kind(nohost)}))                                            \
-  FUNNEL_PRAGMA(omp declare variant(device::name<device::By::team>)                        \
-                match(construct = {target}, user = {condition(score(100000) : true)}))     \
-  FUNNEL_PRAGMA(omp declare variant(device::name<device::By::thread>)                      \
-                match(construct = {target, parallel}, user = {condition(score(200000) : true)}))
+#define FUNNEL_DEVICE_VARIANTS(name)                                                 \
+  FUNNEL_PRAGMA(omp declare variant(device::name<device::By::thread>)                \
+    match(device = {kind(nohost)}))                                                  \
+  FUNNEL_PRAGMA(omp declare variant(device::name<device::By::team>)                  \
+    match(construct = {target}, implementation = {vendor(score(100000) : llvm)}))    \
+  FUNNEL_PRAGMA(omp declare variant(device::name<device::By::thread>)                \
+    match(construct = {target, parallel}, implementation = {vendor(score(200000) : llvm)}))
 // clang-format on
 
 namespace funnel::device {
