@@ -1,5 +1,5 @@
-add_library(funnel_kernels SHARED cpu.cpp launch.cpp)
-funnel_cuda_sources(funnel_kernels fma.cu)
+add_library(funnel_kernels SHARED cpu.cpp forward.cpp launch.cpp)
+funnel_cuda_sources(funnel_kernels convolve.cu correlate.cu fma.cu)
 target_include_directories(funnel_kernels PUBLIC include PRIVATE ../pragmas/include)
 target_link_libraries(funnel_kernels PUBLIC funnel PRIVATE funnel_warnings)
 # Its copy of CUDA's runtime stays its own, and queued launches refer to its kernels.

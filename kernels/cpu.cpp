@@ -1,7 +1,5 @@
 // The CPU bodies, each compiled for three instruction sets. The loader picks one.
-#include <funnel/kernels/fma.hpp>
-
-#include "refuse.hpp"
+#include "checks.hpp"
 
 #define FUNNEL_CLONED [[gnu::target_clones("avx512f", "fma", "default")]]
 
@@ -16,11 +14,88 @@ FUNNEL_CLONED void run_fma(double* values, std::size_t count, int iterations, do
   for (; i < count; ++i) kernels::fma_values<1>(values + i, iterations, r, s);
 }
 
+template <Real T>
+FUNNEL_PORTABLE void convolve_rows(const T* input, T* output, Size2 size, const T* filter,
+                                   Size2 taps) {
+  constexpr unsigned kLanes = 256 / sizeof(T);
+  const std::size_t before = taps.columns / 2;
+  const std::size_t after = (taps.columns - 1) / 2;
+  // The columns whose filter stays within the row, if they fill a span.
+  const std::size_t end = size.columns >= before + kLanes + after ? size.columns - after : 0;
+  for (std::size_t row = 0; row < size.rows; ++row) {
+    for (std::size_t column = 0; column < size.columns;) {
+      if (column >= before && column < end) {
+        column = kernels::least(column, end - kLanes);
+        kernels::convolve_span<kLanes>(input, output, size, filter, taps, row, column);
+        column += kLanes;
+      } else {
+        kernels::convolve_span<1>(input, output, size, filter, taps, row, column++);
+      }
+    }
+  }
+}
+
+// Clang cannot clone a template.
+FUNNEL_CLONED void run_convolve(const float* input, float* output, Size2 size, const float* filter,
+                                Size2 taps) {
+  convolve_rows(input, output, size, filter, taps);
+}
+
+FUNNEL_CLONED void run_convolve(const double* input, double* output, Size2 size,
+                                const double* filter, Size2 taps) {
+  convolve_rows(input, output, size, filter, taps);
+}
+
+FUNNEL_CLONED Match run_correlate(const double* region, const double* templates,
+                                  const kernels::Search& search) {
+  // The sums fill twelve of AVX's sixteen registers.
+  constexpr unsigned kGroup = 6;
+  constexpr unsigned kLanes = 8;
+  const Size2 offsets = search.offsets();
+  Match best = kernels::no_match();
+  for (std::size_t id = 0; id < search.templates; id += kGroup) {
+    for (std::size_t dv = 0; dv < offsets.rows; ++dv) {
+      std::size_t dw = 0;
+      for (; dw + kLanes <= offsets.columns; dw += kLanes) {
+        best = kernels::match_span<kGroup, kLanes>(region, templates, search, id, dv, dw, best);
+      }
+      for (; dw < offsets.columns; ++dw) {
+        best = kernels::match_span<kGroup, 1>(region, templates, search, id, dv, dw, best);
+      }
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
 void fma(double* values, std::size_t count, int iterations, double r, double s) {
-  kernels::refuse("funnel::fma", kernels::fma_fault(values, count, iterations));
+  kernels::check_fma(values, count, iterations);
   run_fma(values, count, iterations, r, s);
+}
+
+template <Real T>
+void convolve(const T* input, T* output, Size2 size, const T* filter, Size2 taps) {
+  kernels::check_convolve(input, output, size, filter, taps);
+  if (size.count() != 0) run_convolve(input, output, size, filter, taps);
+}
+
+template void convolve(const float*, float*, Size2, const float*, Size2);
+template void convolve(const double*, double*, Size2, const double*, Size2);
+
+void correlate(const double* regions, Size2 region_size, std::size_t region_count,
+               const double* templates, Size2 template_size, std::size_t template_count,
+               Match* best) {
+  const kernels::Search search{region_size, region_count, template_size, template_count};
+  kernels::check_correlate(regions, templates, search, best);
+  for (std::size_t i = 0; i < region_count; ++i) {
+    best[i] = run_correlate(regions + i * region_size.count(), templates, search);
+  }
+}
+
+void correlate(const double* region, Size2 region_size, const double* templates,
+               Size2 template_size, std::size_t template_count, Match* best) {
+  cpu::correlate(region, region_size, 1, templates, template_size, template_count, best);
 }
 
 }  // namespace funnel::cpu
