@@ -18,3 +18,5 @@ target_compile_options(funnel-bench PRIVATE -O0)
 target_link_libraries(funnel-bench PRIVATE
   CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json funnel_test_support funnel_warnings)
 add_dependencies(funnel-bench bench-tasks bench-idle bench-host-tasks bench-streams funnel_cli)
+
+add_subdirectory(experiments)

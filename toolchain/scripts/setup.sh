@@ -5,7 +5,7 @@ build_packages=(
   clang-19 clang-tools-19 lld-19 llvm-19 libomp-19-dev libclang-rt-19-dev
   g++ cmake ninja-build pkg-config xz-utils
   libffi-dev libboost1.81-dev libfmt-dev nlohmann-json3-dev libcli11-dev
-  libgtest-dev libgmock-dev librapidcheck-dev
+  libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils
 )
 conda_packages=(cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static cuda-driver-dev cuda-nvtx-dev)
 conda_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/funnel/cuda-13.0

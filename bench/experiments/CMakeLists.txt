@@ -1,0 +1,20 @@
+# Raw CUDA for benchmarks, with a context for each thread in contexts.hpp. It opens libcuda only
+# when it is used.
+add_library(funnel_bench_cuda STATIC cuda/cuda.cpp)
+target_include_directories(funnel_bench_cuda PUBLIC . ${PROJECT_SOURCE_DIR}/runtime/include)
+target_link_libraries(funnel_bench_cuda PUBLIC CUDA::cudart_static PRIVATE funnel_warnings)
+
+funnel_add_offload_program(bench-experiments SOURCES
+  measure/copies.cpp measure/field.cpp measure/funneling.cpp measure/main.cpp
+  measure/priority.cpp measure/sharing.cpp)
+funnel_cuda_sources(bench-experiments measure/kernels.cu)
+target_link_libraries(bench-experiments PRIVATE funnel_pragmas funnel_bench_cuda)
+
+add_executable(funnel-experiments
+  present/json.cpp present/main.cpp present/plot.cpp present/text.cpp)
+target_include_directories(funnel-experiments PRIVATE ..)
+# It only starts a program and prints, and optimising the JSON library is slow.
+target_compile_options(funnel-experiments PRIVATE -O0)
+target_link_libraries(funnel-experiments PRIVATE
+  fmt::fmt-header-only nlohmann_json::nlohmann_json funnel_test_support funnel_warnings)
+add_dependencies(funnel-experiments bench-experiments)
