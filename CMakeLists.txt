@@ -33,6 +33,7 @@ target_compile_options(funnel_warnings INTERFACE
 include(toolchain/cmake/Offload.cmake)
 include(toolchain/cmake/Cuda.cmake)
 include(toolchain/cmake/GpuTests.cmake)
+include(toolchain/cmake/Unity.cmake)
 
 enable_testing()
 add_subdirectory(runtime)

@@ -12,6 +12,7 @@ funnel_cuda_sources(bench-streams streams.cu)
 
 add_executable(funnel-bench
   compare/goals.cpp compare/json.cpp compare/main.cpp compare/measure.cpp compare/table.cpp)
+funnel_compile_by_folder(funnel-bench)
 target_include_directories(funnel-bench PRIVATE .)
 # It only starts programs and prints, and optimising CLI11 and the JSON library is slow.
 target_compile_options(funnel-bench PRIVATE -O0)
@@ -20,3 +21,6 @@ target_link_libraries(funnel-bench PRIVATE
 add_dependencies(funnel-bench bench-tasks bench-idle bench-host-tasks bench-streams funnel_cli)
 
 add_subdirectory(experiments)
+if(TARGET sample-gemm)
+  add_dependencies(funnel-bench sample-gemm)
+endif()

@@ -15,18 +15,39 @@ target_link_libraries(funnel_nvidia PUBLIC funnel_internal PRIVATE funnel_warnin
 
 add_subdirectory(driver/emulator)
 
+# The copy kernel's image, as a list of bytes. It is made when CMake configures, so that clang-tidy
+# can read its includer before anything is built.
+set(copy_kernel ${CMAKE_CURRENT_SOURCE_DIR}/schedule/copy_kernel.cu)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${copy_kernel})
+file(MD5 ${copy_kernel} recipe)
+string(APPEND recipe "${FUNNEL_NVCC_FLAGS}")
+if(NOT recipe STREQUAL FUNNEL_COPY_KERNEL_RECIPE OR NOT EXISTS ${generated}/copy_kernel.inc)
+  file(MAKE_DIRECTORY ${generated})
+  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${FUNNEL_NVCC_FLAGS}
+    -fatbin ${copy_kernel} -o ${generated}/copy_kernel.fatbin COMMAND_ERROR_IS_FATAL ANY)
+  file(READ ${generated}/copy_kernel.fatbin bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+  file(WRITE ${generated}/copy_kernel.inc ${bytes})
+  set(FUNNEL_COPY_KERNEL_RECIPE "${recipe}" CACHE INTERNAL "")
+endif()
+target_include_directories(funnel_internal INTERFACE ${generated})
+
 # All but the hooks and the process's state, so that unit tests can link it.
 add_library(funnel_core STATIC
   abi/image.cpp
   abi/llvm.cpp
+  abi/task_data.cpp
   capture/catalog.cpp
   capture/geometry.cpp
+  capture/handwritten.cpp
   capture/host_traffic.cpp
   capture/mapper_repair.cpp
   capture/mappings.cpp
   capture/offloader.cpp
   capture/plans.cpp
   capture/platform.cpp
+  capture/provisions.cpp
   capture/recording.cpp
   capture/scratch.cpp
   capture/shim.cpp
@@ -43,16 +64,22 @@ add_library(funnel_core STATIC
   order/gate.cpp
   order/host_children.cpp
   order/host_thread.cpp
+  order/interop.cpp
+  order/launches.cpp
   order/slow_path.cpp
   order/submit.cpp
   order/token.cpp
   order/undeferred_detach.cpp
   order/untied.cpp
   order/waits.cpp
+  schedule/copy_kernel.cpp
+  schedule/foreign_streams.cpp
   schedule/graph_cache.cpp
+  schedule/landings.cpp
   schedule/lane.cpp
   schedule/pump.cpp
   schedule/replay.cpp
+  schedule/roster.cpp
   schedule/shape.cpp
   schedule/stopwatch.cpp
   schedule/streams.cpp
@@ -65,6 +92,8 @@ add_library(funnel_core STATIC
 target_link_libraries(funnel_core PUBLIC funnel_emulator funnel_nvidia PRIVATE funnel_warnings)
 
 add_library(funnel SHARED
+  hooks/interop.cpp
+  hooks/interop_properties.cpp
   hooks/loading.cpp
   hooks/target.cpp
   hooks/tasks.cpp
@@ -74,9 +103,12 @@ add_library(funnel SHARED
   process/binaries.cpp
   process/driver_choice.cpp
   process/fault_report.cpp
+  process/lane_api.cpp
   process/pinned.cpp
+  process/priority_api.cpp
   process/process.cpp
   process/statistics.cpp)
+funnel_compile_by_folder(funnel_core funnel)
 target_include_directories(funnel PUBLIC include)
 target_link_libraries(funnel PRIVATE funnel_core funnel_warnings nlohmann_json::nlohmann_json)
 # LLVM's libraries are reached through dlsym only, but must be loaded, and behind Funnel. Its

@@ -2,3 +2,8 @@ funnel_add_offload_program(sample-heat SOURCES heat.cpp)
 foreach(name threads pipeline urgent)
   funnel_add_offload_program(sample-${name} SOURCES funneling/${name}.cpp)
 endforeach()
+
+if(TARGET CUDA::cublas)
+  funnel_add_offload_program(sample-gemm SOURCES gemm.cpp)
+  target_link_libraries(sample-gemm PRIVATE CUDA::cublas CUDA::cudart_static)
+endif()

@@ -9,14 +9,29 @@ function(funnel_add_wrapper name clang)
   funnel_shell_quote(quoted_clang ${clang})
   funnel_shell_quote(quoted_flags ${FUNNEL_OFFLOAD_FLAGS})
   funnel_shell_quote(quoted_unoptimised_flags ${FUNNEL_UNOPTIMISED_FLAGS})
-  funnel_shell_quote(quoted_include_dir ${PROJECT_SOURCE_DIR}/runtime/include)
+  funnel_shell_quote(quoted_cuda_path ${FUNNEL_CUDA_PATH})
+  cmake_path(GET CUDA_cudart_static_LIBRARY PARENT_PATH cuda_library_dir)
+  funnel_shell_quote(quoted_cuda_library_dir ${cuda_library_dir})
   funnel_shell_quote(quoted_llvm_library_dir ${FUNNEL_LLVM_LIBRARY_DIR})
   configure_file(wrapper/funnel-cc.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} @ONLY)
 endfunction()
 
 funnel_add_wrapper(funnel-cc ${CMAKE_C_COMPILER})
 funnel_add_wrapper(funnel-c++ ${CMAKE_CXX_COMPILER})
-configure_file(wrapper/offload-arch ${PROJECT_BINARY_DIR}/libexec/offload-arch COPYONLY)
+foreach(part offload-arch compile-cuda.sh)
+  configure_file(wrapper/${part} ${PROJECT_BINARY_DIR}/libexec/funnel/${part} COPYONLY)
+endforeach()
+
+# The wrappers find all public headers in one folder.
+foreach(part runtime kernels pragmas)
+  set(folder ${PROJECT_SOURCE_DIR}/${part}/include)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+  foreach(header IN LISTS headers)
+    cmake_path(GET header PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/${parent})
+    file(CREATE_LINK ${folder}/${header} ${PROJECT_BINARY_DIR}/include/${header} SYMBOLIC)
+  endforeach()
+endforeach()
 
 # With this link, a program that plain clang linked needs only lib/ on its library path.
 file(REAL_PATH ${FUNNEL_LIBOMPTARGET} libomptarget)
@@ -26,6 +41,7 @@ file(CREATE_LINK ${libomptarget} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${libomptarge
 
 add_executable(funnel_cli cli/main.cpp cli/run.cpp)
 set_target_properties(funnel_cli PROPERTIES OUTPUT_NAME funnel)
+funnel_compile_by_folder(funnel_cli)
 target_compile_definitions(funnel_cli PRIVATE
   FUNNEL_VERSION="${PROJECT_VERSION}" FUNNEL_LLVM_LIBRARY_DIR="${FUNNEL_LLVM_LIBRARY_DIR}")
 target_link_libraries(funnel_cli PRIVATE CLI11::CLI11 fmt::fmt-header-only funnel_warnings)

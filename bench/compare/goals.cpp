@@ -75,7 +75,7 @@ std::vector<Verdict> judge(const Results& results) {
   };
   if (!results.emulated() && results.divisor == 1) {
     for (const auto& workload : results.workloads) {
-      const Row& row = *std::ranges::find(kRows, workload.name, &Row::name);
+      const Row& row = row_named(workload.name);
       add(workload, column::per_thread, column::off, row.against_stock);
       add(workload, column::per_thread, column::streams, row.against_streams);
       add(workload, column::master_only, column::off, row.master_only_against_stock);

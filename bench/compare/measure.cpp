@@ -21,7 +21,7 @@ constexpr int kEmulatorDivisor = 50;
 constexpr int kHostRounds = 7;
 constexpr std::array kModes{column::off, column::master_only, column::per_thread};
 
-struct Line {
+struct Reading {
   double value;
   std::string unit;
   bool right;
@@ -30,7 +30,7 @@ struct Line {
 // One finished benchmark program.
 struct Run {
   test::Outcome outcome;
-  std::map<std::string, Line, std::less<>> lines;
+  std::map<std::string, Reading, std::less<>> lines;
   nlohmann::json statistics;
 
   [[nodiscard]] Cell::State failure() const {
@@ -44,9 +44,9 @@ struct Run {
   }
 };
 
-std::map<std::string, Line, std::less<>> parse_lines(const std::string& output) {
+std::map<std::string, Reading, std::less<>> parse_lines(const std::string& output) {
   static const std::regex format{R"((\S.*?) +(\d+\.\d+) (\S+) *(ok|WRONG)?)"};
-  std::map<std::string, Line, std::less<>> lines;
+  std::map<std::string, Reading, std::less<>> lines;
   std::istringstream stream{output};
   std::smatch match;
   for (std::string text; std::getline(stream, text);) {
@@ -101,15 +101,13 @@ void record(Measurement& measurement, std::string_view column, const Run& run,
 
 class Comparison {
  public:
-  explicit Comparison(const Plan& plan) : plan_{plan} {
-    results_.repeats = plan.repeats;
-    for (const auto& name : plan.workloads) results_.workloads.emplace_back().name = name;
-  }
+  explicit Comparison(const Plan& plan) : plan_{plan} { results_.repeats = plan.repeats; }
 
   Results measure() && {
     identify_device();
+    choose_workloads();
     for (int repeat = 0; repeat < plan_.repeats; ++repeat) {
-      if (!plan_.workloads.empty()) {
+      if (!results_.workloads.empty()) {
         for (const auto mode : kModes) measure_workloads(mode);
         if (!results_.emulated()) measure_cuda();
       }
@@ -150,6 +148,19 @@ class Comparison {
     results_.divisor = plan_.divisor.value_or(results_.emulated() ? kEmulatorDivisor : 1);
   }
 
+  void choose_workloads() {
+    for (const auto& name : plan_.workloads) {
+      const std::string program{row_named(name).program};
+      if (program.empty()) {
+        shared_.push_back(name);
+      } else if (results_.emulated() || !std::filesystem::exists(test::program(program))) {
+        fmt::print(stderr, "funnel-bench: skipping {}, which needs a GPU and {}\n", name, program);
+        continue;
+      }
+      results_.workloads.emplace_back().name = name;
+    }
+  }
+
   Run run_tasks(std::vector<std::string> names, std::string_view mode) {
     names.insert(names.begin(), built("bench-tasks"));
     Run tasks = run(names, mode, results_.divisor);
@@ -165,14 +176,17 @@ class Comparison {
   // Starting CUDA takes longer than most workloads, so they share a process. If it dies, the
   // workloads that it did not finish get one each, and only the culprit goes without a figure.
   void measure_workloads(std::string_view mode) {
-    Run together = run_tasks(plan_.workloads, mode);
-    const bool cut_short =
-        together.lines.size() < plan_.workloads.size() && plan_.workloads.size() > 1;
+    Run together = shared_.empty() ? Run{} : run_tasks(shared_, mode);
+    const bool cut_short = together.lines.size() < shared_.size() && shared_.size() > 1;
     if (cut_short) {
       if (mode != column::off) results_.interrupted = true;
       together.outcome.status = 0;
     }
     for (auto& workload : results_.workloads) {
+      if (const std::string program{row_named(workload.name).program}; !program.empty()) {
+        record(workload, mode, run({built(program)}, mode, 1), workload.name);
+        continue;
+      }
       const bool again = cut_short && !together.lines.contains(workload.name);
       record(workload, mode, again ? run_tasks({workload.name}, mode) : together, workload.name);
     }
@@ -181,7 +195,7 @@ class Comparison {
   void measure_cuda() {
     const Run cuda = run({built("bench-streams")}, column::off, 1);
     for (auto& workload : results_.workloads) {
-      const Row& row = *std::ranges::find(kRows, workload.name, &Row::name);
+      const Row& row = row_named(workload.name);
       const auto first = cuda.lines.find(row.streams[0]);
       const auto second = cuda.lines.find(row.streams[1]);
       const bool second_wins = first != cuda.lines.end() && second != cuda.lines.end() &&
@@ -219,6 +233,8 @@ class Comparison {
   }
 
   const Plan& plan_;
+  /// The workloads of bench-tasks.
+  std::vector<std::string> shared_;
   Results results_;
 };
 

@@ -1,6 +1,7 @@
 // The workloads that funnel-bench compares, and their goals. A new workload is one more row.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -24,7 +25,7 @@ constexpr Goal speedup(double bound) { return {Goal::Kind::speedup, bound}; }
 constexpr Goal time_at_most(double bound) { return {Goal::Kind::time, bound}; }
 constexpr Goal share(double percent) { return {Goal::Kind::share, percent}; }
 
-/// A workload of bench-tasks. `streams` and `graph` name lines of bench-streams.
+/// A workload. `streams` and `graph` name lines of bench-streams.
 struct Row {
   std::string_view name;
   Goal against_stock;
@@ -32,6 +33,8 @@ struct Row {
   Goal against_streams;
   std::array<std::string_view, 2> streams;  ///< The better one counts.
   std::string_view graph;
+  /// Its own program, which needs a GPU and a library. The others are workloads of bench-tasks.
+  std::string_view program{};
 };
 
 // clang-format off
@@ -51,8 +54,13 @@ inline constexpr auto kRows = std::to_array<Row>({
     {"scalars",    {},          {},         {},                {},                       {}},
     {"forkjoin",   {},          {},         {},                {},                       {}},
     {"consumers",  {},          {},         {},                {},                       {}},
+    {"gemm",       speedup(3),  {},         {},                {},                       {}, "sample-gemm"},
 });
 // clang-format on
+
+constexpr const Row& row_named(std::string_view name) {
+  return *std::ranges::find(kRows, name, &Row::name);
+}
 
 inline constexpr Goal kHostTaskGoal{Goal::Kind::extra, 5};
 inline constexpr Goal kIdleGoal{Goal::Kind::usage, 1};

@@ -44,6 +44,7 @@ enum class TaskFlags : std::uint32_t {
   /// Runs on whichever thread meets its last dependence, at once.
   undeferred = 0x4,
   destructors = 0x8,
+  has_priority = 0x20,
   detachable = 0x40,
 };
 
@@ -54,6 +55,9 @@ constexpr TaskFlags operator|(TaskFlags left, TaskFlags right) {
 constexpr bool has(TaskFlags flags, TaskFlags flag) { return (flags | flag) == flags; }
 
 /// An `omp_event_handle_t`.
+/// The value of OMP_TARGET_OFFLOAD.
+enum class OffloadPolicy : std::int32_t { disabled, by_default, mandatory };
+
 enum class EventHandle : std::uintptr_t {};
 
 enum class Access : std::uint8_t { none, in, out, mutex, set, all_memory };
@@ -63,6 +67,9 @@ struct Dependence {
   std::uintptr_t address;
   std::size_t length;
   std::uint8_t flags;
+
+  [[nodiscard]] static Dependence in(std::uintptr_t address) { return {address, 1, 0x1}; }
+  [[nodiscard]] static Dependence inout(std::uintptr_t address) { return {address, 1, 0x3}; }
 
   [[nodiscard]] Access access() const {
     if (flags == 0x80 || address == UINTPTR_MAX) return Access::all_memory;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "abi/interop.hpp"
 #include "abi/kmp.hpp"
 #include "abi/omptarget.hpp"
 
@@ -75,6 +76,7 @@ using Symbol = void (*)();
   X(in_final, "omp_in_final", int())                                                               \
   X(in_explicit_task, "omp_in_explicit_task", int())                                               \
   X(device_count, "omp_get_num_devices", int())                                                    \
+  X(offload_policy, "__kmpc_get_target_offload", OffloadPolicy())                                  \
   X(default_device, "omp_get_default_device", int())                                               \
   X(register_binary, "__tgt_register_lib", void(Binary*))                                          \
   X(unregister_binary, "__tgt_unregister_lib", void(Binary*))                                      \
@@ -93,6 +95,12 @@ using Symbol = void (*)();
   X(associate, "omp_target_associate_ptr",                                                         \
     int(HostAddress, CUdeviceptr, std::size_t, std::size_t, int))                                  \
   X(disassociate, "omp_target_disassociate_ptr", int(HostAddress, int))                            \
+  X(interop_init, "__tgt_interop_init", InteropInit)                                               \
+  X(interop_use, "__tgt_interop_use", InteropUse)                                                  \
+  X(interop_destroy, "__tgt_interop_destroy", InteropUse)                                          \
+  X(interop_int, "omp_get_interop_int", decltype(omp_get_interop_int))                             \
+  X(interop_ptr, "omp_get_interop_ptr", decltype(omp_get_interop_ptr))                             \
+  X(interop_str, "omp_get_interop_str", decltype(omp_get_interop_str))                             \
   X(open_library, FUNNEL_OPEN_LIBRARY, DynamicLibrary(const char*, std::string*))                  \
   X(find_symbol, FUNNEL_FIND_SYMBOL, Symbol(DynamicLibrary*, const char*))
 // clang-format on

@@ -1,4 +1,4 @@
-// The images, modules and kernels that libomptarget has loaded.
+// The images, modules and kernels that have been loaded.
 #pragma once
 
 #include <deque>
@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "abi/image.hpp"
-#include "driver/table.hpp"
+#include "driver/context.hpp"
 #include "schedule/kernel.hpp"
 
 namespace funnel::capture {
@@ -20,6 +20,16 @@ struct KernelRecord {
   schedule::Kernel kernel;
   /// Nothing for a bare kernel, and for one that was compiled at run time.
   std::optional<abi::KernelEnvironment> environment;
+};
+
+/// A handwritten kernel on one device.
+struct LoadedKernel {
+  explicit LoadedKernel(std::string name) : kernel{std::move(name)} {}
+
+  schedule::Kernel kernel;
+  CUfunction function = nullptr;
+  std::uint32_t most_threads = 0;
+  std::uint32_t most_shared_bytes = 0;
 };
 
 class Catalog {
@@ -36,12 +46,20 @@ class Catalog {
   /// The record lives as long as the catalog.
   [[nodiscard]] KernelRecord& record_of(CUfunction function);
 
+  /// Small, and the kernel's alone even if another library is loaded where its own was.
+  [[nodiscard]] static std::uint32_t number_of(const KernelCode& code);
+  /// The result lives as long as the catalog. `reuses_handle` is set if an earlier kernel, which
+  /// has been unloaded, had the same function.
+  [[nodiscard]] LoadedKernel& load(const KernelCode& code, const driver::Context& context,
+                                   bool& reuses_handle);
+
  private:
   std::mutex mutex_;
   std::map<const std::byte*, abi::Image> originals_;
   std::map<CUmodule, abi::Image> modules_;
   std::map<CUfunction, KernelRecord*> functions_;
   std::deque<KernelRecord> records_;
+  std::map<std::pair<std::uint32_t, CUdevice>, LoadedKernel> handwritten_;
 };
 
 }  // namespace funnel::capture

@@ -11,13 +11,15 @@ namespace funnel::capture {
 
 class Chain {
  public:
+  explicit Chain(const schedule::Precedence& precedence = {}) : precedence_{precedence} {}
+
   /// What the next command follows: at first the construct's predecessors, at the end whatever its
   /// successors must follow.
   schedule::Points tail;
 
   /// A lane's commands come from its own thread only.
   void append(schedule::Lane& lane, schedule::Command&& command) {
-    const schedule::Point point = lane.enqueue(std::move(command), points());
+    const schedule::Point point = lane.enqueue(std::move(command), points(), precedence_);
     if (lane_ == nullptr) first_ = point.serial;
     lane_ = &lane;
     tail.clear();
@@ -44,6 +46,7 @@ class Chain {
   }
 
  private:
+  schedule::Precedence precedence_;
   schedule::Lane* lane_ = nullptr;
   Serial first_ = 0;
 };

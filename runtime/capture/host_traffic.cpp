@@ -4,6 +4,11 @@
 
 namespace funnel::capture {
 
+schedule::TransferCommand HostTraffic::Access::pending() const {
+  auto alive = transfer.lock();
+  return alive && alive->landing != memory::Transfer::Landing::over ? alive : nullptr;
+}
+
 schedule::TransferCommand HostTraffic::conflicts(HostRange range, memory::Direction direction,
                                                  schedule::Points& predecessors) const {
   schedule::TransferCommand latest;
@@ -11,8 +16,9 @@ schedule::TransferCommand HostTraffic::conflicts(HostRange range, memory::Direct
     if (!access.range.overlaps(range)) continue;
     if (!access.writes && direction == memory::Direction::to_device) continue;
     // An earlier write may still be queued on one part, when a later one has landed on another.
-    latest = access.writes ? access.transfer.lock() : nullptr;
-    if (!access.transfer.expired()) predecessors.push_back(access.point);
+    const auto transfer = access.pending();
+    latest = access.writes ? transfer : nullptr;
+    if (transfer) predecessors.push_back(access.point);
   }
   return latest;
 }
@@ -34,13 +40,13 @@ void HostTraffic::add(const schedule::TransferCommand& transfer, schedule::Point
 
 bool HostTraffic::will_write_anything() const {
   return std::ranges::any_of(
-      accesses_, [](const Access& access) { return access.writes && !access.transfer.expired(); });
+      accesses_, [](const Access& access) { return access.writes && access.pending(); });
 }
 
 bool HostTraffic::will_write_pointer(HostAddress pointer) const {
   return std::ranges::any_of(accesses_, [pointer](const Access& access) {
     if (!access.writes || !access.range.overlaps({pointer, sizeof pointer})) return false;
-    const auto transfer = access.transfer.lock();
+    const auto transfer = access.pending();
     return transfer && !std::ranges::binary_search(transfer->holes, pointer - access.range.begin);
   });
 }

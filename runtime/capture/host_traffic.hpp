@@ -33,6 +33,9 @@ class HostTraffic {
     schedule::Point point;
     /// Expires when the copy has finished.
     std::weak_ptr<memory::Transfer> transfer;
+
+    /// Null once the copy is done with the host memory.
+    [[nodiscard]] schedule::TransferCommand pending() const;
   };
 
   std::vector<Access> accesses_;

@@ -36,6 +36,14 @@ bool Mappings::all_uploaded() const {
   });
 }
 
+void Mappings::add_uploads(schedule::Points& points) const {
+  for (const auto& [address, lease] : leases_) {
+    if (lease->uploaded && !schedule::has_retired(*lease->uploaded)) {
+      points.push_back(*lease->uploaded);
+    }
+  }
+}
+
 void Mappings::deleted(memory::Block block) {
   if (const auto lease = leases_.extract(block.address)) {
     lease.mapped()->valid = false;

@@ -43,6 +43,8 @@ class Mappings {
 
   /// Whether no mapping's first upload is still queued.
   [[nodiscard]] bool all_uploaded() const;
+  /// Adds those that are.
+  void add_uploads(schedule::Points& points) const;
 
   /// Data with storage of its own: a `declare target` variable, or an associated pointer.
   void add_fixed(HostRange host);

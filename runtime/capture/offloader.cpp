@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "capture/mapper_repair.hpp"
+#include "capture/provisions.hpp"
 
 namespace funnel::capture {
 namespace {
@@ -74,10 +75,15 @@ void Offloader::record(Port& port, const Recording::Construct& construct, Chain&
     chain.wait();
     guard.lock();
   }
+  provide_for(port, construct.maps, construct.enters, guard);
   Recording recording{port, construct, chain};
   body(recording);
   guard.unlock();
   recording.enqueue();
+}
+
+Handwritten& Offloader::handwritten(abi::DeviceNumber device) {
+  return route_to(device)->handwritten;
 }
 
 bool Offloader::launch(abi::DeviceNumber device, const KernelCall& call, Chain& chain) {
@@ -109,6 +115,11 @@ bool Offloader::launch(abi::DeviceNumber device, const KernelCall& call, Chain& 
   return launched;
 }
 
+schedule::Lane* Offloader::lane_on(abi::DeviceNumber device) {
+  Route* const route = route_to(device);
+  return route != nullptr ? &route->port.lane : nullptr;
+}
+
 void Offloader::move_data(abi::DeviceNumber device, const DataCall& call, Chain& chain) {
   Route* const route = route_to(device);
   if (route == nullptr) {
@@ -128,6 +139,10 @@ void Offloader::move_data(abi::DeviceNumber device, const DataCall& call, Chain&
 
 void Offloader::complete(Chain& chain) const {
   chain.wait();
+  relieve();
+}
+
+void Offloader::relieve() const {
   for (const auto& [target, lane] : lanes_) lane->device().memory.relieve();
 }
 

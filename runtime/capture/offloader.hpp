@@ -9,6 +9,7 @@
 
 #include "abi/llvm.hpp"
 #include "capture/chain.hpp"
+#include "capture/handwritten.hpp"
 #include "capture/plans.hpp"
 #include "capture/port.hpp"
 #include "capture/recording.hpp"
@@ -31,21 +32,33 @@ class Offloader {
   /// Whether the construct's device is one of Funnel's, and not the host.
   [[nodiscard]] bool serves(abi::DeviceNumber device) { return route_to(device) != nullptr; }
 
+  /// Null if it is not.
+  [[nodiscard]] schedule::Lane* lane_on(abi::DeviceNumber device);
+  /// The device must be one of Funnel's.
+  [[nodiscard]] Handwritten& handwritten(abi::DeviceNumber device);
+
   /// Returns false if the region must run on the host instead.
   [[nodiscard]] bool launch(abi::DeviceNumber device, const KernelCall& call, Chain& chain);
   void move_data(abi::DeviceNumber device, const DataCall& call, Chain& chain);
 
   /// Waits for a construct, and then lets go of the memory that it has freed.
   void complete(Chain& chain) const;
+  void relieve() const;
 
   void for_each_lane(const std::function<void(schedule::Lane&)>& visit) const;
 
  private:
   struct Route {
-    explicit Route(const Port& way) : port{way}, plans{port} {}
+    explicit Route(const Port& way)
+        : port{way},
+          translations{port.target.mappings},
+          plans{port, translations},
+          handwritten{port, translations} {}
 
     Port port;
+    Translations translations;
     Plans plans;
+    Handwritten handwritten;
   };
 
   [[nodiscard]] Route* route_to(abi::DeviceNumber device);

@@ -83,10 +83,10 @@ bool Plans::update(const abi::MapList& maps, Recording& recording, Chain& chain)
   for (std::size_t item = 0; item < maps.count; ++item) {
     const MapType type = maps.types[item];
     const HostRange range = maps.range(item);
-    if (type.any(~kUpdateBits) || range.size == 0 || !translations_.learn(range, port_->number)) {
+    if (type.any(~kUpdateBits) || range.size == 0 || !translations_->learn(range, port_->number)) {
       return false;
     }
-    const auto address = translations_.find(range, chain.tail);
+    const auto address = translations_->find(range, chain.tail);
     if (!address) return false;
     addresses.push_back(*address);
     // libomptarget attaches again the pointers that an upload has overwritten.
@@ -108,7 +108,7 @@ bool Plans::translate(const abi::MapList& maps, driver::Parameters& parameters,
   for (std::size_t item = 0; item < maps.count; ++item) {
     std::uint64_t value = maps.bases[item];
     if (!maps.types[item].any(MapType::kLiteral)) {
-      const auto begin = translations_.find(maps.range(item), predecessors);
+      const auto begin = translations_->find(maps.range(item), predecessors);
       if (!begin) return false;
       // libomptarget reports a `present` pointer that is not mapped.
       if (maps.types[item].any(MapType::kPresent) && *begin == maps.begins[item]) return false;
@@ -122,7 +122,7 @@ bool Plans::translate(const abi::MapList& maps, driver::Parameters& parameters,
 bool Plans::learn_ranges(const abi::MapList& maps) {
   for (std::size_t item = 0; item < maps.count; ++item) {
     if (maps.types[item].any(MapType::kLiteral)) continue;
-    if (!translations_.learn(maps.range(item), port_->number) && maps.sizes[item] != 0)
+    if (!translations_->learn(maps.range(item), port_->number) && maps.sizes[item] != 0)
       return false;
   }
   return true;
@@ -133,13 +133,13 @@ void Plans::learn_strays(const abi::MapList& maps, const driver::Parameters& obs
   for (std::size_t item = 0; item < maps.count; ++item) {
     if (!maps.types[item].any(MapType::kParameter) || ++slot >= observed.size()) continue;
     if (maps.types[item].any(MapType::kLiteral) || maps.sizes[item] != 0 ||
-        translations_.learn(maps.range(item), port_->number)) {
+        translations_->learn(maps.range(item), port_->number)) {
       continue;
     }
     const CUdeviceptr value = observed[slot] - maps.bases[item] + maps.begins[item];
     // The base of a mapped section is as good as its upload, which only libomptarget knows.
     if (value == maps.begins[item] || port_->target.mappings.all_uploaded()) {
-      translations_.learn_stray(maps.begins[item], value);
+      translations_->learn_stray(maps.begins[item], value);
     }
   }
 }

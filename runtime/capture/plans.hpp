@@ -18,7 +18,7 @@ namespace funnel::capture {
 
 class Plans {
  public:
-  explicit Plans(Port& port) : port_{&port}, translations_{port.target.mappings} {}
+  Plans(Port& port, Translations& translations) : port_{&port}, translations_{&translations} {}
 
   /// Queues the launch if a plan covers it.
   [[nodiscard]] bool launch(const KernelCall& call, Chain& chain);
@@ -49,7 +49,7 @@ class Plans {
   void learn_strays(const abi::MapList& maps, const driver::Parameters& observed);
 
   Port* port_;
-  Translations translations_;
+  Translations* translations_;
   std::map<abi::RegionId, Plan> plans_;
 };
 

@@ -1,5 +1,7 @@
 #include "capture/platform.hpp"
 
+#include "abi/llvm.hpp"
+
 namespace funnel::capture {
 
 void Platform::open_device(CUdevice ordinal) {
@@ -20,6 +22,8 @@ void Platform::close_device(CUdevice ordinal) {
 }
 
 Target* Platform::target(abi::DeviceNumber number) {
+  // libomptarget opens the devices even then, but runs every region on the host.
+  if (abi::llvm.offload_policy() == abi::OffloadPolicy::disabled) return nullptr;
   const std::lock_guard guard{devices_mutex_};
   const auto index = static_cast<std::size_t>(number);
   return index < numbered_.size() ? numbered_[index] : nullptr;

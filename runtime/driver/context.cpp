@@ -12,7 +12,7 @@ class ParameterBuffer {
  public:
   explicit ParameterBuffer(const Launch& launch)
       : launch_{&launch},
-        size_{launch.parameters.size() * sizeof(std::uint64_t)},
+        size_{(launch.parameters.size() * sizeof(std::uint64_t)) - launch.padding},
         list_{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::uint64_t*>(launch.parameters.data()),
               CU_LAUNCH_PARAM_BUFFER_SIZE, &size_, CU_LAUNCH_PARAM_END} {}
   ~ParameterBuffer() = default;
@@ -24,10 +24,14 @@ class ParameterBuffer {
   CUDA_KERNEL_NODE_PARAMS node() {
     CUDA_KERNEL_NODE_PARAMS node{};
     node.func = launch_->function;
-    node.gridDimX = launch_->geometry.blocks;
-    node.blockDimX = launch_->geometry.threads;
-    node.gridDimY = node.gridDimZ = node.blockDimY = node.blockDimZ = 1;
-    node.sharedMemBytes = launch_->geometry.shared_bytes;
+    const Geometry& geometry = launch_->geometry;
+    node.gridDimX = geometry.blocks;
+    node.gridDimY = geometry.blocks_y;
+    node.gridDimZ = geometry.blocks_z;
+    node.blockDimX = geometry.threads;
+    node.blockDimY = geometry.threads_y;
+    node.blockDimZ = geometry.threads_z;
+    node.sharedMemBytes = geometry.shared_bytes;
     node.extra = list();
     return node;
   }
@@ -89,11 +93,33 @@ std::size_t Context::free_memory() const {
   return available;
 }
 
+std::uint32_t Context::attribute(CUfunction function, CUfunction_attribute which) const {
+  int value = 0;
+  check(table_->func_get_attribute(&value, which, function), "cuFuncGetAttribute");
+  return static_cast<std::uint32_t>(value);
+}
+
 std::uint32_t Context::most_threads(CUfunction function) const {
+  return attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+}
+
+std::uint32_t Context::most_shared_bytes(CUfunction function) const {
+  return attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+}
+
+CUfunction Context::twin_of(const KernelCode& code) const { return table_->register_twin(code); }
+
+CUfunction Context::try_load(std::span<const std::byte> image, const char* kernel) const {
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
   int threads = 0;
-  check(table_->func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function),
-        "cuFuncGetAttribute");
-  return static_cast<std::uint32_t>(threads);
+  // Asking for an attribute loads the code now. A later load would wait for the whole device.
+  const bool loaded =
+      table_->module_load(&module, image.data(), 0, nullptr, nullptr) == CUDA_SUCCESS &&
+      table_->module_get_function(&function, module, kernel) == CUDA_SUCCESS &&
+      table_->func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function) ==
+          CUDA_SUCCESS;
+  return loaded ? function : nullptr;
 }
 
 std::optional<CUdeviceptr> Context::allocate(std::size_t size) const {
@@ -137,9 +163,12 @@ bool Context::is_pinned(HostRange range) const {
   return known(range.begin) && known(range.end() - 1);
 }
 
-Stream Context::create_stream() const {
+Stream Context::create_stream(Priority priority) const {
   CUstream stream = nullptr;
-  check(table_->stream_create(&stream, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
+  // CUDA's urgent priorities are negative, and it takes those beyond its range for the last.
+  check(table_->stream_create_with_priority(&stream, CU_STREAM_NON_BLOCKING,
+                                            -static_cast<int>(priority)),
+        "cuStreamCreateWithPriority");
   return {stream, table_->stream_destroy};
 }
 
@@ -160,8 +189,32 @@ void Context::wait(CUstream stream, CUevent event) const {
   check(table_->stream_wait_event(stream, event, 0), "cuStreamWaitEvent");
 }
 
-bool Context::reached(CUevent event) const {
-  const CUresult result = table_->event_query(event);
+void Context::wait(CUstream stream, const std::atomic<std::uint32_t>& pinned,
+                   std::uint32_t value) const {
+  check(table_->stream_wait_value(stream, reinterpret_cast<CUdeviceptr>(&pinned), value,
+                                  CU_STREAM_WAIT_VALUE_GEQ),
+        "cuStreamWaitValue32");
+}
+
+void Context::call(std::function<void()> function, CUstream stream) const {
+  using Function = std::function<void()>;
+  const CUhostFn call_once = [](void* argument) {
+    const std::unique_ptr<Function> owned{static_cast<Function*>(argument)};
+    (*owned)();
+  };
+  auto owned = std::make_unique<Function>(std::move(function));
+  check(table_->launch_host_function(stream, call_once, owned.get()), "cuLaunchHostFunc");
+  std::ignore = owned.release();
+}
+
+void Context::synchronize(CUstream stream) const {
+  check(table_->stream_synchronize(stream), "device work");
+}
+
+bool Context::is_idle(CUstream stream) const { return is_ready(table_->stream_query(stream)); }
+bool Context::reached(CUevent event) const { return is_ready(table_->event_query(event)); }
+
+bool Context::is_ready(CUresult result) const {
   if (result == CUDA_ERROR_NOT_READY) return false;
   check(result, "device work");
   return true;
@@ -178,11 +231,13 @@ Duration Context::elapsed(CUevent start, CUevent stop) const {
 }
 
 void Context::launch(const Launch& launch, CUstream stream) const {
-  const auto [blocks, threads, shared_bytes] = launch.geometry;
+  const Geometry& geometry = launch.geometry;
   ParameterBuffer buffer{launch};
-  check(table_->launch_kernel(launch.function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream,
-                              nullptr, buffer.list()),
-        "cuLaunchKernel");
+  check(
+      table_->launch_kernel(launch.function, geometry.blocks, geometry.blocks_y, geometry.blocks_z,
+                            geometry.threads, geometry.threads_y, geometry.threads_z,
+                            geometry.shared_bytes, stream, nullptr, buffer.list()),
+      "cuLaunchKernel");
 }
 
 void Context::upload(CUdeviceptr to, std::span<const std::byte> from, CUstream stream) const {

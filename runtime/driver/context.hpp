@@ -1,8 +1,10 @@
 // One device's primary context: typed calls that throw, and an owner for each resource.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -56,10 +58,18 @@ class Context {
   }
 
   [[nodiscard]] CUdevice device() const { return device_; }
+  [[nodiscard]] CUcontext handle() const { return context_; }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::size_t total_memory() const;
   [[nodiscard]] std::size_t free_memory() const;
   [[nodiscard]] std::uint32_t most_threads(CUfunction function) const;
+  [[nodiscard]] std::uint32_t most_shared_bytes(CUfunction function) const;
+
+  [[nodiscard]] bool is_emulated() const { return table_->register_twin != nullptr; }
+  /// For the emulator only.
+  [[nodiscard]] CUfunction twin_of(const KernelCode& code) const;
+  /// Null if the image has no code for this device. It stays loaded as long as the context lives.
+  [[nodiscard]] CUfunction try_load(std::span<const std::byte> image, const char* kernel) const;
 
   /// Nothing if the device is full.
   [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t size) const;
@@ -70,11 +80,17 @@ class Context {
   /// Whether the device can reach all of this memory by itself: it is pinned or managed.
   [[nodiscard]] bool is_pinned(HostRange range) const;
 
-  [[nodiscard]] Stream create_stream() const;
+  [[nodiscard]] Stream create_stream(Priority priority = {}) const;
   [[nodiscard]] Event create_event() const;
   [[nodiscard]] Event create_timed_event() const;
   void record(CUevent event, CUstream stream) const;
   void wait(CUstream stream, CUevent event) const;
+  /// Later work on the stream waits until the host has counted up to `value`.
+  void wait(CUstream stream, const std::atomic<std::uint32_t>& pinned, std::uint32_t value) const;
+  /// Runs `function` in stream order, on a thread of the driver's. It must make no CUDA call.
+  void call(std::function<void()> function, CUstream stream) const;
+  [[nodiscard]] bool is_idle(CUstream stream) const;
+  void synchronize(CUstream stream) const;
   [[nodiscard]] bool reached(CUevent event) const;
   void synchronize(CUevent event) const;
   [[nodiscard]] Duration elapsed(CUevent start, CUevent stop) const;
@@ -92,6 +108,8 @@ class Context {
 
  private:
   [[noreturn]] void fail(CUresult result, const char* call) const;
+  [[nodiscard]] std::uint32_t attribute(CUfunction function, CUfunction_attribute which) const;
+  [[nodiscard]] bool is_ready(CUresult result) const;
   [[nodiscard]] Event create_event(unsigned flags) const;
 
   const Table* table_;

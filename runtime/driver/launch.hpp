@@ -13,6 +13,15 @@ struct Geometry {
   std::uint32_t blocks = 1;
   std::uint32_t threads = 1;
   std::uint32_t shared_bytes = 0;
+  /// Only handwritten kernels have more than one dimension.
+  std::uint16_t blocks_y = 1;
+  std::uint16_t blocks_z = 1;
+  std::uint16_t threads_y = 1;
+  std::uint16_t threads_z = 1;
+
+  [[nodiscard]] std::uint64_t all_blocks() const {
+    return std::uint64_t{blocks} * blocks_y * blocks_z;
+  }
 
   bool operator==(const Geometry&) const = default;
 };
@@ -20,10 +29,16 @@ struct Geometry {
 /// The parameter buffer, in 8-byte slots.
 using Parameters = boost::container::small_vector<std::uint64_t, 10>;
 
+/// 0 is ordinary. A device tells apart the levels up to kHighestPriority at most.
+enum class Priority : std::uint8_t {};
+inline constexpr Priority kHighestPriority{5};
+
 struct Launch {
   CUfunction function = nullptr;
   Geometry geometry;
   Parameters parameters;
+  /// Bytes of the last slot that belong to no parameter. The driver refuses a buffer with them.
+  std::uint8_t padding = 0;
 
   bool operator==(const Launch&) const = default;
 };

@@ -4,6 +4,8 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+#include <funnel/kernel.hpp>
+
 // X(member, exported symbol, function pointer type). The types are the versioned ones, so the table
 // means the same under every toolkit from CUDA 12 on.
 // clang-format off
@@ -49,6 +51,9 @@
   X(copy_peer_async, cuMemcpyPeerAsync, PFN_cuMemcpyPeerAsync_v4000)                               \
   X(launch_kernel, cuLaunchKernel, PFN_cuLaunchKernel_v4000)                                       \
   X(stream_create, cuStreamCreate, PFN_cuStreamCreate_v2000)                                       \
+  X(stream_create_with_priority, cuStreamCreateWithPriority, PFN_cuStreamCreateWithPriority_v5050) \
+  X(stream_wait_value, cuStreamWaitValue32_v2, PFN_cuStreamWaitValue32_v11070)                     \
+  X(launch_host_function, cuLaunchHostFunc, PFN_cuLaunchHostFunc_v10000)                           \
   X(stream_destroy, cuStreamDestroy_v2, PFN_cuStreamDestroy_v4000)                                 \
   X(stream_query, cuStreamQuery, PFN_cuStreamQuery_v2000)                                          \
   X(stream_synchronize, cuStreamSynchronize, PFN_cuStreamSynchronize_v2000)                        \
@@ -75,6 +80,9 @@ struct Table {
 #define FUNNEL_DECLARE(member, symbol, type) type member = nullptr;
   FUNNEL_DRIVER_FUNCTIONS(FUNNEL_DECLARE)
 #undef FUNNEL_DECLARE
+
+  /// Only the emulator has this. It makes a function from a handwritten kernel's CPU twin.
+  CUfunction (*register_twin)(const KernelCode& code) = nullptr;
 };
 
 }  // namespace funnel::driver

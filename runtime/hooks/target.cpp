@@ -105,14 +105,17 @@ FUNNEL_HOOK bool __kmpc_omp_has_task_team(abi::ThreadId thread) {
   return capture::Recording::active() == nullptr && next().has_task_team(thread);
 }
 
-FUNNEL_HOOK int omp_target_associate_ptr(HostAddress host, CUdeviceptr memory, std::size_t size,
-                                         std::size_t offset, int device) {
+FUNNEL_HOOK int omp_target_associate_ptr(const void* host_pointer, const void* device_pointer,
+                                         std::size_t size, std::size_t offset, int device) {
+  const auto host = reinterpret_cast<HostAddress>(host_pointer);
+  const auto memory = reinterpret_cast<CUdeviceptr>(device_pointer);
   return change_mappings(
       device, [&] { return next().associate(host, memory, size, offset, device); },
       [&](capture::Mappings& mappings) { mappings.add_fixed({host, size}); });
 }
 
-FUNNEL_HOOK int omp_target_disassociate_ptr(HostAddress host, int device) {
+FUNNEL_HOOK int omp_target_disassociate_ptr(const void* host_pointer, int device) {
+  const auto host = reinterpret_cast<HostAddress>(host_pointer);
   return change_mappings(
       device, [&] { return next().disassociate(host, device); },
       [&](capture::Mappings& mappings) { mappings.remove_fixed(host); });

@@ -84,13 +84,14 @@ FUNNEL_HOOK void __kmpc_omp_task_begin_if0(const Ident* site, ThreadId thread, T
 FUNNEL_HOOK abi::EventHandle __kmpc_task_allow_completion_event(const Ident* site, ThreadId thread,
                                                                 Task* task) {
   const abi::EventHandle event = next().completion_event(site, thread, task);
+  order::note_event();
   if (process::watching()) order::unsubmitted_event = event;
   return event;
 }
 
-FUNNEL_HOOK void omp_fulfill_event(abi::EventHandle event) {
+FUNNEL_HOOK void omp_fulfill_event(omp_event_handle_t event) {
   process::initialise();
-  guarded([event] { order::fulfill(event); });
+  guarded([event] { order::fulfill(static_cast<abi::EventHandle>(event)); });
 }
 
 FUNNEL_HOOK void __kmpc_set_thread_limit(const Ident* site, ThreadId thread, std::int32_t limit) {

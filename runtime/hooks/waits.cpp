@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "hooks/export.hpp"
-#include "order/gate.hpp"
 #include "order/host_children.hpp"
 #include "order/nesting.hpp"
 #include "order/submit.hpp"
@@ -68,6 +67,7 @@ FUNNEL_HOOK std::int32_t __kmpc_omp_taskwait(const Ident* site, ThreadId thread)
       const schedule::Extent children = order::take_children(*self, thread);
       llvm.taskwait(site, thread);
       children.wait_for_flushed();
+      self->offloader.relieve();
     });
   } else {
     llvm.taskwait(site, thread);
@@ -92,9 +92,7 @@ FUNNEL_HOOK void __kmpc_omp_taskwait_deps_51(const Ident* site, ThreadId thread,
       return;
     }
     const auto event = std::exchange(order::unsubmitted_event, std::nullopt);
-    const auto points = order::device_predecessors(thread, creation.dependences);
-    llvm.taskwait_deps(site, thread, count, list, second_count, second_list, 0);
-    schedule::wait_for_flushed({points.data(), points.size()});
+    order::wait_for_predecessors(creation);
     if (event) order::add_stand_in(creation, *event);
   });
 }

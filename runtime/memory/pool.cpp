@@ -26,8 +26,12 @@ double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / kMiB; 
 
 }  // namespace
 
-Pool::Pool(const driver::Context& context, std::function<void()> poll)
-    : context_{&context}, poll_{std::move(poll)}, limit_{context.total_memory() / 32} {}
+Pool::Pool(const driver::Context& context, std::function<void()> poll,
+           std::function<bool()> is_busy)
+    : context_{&context},
+      poll_{std::move(poll)},
+      is_busy_{std::move(is_busy)},
+      limit_{context.total_memory() / 32} {}
 
 Pool::~Pool() {
   guarded([this] {
@@ -37,20 +41,39 @@ Pool::~Pool() {
 }
 
 Block Pool::allocate(std::size_t size) {
+  if (const auto block = try_allocate(size)) return *block;
+  const driver::Context::Current current{*context_};
+  throw OutOfDeviceMemory{fmt::format(
+      "cannot allocate {:.1f} MiB on device {}: only {:.1f} MiB are free; map a smaller "
+      "section, or release data with 'target exit data'",
+      mebibytes(size), context_->device(), mebibytes(context_->free_memory()))};
+}
+
+std::optional<Block> Pool::try_allocate(std::size_t size) {
   const std::size_t capacity = capacity_for(size);
   auto address = take_idle(capacity);
   if (!address) address = grow(capacity, blocks_to_add(capacity));
   if (!address) address = allocate_when_full(capacity);
-  if (!address) {
-    const driver::Context::Current current{*context_};
-    throw OutOfDeviceMemory{fmt::format(
-        "cannot allocate {:.1f} MiB on device {}: only {:.1f} MiB are free; map a smaller "
-        "section, or release data with 'target exit data'",
-        mebibytes(size), context_->device(), mebibytes(context_->free_memory()))};
-  }
+  if (!address) return std::nullopt;
   const std::lock_guard guard{lock_};
   in_use_.emplace(*address, size);
-  return {*address, size};
+  return Block{*address, size};
+}
+
+bool Pool::has_in_stock(std::span<const std::size_t> sizes) {
+  const auto is_in_stock = [&](std::size_t size) {
+    const std::size_t capacity = capacity_for(size);
+    auto wanted = std::ranges::count(sizes, capacity, capacity_for);
+    for (auto block = idle_.lower_bound({capacity, 0});
+         block != idle_.end() && block->first == capacity; ++block) {
+      if (--wanted == 0) return true;
+    }
+    return false;
+  };
+  const std::lock_guard guard{lock_};
+  if (std::ranges::all_of(sizes, is_in_stock)) return true;
+  collect();
+  return std::ranges::all_of(sizes, is_in_stock);
 }
 
 // Waits for no more of the freed blocks than it takes.
@@ -137,8 +160,10 @@ void Pool::relieve() {
     collect();
     return retiring_bytes_ <= limit_ || retiring_.size() <= kAlwaysInFlight;
   });
+  if (idle_bytes_ <= 2 * limit_) return;
+  poll_();
   // Blocks that are still in flight show that the idle ones will be wanted again.
-  trim((2 * limit_) + retiring_bytes_);
+  trim(((is_busy_() ? 8 : 2) * limit_) + retiring_bytes_);
 }
 
 Pool::Slab& Pool::slab_of(CUdeviceptr address) {

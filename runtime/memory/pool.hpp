@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -32,11 +33,12 @@ struct Block {
 };
 
 /// Queued work holds no reference to its memory, so a freed block waits behind a fence. Freeing to
-/// the driver waits for the whole device, so blocks are kept, up to a share of its memory.
+/// the driver waits for the whole device and holds up every thread's launches meanwhile. So blocks
+/// are kept, up to a share of its memory, and a far larger share while it is busy.
 class Pool {
  public:
-  /// `poll` makes the lanes notice what has finished.
-  Pool(const driver::Context& context, std::function<void()> poll);
+  /// `poll` makes the lanes notice what has finished, and `is_busy` says whether any has work left.
+  Pool(const driver::Context& context, std::function<void()> poll, std::function<bool()> is_busy);
   ~Pool();
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
@@ -44,6 +46,10 @@ class Pool {
   /// No queued work uses the block. If the device is full, waits for freed blocks, returns them all
   /// to the driver and tries again before it throws OutOfDeviceMemory.
   [[nodiscard]] Block allocate(std::size_t size);
+  [[nodiscard]] std::optional<Block> try_allocate(std::size_t size);
+
+  /// Whether blocks of all these sizes could be had now without a call of the driver.
+  [[nodiscard]] bool has_in_stock(std::span<const std::size_t> sizes);
 
   /// The block in use that holds this address.
   [[nodiscard]] std::optional<Block> find(CUdeviceptr address);
@@ -83,6 +89,7 @@ class Pool {
 
   const driver::Context* context_;
   std::function<void()> poll_;
+  std::function<bool()> is_busy_;
   std::size_t limit_;
 
   SpinLock lock_;

@@ -1,6 +1,7 @@
 // Small pinned buffers, through which copies of pageable memory become asynchronous.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -25,6 +26,10 @@ class StagingPool {
   /// Null if the size is above kLargest, or if every buffer of its class is in use.
   [[nodiscard]] StagingBuffer take(std::size_t size);
 
+  /// Whether `take` would have to pin more memory, and doing so ahead of it.
+  [[nodiscard]] bool would_grow(std::size_t size);
+  void prepare(std::size_t size);
+
  private:
   static constexpr std::size_t kSmallest = 256;
   static constexpr std::size_t kSlab = kMiB;
@@ -34,6 +39,11 @@ class StagingPool {
     std::vector<driver::PinnedMemory> slabs;
     std::vector<std::byte*> idle;
   };
+
+  [[nodiscard]] static std::size_t rounded(std::size_t size) {
+    return std::bit_ceil(std::max(size, kSmallest));
+  }
+  [[nodiscard]] SizeClass& class_of(std::size_t size);
 
   const driver::Context* context_;
   SpinLock lock_;

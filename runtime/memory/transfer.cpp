@@ -3,7 +3,17 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/backoff.hpp"
+
 namespace funnel::memory {
+
+void Transfer::land_once() {
+  if (Landing due = Landing::due; landing.compare_exchange_strong(due, Landing::under_way)) {
+    land(pinned(), 0);
+    landing = Landing::over;
+  }
+  wait_until([this] { return landing == Landing::over; });
+}
 
 void Transfer::land(std::span<const std::byte> bytes, std::size_t offset) const {
   const std::size_t end = offset + bytes.size();

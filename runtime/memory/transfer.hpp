@@ -35,6 +35,16 @@ struct Transfer {
   /// Bytes that the copier has yet to move.
   std::atomic<std::size_t> remaining = 0;
 
+  enum class Landing : std::uint8_t { due, under_way, over };
+  std::atomic<Landing> landing = Landing::due;
+
+  /// Whether its stream only takes it to a staging buffer, from which the host must fetch it.
+  [[nodiscard]] bool must_land() const {
+    return direction == Direction::to_host && route == Route::staged;
+  }
+  /// Fetches it, unless another thread does. The data is in place when this returns.
+  void land_once();
+
   /// The host memory that the device itself reads or writes, on the two routes that have any.
   [[nodiscard]] std::span<std::byte> pinned() const {
     return {route == Route::staged ? staging.get() : host.data(), host.size};

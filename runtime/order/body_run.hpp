@@ -14,7 +14,7 @@ namespace funnel::order {
 struct BodyRun {
   const abi::Ident* site;
   abi::ThreadId thread;
-  capture::Chain chain{};
+  capture::Chain chain;
   RoutineTraits seen{};
   /// Set on the slow path, where the body runs as a libomp task.
   const Firstprivates* firstprivates = nullptr;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "order/precedence.hpp"
+
 namespace funnel::order {
 namespace {
 
@@ -16,12 +18,16 @@ BodyRun* take_body(HostThread& self, bool nowait) {
   return body;
 }
 
+capture::Chain blocking_chain() {
+  return capture::Chain{current_precedence(abi::llvm.thread_id(&abi::kNowhere))};
+}
+
 }  // namespace
 
 bool run_kernel(HostThread& self, abi::DeviceNumber device, const capture::KernelCall& call) {
   BodyRun* const body = take_body(self, call.arguments.nowait());
   if (body == nullptr) {
-    capture::Chain chain;
+    capture::Chain chain = blocking_chain();
     const bool launched = self.offloader.launch(device, call, chain);
     self.offloader.complete(chain);
     return launched;
@@ -45,7 +51,7 @@ void run_data(HostThread& self, abi::DeviceNumber device, const capture::DataCal
     self.offloader.move_data(device, call, body->chain);
     return;
   }
-  capture::Chain chain;
+  capture::Chain chain = blocking_chain();
   self.offloader.move_data(device, call, chain);
   self.offloader.complete(chain);
 }

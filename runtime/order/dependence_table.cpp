@@ -55,13 +55,6 @@ void DependenceTable::predecessors(std::span<const abi::Dependence> dependences,
   }
 }
 
-void DependenceTable::record(std::span<const abi::Dependence> dependences,
-                             std::span<const schedule::Point> ends) {
-  schedule::Points unused;
-  begin_task(dependences, unused);
-  end_task(ends);
-}
-
 void DependenceTable::begin_task(std::span<const abi::Dependence> dependences,
                                  schedule::Points& points) {
   if (items_.size() + dependences.size() > room_) make_room(dependences.size());

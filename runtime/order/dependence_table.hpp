@@ -18,10 +18,8 @@ class DependenceTable {
   /// Adds what a task with these dependences must follow. Work that has retired is left out.
   void predecessors(std::span<const abi::Dependence> dependences, schedule::Points& points) const;
 
-  /// Enters such a task. It is complete when all of `ends` have finished.
-  void record(std::span<const abi::Dependence> dependences, std::span<const schedule::Point> ends);
-
-  /// The two calls above with one look-up for each address. No other task may come between them.
+  /// Does the same, and enters the task. It is complete when all of `ends` have finished. No other
+  /// task may come between the two calls.
   void begin_task(std::span<const abi::Dependence> dependences, schedule::Points& points);
   void end_task(std::span<const schedule::Point> ends);
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "order/backlog.hpp"
 #include "order/body_run.hpp"
 #include "order/enclosures.hpp"
+#include "order/interop.hpp"
 #include "order/routines.hpp"
 #include "order/scopes.hpp"
 #include "order/target_task.hpp"
@@ -52,6 +54,8 @@ class HostThread {
   Scopes scopes;
   Enclosures enclosures;
   Backlog backlog;
+  /// What funnel::lane gives, by device number.
+  std::vector<std::unique_ptr<Interop>> lane_objects;
   /// The slow tasks that this thread has created, and that have not ended.
   std::atomic<std::size_t> slow_tasks = 0;
   /// The body that is running, until it has called its construct.

@@ -6,6 +6,7 @@
 #include "order/host_children.hpp"
 #include "order/libomp_task.hpp"
 #include "order/nesting.hpp"
+#include "order/precedence.hpp"
 
 namespace funnel::order {
 namespace {
@@ -13,8 +14,9 @@ namespace {
 class SlowTask {
  public:
   SlowTask(HostThread& creator, const abi::Ident* site, std::unique_ptr<TargetTask> task,
-           Firstprivates firstprivates, Backlog::Scouts scouts)
+           Firstprivates firstprivates, Backlog::Scouts scouts, driver::Priority priority)
       : creator_{&creator},
+        priority_{priority},
         site_{site},
         task_{std::move(task)},
         firstprivates_{std::move(firstprivates)},
@@ -32,7 +34,10 @@ class SlowTask {
     if (scouts_) --*scouts_;
     HostThread& self = creator_->threads.current();
     const abi::TaskRoutine routine = task_->task()->routine;
-    BodyRun body{.site = site_, .thread = thread, .firstprivates = &firstprivates_};
+    BodyRun body{.site = site_,
+                 .thread = thread,
+                 .chain = capture::Chain{{priority_}},
+                 .firstprivates = &firstprivates_};
     BodyRun* const outer = std::exchange(self.body, &body);
     routine(thread, task_->task());
     self.body = outer;
@@ -42,6 +47,7 @@ class SlowTask {
 
  private:
   HostThread* creator_;
+  driver::Priority priority_;
   const abi::Ident* site_;
   std::unique_ptr<TargetTask> task_;
   Firstprivates firstprivates_;
@@ -94,10 +100,10 @@ void take_slow_path(HostThread& self, const Creation& creation, std::unique_ptr<
   if (traits && reason == Counter::slow_host_predecessor) {
     scouts = self.backlog.add(place_of(creation), creation.dependences);
   }
-  submit_host_task(creation,
-                   *make_task<SlowTask>(creation.site, creation.thread, abi::TaskFlags::tied, self,
-                                        creation.site, std::move(task), std::move(firstprivates),
-                                        std::move(scouts)));
+  submit_host_task(creation, *make_task<SlowTask>(
+                                 creation.site, creation.thread, abi::TaskFlags::tied, self,
+                                 creation.site, std::move(task), std::move(firstprivates),
+                                 std::move(scouts), current_precedence(creation.thread).priority));
   if (!creation.dependences.empty() && may_overflow_stack(self)) submit_relay(creation);
 }
 

@@ -2,8 +2,10 @@
 
 #include <optional>
 
+#include "order/gate.hpp"
 #include "order/host_children.hpp"
 #include "order/nesting.hpp"
+#include "order/precedence.hpp"
 
 namespace funnel::order {
 namespace {
@@ -33,7 +35,8 @@ void wait_inline(HostThread& self, capture::Chain& chain) {
   self.offloader.complete(chain);
 }
 
-/// Sees to it that every wait that should cover the task's commands does.
+}  // namespace
+
 void account_for(HostThread& self, const Creation& creation, Scope& scope, capture::Chain& chain) {
   if (chain.tail.empty()) return;
   chain.add_to(scope.children);
@@ -61,11 +64,19 @@ void account_for(HostThread& self, const Creation& creation, Scope& scope, captu
   if (chain.lane() != nullptr) chain.lane()->discount_pause();
 }
 
-}  // namespace
+void wait_for_predecessors(const Creation& creation) {
+  const auto& [site, thread, dependences] = creation;
+  const auto points = device_predecessors(thread, dependences);
+  llvm.taskwait_deps(site, thread, static_cast<std::int32_t>(dependences.size()),
+                     dependences.data(), 0, nullptr, 0);
+  schedule::wait_for_flushed({points.data(), points.size()});
+}
 
 void submit_target_task(HostThread& self, const Creation& creation) {
   auto task = self.tasks.pop();
   self.counters.add(Counter::tasks);
+  const schedule::Precedence precedence = current_precedence(creation.thread);
+  if (precedence.priority != driver::Priority{}) self.counters.add(Counter::priority_tasks);
   const abi::TaskRoutine routine = task->task()->routine;
   const auto traits = self.traits_of(routine);
   if (const auto reason = reason_to_be_slow(self, creation, *task, traits)) [[unlikely]] {
@@ -73,7 +84,7 @@ void submit_target_task(HostThread& self, const Creation& creation) {
     return;
   }
 
-  BodyRun body{creation.site, creation.thread};
+  BodyRun body{creation.site, creation.thread, capture::Chain{precedence}};
   Scope* scope = &self.scopes.open(creation.thread);
   scope->table.begin_task(creation.dependences, body.chain.tail);
   if (!traits) [[unlikely]] {

@@ -9,6 +9,7 @@
 
 #include "abi/kmp.hpp"
 #include "abi/omptarget.hpp"
+#include "capture/handwritten.hpp"
 
 namespace funnel::order {
 
@@ -36,7 +37,11 @@ class TargetTask {
     return std::as_bytes(std::span{memory_}).first(size_).subspan(sizeof(abi::Task));
   }
 
+  /// Filled in for the task of a handwritten kernel, whose `shareds` then point to this object.
+  capture::HandwrittenCall handwritten;
+
   void destroy_privates(abi::ThreadId thread) {
+    handwritten.operands.clear();
     if (has_destructors_) task()->destructors(thread, task());
   }
 

@@ -20,6 +20,7 @@ StandIns& stand_ins() {
 }
 
 constinit std::atomic<bool> any_stand_in = false;
+constinit std::atomic<std::int64_t> unfulfilled = 0;
 
 std::optional<abi::EventHandle> take_stand_in(abi::EventHandle event) {
   if (!any_stand_in) return std::nullopt;
@@ -42,7 +43,12 @@ void add_stand_in(const Creation& creation, abi::EventHandle event) {
   submit_host_task(creation, *task);
 }
 
+void note_event() { ++unfulfilled; }
+
+bool has_unfulfilled_events() { return unfulfilled > 0; }
+
 void fulfill(abi::EventHandle event) {
+  --unfulfilled;
   // The handle may be reused as soon as it is fulfilled.
   const auto stand_in = take_stand_in(event);
   abi::llvm.fulfill_event(event);

@@ -15,6 +15,11 @@ constinit inline thread_local std::optional<abi::EventHandle> unsubmitted_event;
 /// event. This enters them for an empty task that completes with that event.
 void add_stand_in(const Creation& creation, abi::EventHandle event);
 
+/// Call when the program has been given an event.
+void note_event();
+/// Whether any of the program's detached tasks may be waiting for something that it has yet to do.
+[[nodiscard]] bool has_unfulfilled_events();
+
 /// Fulfils an event, and that of its stand-in.
 void fulfill(abi::EventHandle event);
 

@@ -32,23 +32,24 @@ std::string demangled(const std::string& name) {
 }  // namespace
 
 std::string describe_region(std::string_view kernel, const char* site) {
+  // __omp_offloading_<device>_<inode>_<function>_l<line>
+  constexpr std::string_view kPrefix = "__omp_offloading_";
+  if (!kernel.starts_with(kPrefix)) return fmt::format("the kernel '{}'", kernel);
+
   std::string_view fields = site != nullptr ? site : "";
   take_field(fields, ';');
   const auto file = take_field(fields, ';');
   take_field(fields, ';');
   if (!file.empty() && file != "unknown")
-    return fmt::format("{}:{}", file, take_field(fields, ';'));
+    return fmt::format("the target region at {}:{}", file, take_field(fields, ';'));
 
-  // __omp_offloading_<device>_<inode>_<function>_l<line>
-  constexpr std::string_view kPrefix = "__omp_offloading_";
-  if (!kernel.starts_with(kPrefix)) return std::string{kernel};
   kernel.remove_prefix(kPrefix.size());
   take_field(kernel, '_');
   take_field(kernel, '_');
   const auto line = kernel.rfind("_l");
-  if (line == std::string_view::npos) return std::string{kernel};
-  return fmt::format("line {} in {} (compile with -g for the file)", kernel.substr(line + 2),
-                     demangled(std::string{kernel.substr(0, line)}));
+  if (line == std::string_view::npos) return fmt::format("the target region {}", kernel);
+  return fmt::format("the target region at line {} in {} (compile with -g for the file)",
+                     kernel.substr(line + 2), demangled(std::string{kernel.substr(0, line)}));
 }
 
 std::string describe_work_in_flight(Runtime& runtime) {
@@ -62,7 +63,7 @@ std::string describe_work_in_flight(Runtime& runtime) {
     });
   });
   std::string text;
-  for (const auto& place : suspects) text += "\n  in flight: the target region at " + place;
+  for (const auto& place : suspects) text += "\n  in flight: " + place;
   if (suspects.size() > 1 && !runtime.threads.synchronous) {
     text += "\n  run with FUNNEL_SYNC=1 to find the one at fault";
   } else if (suspects.empty()) {

@@ -8,8 +8,8 @@ namespace funnel {
 
 struct Runtime;
 
-/// A target region's place: its file and line if clang recorded them (-g), and otherwise the
-/// function and line that are in the kernel's name.
+/// A handwritten kernel's name, or a target region's place: its file and line if clang recorded
+/// them (-g), and otherwise the function and line that are in the kernel's name.
 [[nodiscard]] std::string describe_region(std::string_view kernel, const char* site);
 
 /// The end of the message about a failed driver call.

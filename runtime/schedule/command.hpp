@@ -27,7 +27,23 @@ struct KernelLaunch {
 /// The lane lets go of a transfer at the moment when it has finished.
 using TransferCommand = std::shared_ptr<memory::Transfer>;
 
-using Command = std::variant<KernelLaunch, TransferCommand>;
+/// Where a lane and a stream of the program's own wait for each other. It follows its predecessors
+/// and what the stream has so far. What the stream gets after its submission follows it.
+struct Meeting {
+  CUstream stream = nullptr;
+};
+
+using Command = std::variant<KernelLaunch, TransferCommand, Meeting>;
+
+class Roster;
+
+/// What says how soon a command should go, once it may.
+struct Precedence {
+  driver::Priority priority{};
+  /// The order that it has a turn in, if any. The turn's scope keeps that alive.
+  Roster* roster = nullptr;
+  std::size_t turn = 0;
+};
 
 /// One command of one lane.
 struct Point {

@@ -5,6 +5,8 @@
 #include "memory/copier.hpp"
 #include "memory/pool.hpp"
 #include "memory/staging.hpp"
+#include "schedule/copy_kernel.hpp"
+#include "schedule/foreign_streams.hpp"
 #include "schedule/pump.hpp"
 #include "schedule/streams.hpp"
 
@@ -16,13 +18,18 @@ struct Device {
         streams{context},
         staging{context},
         copier{context},
-        memory{context, [&pump] { pump.advance_all(); }} {}
+        memory{context, [&pump] { pump.advance_all(); },
+               [&pump] { return !pump.fence().passed(); }},
+        copy_kernel{context},
+        foreign_streams{context} {}
 
   driver::Context context;
   StreamPool streams;
   memory::StagingPool staging;
   memory::Copier copier;
   memory::Pool memory;
+  CopyKernel copy_kernel;
+  ForeignStreams foreign_streams;
 };
 
 }  // namespace funnel::schedule

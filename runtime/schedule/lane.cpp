@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "schedule/roster.hpp"
 #include "support/backoff.hpp"
 
 namespace funnel::schedule {
@@ -17,15 +18,15 @@ constexpr microseconds kLongPause{40};
 /// Unless long pauses come this close together, one that is not far longer is taken for noise.
 constexpr Serial kRecurringPause = 1024;
 constexpr microseconds kVeryLongPause{500};
+/// A first command may be kept back for this long, to go with those that follow it.
+constexpr microseconds kQuickBurst{30};
 
 /// A staged copy back lands only after its stream has moved on, so the device must not reach that
 /// host memory by itself until then.
 bool races_with_landing(const Node& node, const Node& predecessor) {
-  const memory::Transfer* const later = node.transfer();
-  if (later->route != memory::Route::pinned) return false;
-  const memory::Transfer* const earlier = predecessor.transfer();
-  return earlier != nullptr && earlier->route == memory::Route::staged &&
-         earlier->direction == memory::Direction::to_host && earlier->host.overlaps(later->host);
+  return node.transfer->route == memory::Route::pinned && predecessor.transfer &&
+         predecessor.transfer->must_land() &&
+         predecessor.transfer->host.overlaps(node.transfer->host);
 }
 
 }  // namespace
@@ -37,7 +38,8 @@ Lane::Lane(Device& device, Pump& pump)
       submitter_{device.context, ring_, streams_, counters_,
                  [this](const Topology& topology) { borrow_graphs(topology); }} {}
 
-Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
+Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
+                    const Precedence& precedence) {
   const auto arrival = Ticks::now();
   const auto pause = arrival - active_at_.load(std::memory_order_relaxed);
   const bool full = next() - progress_.retired.load(std::memory_order_acquire) == Ring::kCapacity;
@@ -47,13 +49,21 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
   const std::lock_guard guard{lock_, std::adopt_lock};
 
   const bool may_allocate = ring_.starts_chunk();
-  Node& node = ring_.push(std::move(command));
+  Node& node = ring_.push();
+  fill(node, std::move(command));
+  node.priority = precedence.priority;
   if (progress_.promised.load(std::memory_order_relaxed) < next()) promise(0);
   link(node, predecessors);
   pace(pause);
   if (ring_.begin() == node.serial && window_.is_fresh()) burst_began_at_ = arrival;
   // The copier starts only when the predecessors have finished, so they must be on their way.
-  if (node.bulk) window_.cut();
+  if (node.is_bulk()) window_.cut();
+  if (precedence.roster != nullptr) [[unlikely]] {
+    ++node.obstacles;
+    ++unadmitted_;
+    precedence.roster->add(precedence.turn, {this, node.serial});
+    pump_->serve(*precedence.roster);
+  }
   if (node.obstacles == 0) release(node);
 
   // Most commands only join an open window, which changes nothing else and takes no time.
@@ -65,6 +75,41 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors) {
     active_at_.store(arrival, std::memory_order_relaxed);
   }
   return {this, node.serial};
+}
+
+void Lane::fill(Node& node, Command&& command) {
+  if (auto* const kernel = std::get_if<KernelLaunch>(&command)) [[likely]] {
+    node.kind = Node::Kind::kernel;
+    node.kernel = std::move(*kernel);
+  } else if (const auto* const meeting = std::get_if<Meeting>(&command)) {
+    node.kind = Node::Kind::meeting;
+    node.foreign = meeting->stream;
+  } else {
+    node.transfer = std::move(std::get<TransferCommand>(command));
+    node.kind =
+        node.transfer->route == memory::Route::bulk ? Node::Kind::bulk_copy : Node::Kind::copy;
+    if (auto launch = device_->copy_kernel.launch_for(*node.transfer)) {
+      node.kind = Node::Kind::small_copy;
+      node.kernel = std::move(*launch);
+    }
+  }
+}
+
+bool Lane::wait_for_submission(Serial serial) {
+  bool was_held = false;
+  wait_until([&] {
+    // In master-only mode the pump needs the lock for this.
+    if (backlog() && !was_held) return false;
+    const std::lock_guard guard{lock_};
+    const Node* const node = ring_.unfinished(serial);
+    if (node == nullptr || node->state == Node::State::submitted) return true;
+    was_held |= node->state == Node::State::held;
+    window_.cut();
+    advance();
+    return false;
+  });
+  discount_pause();
+  return was_held;
 }
 
 void Lane::make_room() {
@@ -91,7 +136,8 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
     }
     Node* const predecessor = ring_.unfinished(point.serial);
     if (predecessor == nullptr) continue;
-    if (node.bulk || predecessor->bulk || (node.copies && races_with_landing(node, *predecessor))) {
+    if (node.is_bulk() || predecessor->is_bulk() ||
+        (node.transfer && races_with_landing(node, *predecessor))) {
       watch(point);
       continue;
     }
@@ -107,15 +153,17 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
 // A restart moves every later cut, so an interrupt or a page fault must not cause one.
 void Lane::pace(Ticks::duration pause) {
   // The pause after a wait is the wait's own.
+  if (!window_.is_fresh()) paused_ += pause;
   const bool slow = pause > kSlowPace && !window_.is_fresh();
-  if (std::exchange(was_slow_, slow) && slow) window_.restart();
+  if (paused_ > kQuickBurst) window_.expect_no_wait();
+  if (std::exchange(was_slow_, slow) && slow && !window_.expects_wait()) window_.restart();
   if (!slow || pause <= kLongPause) return;
   if (pause > kVeryLongPause || next() < pauses_recur_until_) window_.restart();
   pauses_recur_until_ = next() + kRecurringPause;
 }
 
 void Lane::release(Node& first) {
-  if (first.followers.empty() && !first.bulk) [[likely]] {
+  if (first.followers.empty() && !first.is_bulk()) [[likely]] {
     window_.add(first);
     return;
   }
@@ -125,10 +173,10 @@ void Lane::release(Node& first) {
     std::ranges::pop_heap(free, std::greater{});
     Node& node = ring_[free.back()];
     free.pop_back();
-    if (node.bulk) {
+    if (node.is_bulk()) {
       node.state = Node::State::copying;
       copying_.push_back(&node);
-      device_->copier.start(*node.transfer());
+      device_->copier.start(*node.transfer);
     } else {
       window_.add(node);
     }
@@ -146,11 +194,11 @@ void Lane::dispatch() {
   if (!pump_->submits()) {
     while (window_.has_batch()) submit_batch();
   }
-  has_batch_.store(window_.has_batch(), std::memory_order_relaxed);
+  backlog_.store(window_.backlog(), std::memory_order_relaxed);
   const bool waits =
       !watches_.empty() || !transfers_.empty() || !copying_.empty() || demanded_ > ring_.begin();
   waits_on_host_.store(waits, std::memory_order_relaxed);
-  const bool needed = window_.gathered() != 0 || window_.has_batch() || waits;
+  const bool needed = window_.gathered() != 0 || window_.has_batch() || waits || unadmitted_ != 0;
   if (needed == needs_attention_.load(std::memory_order_relaxed)) return;
   needs_attention_ = needed;
   if (needed) pump_->wake();
@@ -161,9 +209,11 @@ void Lane::submit_batch() {
   const Batch batch = window_.take();
   // After a failure, other threads go on until it has been reported. Nothing may follow the batch.
   if (std::exchange(failed_, true)) return;
-  submitter_.submit(batch);
+  submitter_.submit(batch, transfers_);
   failed_ = false;
-  if (batch.front()->transfer() != nullptr) transfers_.push_back(batch.front());
+  for (Node* node : batch) {
+    if (node->kind != Node::Kind::kernel && node->transfer) transfers_.push_back(node);
+  }
 }
 
 // The thread that takes a `single` construct changes from one region to the next. A lane that has
@@ -182,8 +232,7 @@ void Lane::borrow_graphs(const Topology& topology) {
   });
 }
 
-bool Lane::submit_next() {
-  if (!has_batch_.load(std::memory_order_relaxed)) return false;
+void Lane::submit_next() {
   const std::unique_lock guard{lock_, std::try_to_lock};
   if (guard && window_.has_batch()) {
     submit_batch();
@@ -191,13 +240,23 @@ bool Lane::submit_next() {
     // The lane's thread may have been waiting for the lock, not computing.
     discount_pause();
   }
-  return true;
+}
+
+void Lane::admit(std::span<const Serial> serials) {
+  const std::lock_guard guard{lock_};
+  unadmitted_ -= serials.size();
+  for (const Serial serial : serials) {
+    if (Node& node = ring_[serial]; --node.obstacles == 0) release(node);
+  }
+  window_.cut();
+  while (window_.has_batch()) submit_batch();
+  dispatch();
 }
 
 void Lane::flush() {
   const std::lock_guard guard{lock_};
   window_.cut();
-  window_.restart();
+  window_.restart_at_wait(std::exchange(paused_, {}) + quiet_for() <= kQuickBurst);
   dispatch();
 }
 
@@ -218,18 +277,14 @@ void Lane::settle() {
   }
   std::erase_if(transfers_, [](Node* node) {
     if (!node->position.reached()) return false;
-    const memory::Transfer& transfer = *node->transfer();
-    if (transfer.direction == memory::Direction::to_host &&
-        transfer.route == memory::Route::staged) {
-      transfer.land(transfer.pinned(), 0);
-    }
-    node->command = TransferCommand{};
+    if (node->transfer->must_land()) node->transfer->land_once();
+    node->transfer.reset();
     return true;
   });
   streams_.settle();
   std::erase_if(copying_, [](Node* node) {
-    if (node->transfer()->remaining != 0) return false;
-    node->command = TransferCommand{};
+    if (node->transfer->remaining != 0) return false;
+    node->transfer.reset();
     node->state = Node::State::copied;
     return true;
   });
@@ -309,8 +364,8 @@ void Lane::for_unfinished_kernels(const std::function<void(Point, const KernelLa
   const std::lock_guard guard{lock_};
   for (Serial serial = ring_.begin(); serial != ring_.end(); ++serial) {
     const Node& node = ring_[serial];
-    if (!node.finished() && std::holds_alternative<KernelLaunch>(node.command)) {
-      visit({this, serial}, node.kernel());
+    if (!node.finished() && node.kind == Node::Kind::kernel) {
+      visit({this, serial}, node.kernel);
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,7 +37,10 @@ class Lane {
   /// Announces this many commands, in place of any earlier promise.
   void promise(Serial count) { progress_.promised = next() + count; }
   /// Waits only while the lane is full.
-  Point enqueue(Command&& command, std::span<const Point> predecessors);
+  Point enqueue(Command&& command, std::span<const Point> predecessors,
+                const Precedence& precedence = {});
+  /// Waits until the command is on its stream. Returns whether it was held for something first.
+  bool wait_for_submission(Serial serial);
   /// The time since the last command was Funnel's own, and says nothing about the program's pace.
   void discount_pause() { active_at_.store(Ticks::now(), std::memory_order_relaxed); }
 
@@ -65,8 +69,14 @@ class Lane {
   [[nodiscard]] bool needs_attention() const { return needs_attention_.load(); }
   /// Does the work that waits for the device or for the copier.
   void tend();
-  /// Submits one batch. Returns whether one was waiting.
-  bool submit_next();
+  /// The highest priority among the batches that wait to be submitted, if any do.
+  [[nodiscard]] std::optional<driver::Priority> backlog() const {
+    return backlog_.load(std::memory_order_relaxed);
+  }
+  /// Submits one of them, unless the lane is in use.
+  void submit_next();
+  /// Submits commands whose turn has come, as far as nothing else holds them.
+  void admit(std::span<const Serial> serials);
 
  private:
   /// A held node that waits for a command to finish.
@@ -76,6 +86,7 @@ class Lane {
   };
 
   void make_room();
+  void fill(Node& node, Command&& command);
   void link(Node& node, std::span<const Point> predecessors);
   void pace(Ticks::duration pause);
   void release(Node& first);
@@ -90,7 +101,7 @@ class Lane {
   std::atomic<Ticks::time_point> active_at_{};
   std::atomic<bool> needs_attention_ = false;
   std::atomic<bool> waits_on_host_ = false;
-  std::atomic<bool> has_batch_ = false;
+  std::atomic<std::optional<driver::Priority>> backlog_{};
 
   Device* device_;
   Pump* pump_;
@@ -105,9 +116,13 @@ class Lane {
   /// Transfers on streams, in the order of their submission, and those with the copier.
   std::vector<Node*> transfers_;
   std::vector<Node*> copying_;
+  /// Commands that wait for their turn.
+  std::size_t unadmitted_ = 0;
   Serial demanded_ = 0;
   bool failed_ = false;
   Ticks::time_point burst_began_at_;
+  /// How long the thread has paused between the commands since it last waited.
+  Ticks::duration paused_{};
   bool was_slow_ = false;
   Serial pauses_recur_until_ = 0;
 };

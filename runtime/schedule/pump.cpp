@@ -1,6 +1,10 @@
 #include "schedule/pump.hpp"
 
+#include <algorithm>
+#include <optional>
+
 #include "schedule/lane.hpp"
+#include "schedule/roster.hpp"
 #include "support/backoff.hpp"
 #include "support/service_thread.hpp"
 
@@ -117,10 +121,33 @@ bool Pump::tend_lanes() const {
   return needed;
 }
 
-bool Pump::submit_in_turns() const {
-  bool any = false;
-  for_each_lane([&](Lane& lane) { any |= lane.submit_next(); });
-  return any;
+bool Pump::submit_in_turns() {
+  const bool served = has_rosters_ && serve_rosters();
+  std::optional<driver::Priority> most_urgent;
+  for_each_lane([&](const Lane& lane) { most_urgent = std::max(most_urgent, lane.backlog()); });
+  if (!most_urgent) return served;
+  for_each_lane([&](Lane& lane) {
+    if (lane.backlog() >= most_urgent) lane.submit_next();
+  });
+  return true;
+}
+
+void Pump::serve(Roster& roster) {
+  const std::lock_guard guard{rosters_lock_};
+  auto shared = roster.shared_from_this();
+  if (std::ranges::find(rosters_, shared) == rosters_.end()) rosters_.push_back(std::move(shared));
+  has_rosters_ = true;
+}
+
+bool Pump::serve_rosters() {
+  std::unique_lock guard{rosters_lock_};
+  const auto rosters = std::exchange(rosters_, {});
+  has_rosters_ = false;
+  guard.unlock();
+  for (const auto& roster : rosters) {
+    if (roster->admit()) serve(*roster);
+  }
+  return !rosters.empty();
 }
 
 // A lane raises its flag and then reads `asleep_`; this does the same the other way round.

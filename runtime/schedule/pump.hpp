@@ -4,18 +4,23 @@
 #include <atomic>
 #include <condition_variable>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "support/progress.hpp"
+#include "support/spin_lock.hpp"
 
 namespace funnel::schedule {
 
 class Lane;
+class Roster;
 struct Device;
 
 /// Owns the lanes. It sends off the windows of threads that have gone quiet, lands copies, and
-/// releases held commands. In master-only mode it also submits every lane's batches, in turns.
+/// releases held commands. In master-only mode it also submits every lane's batches, in turns,
+/// the most urgent first.
 /// It starts when a lane first needs it, and sleeps while none does.
 class Pump {
  public:
@@ -36,6 +41,9 @@ class Pump {
   /// Call after a lane has begun to need attention.
   void wake();
 
+  /// Call after the roster has been given a command.
+  void serve(Roster& roster);
+
   /// Everything that any lane has promised so far.
   [[nodiscard]] Fence fence() const;
   /// Flushes every lane, and lets it notice what has finished.
@@ -48,7 +56,8 @@ class Pump {
 
   void run();
   [[nodiscard]] bool tend_lanes() const;
-  [[nodiscard]] bool submit_in_turns() const;
+  [[nodiscard]] bool submit_in_turns();
+  [[nodiscard]] bool serve_rosters();
   void sleep_until_needed();
 
   /// Lanes are only ever added, so the list is read without a lock.
@@ -59,6 +68,10 @@ class Pump {
   std::mutex mutex_;
   std::condition_variable woken_;
   std::thread thread_;
+
+  SpinLock rosters_lock_;
+  std::atomic<bool> has_rosters_ = false;
+  std::vector<std::shared_ptr<Roster>> rosters_;
 };
 
 }  // namespace funnel::schedule

@@ -18,7 +18,7 @@ Replay::Replay(const driver::Context& context, const Topology& topology, Batch b
       if (!ancestors[node][source]) predecessors.push_back(nodes_[source]);
       ancestors[node].set(source);
     }
-    const auto& launch = launches_.emplace_back(batch[node]->kernel().launch);
+    const auto& launch = launches_.emplace_back(batch[node]->kernel.launch);
     nodes_.push_back(context.add_node(graph_.get(), launch, predecessors));
   }
   executable_ = context.instantiate(graph_.get());
@@ -27,7 +27,7 @@ Replay::Replay(const driver::Context& context, const Topology& topology, Batch b
 std::size_t Replay::patch(Batch batch) {
   std::size_t patched = 0;
   for (std::size_t node = 0; node < batch.size(); ++node) {
-    const driver::Launch& wanted = batch[node]->kernel().launch;
+    const driver::Launch& wanted = batch[node]->kernel.launch;
     if (launches_[node] == wanted) continue;
     context_->patch(executable_.get(), nodes_[node], wanted);
     launches_[node] = wanted;
@@ -39,7 +39,7 @@ std::size_t Replay::patch(Batch batch) {
 std::size_t Replay::differences(Batch batch) const {
   std::size_t count = 0;
   for (std::size_t node = 0; node < batch.size(); ++node) {
-    if (launches_[node] != batch[node]->kernel().launch) ++count;
+    if (launches_[node] != batch[node]->kernel.launch) ++count;
   }
   return count;
 }

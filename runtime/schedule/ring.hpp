@@ -22,10 +22,17 @@ struct Node {
     copied,
   };
 
+  enum class Kind : std::uint8_t {
+    kernel,
+    small_copy,  ///< Has a launch too, which takes its place in a graph.
+    copy,
+    bulk_copy,  ///< The copier's.
+    meeting,
+  };
+
   State state = State::held;
-  /// Whether it is a transfer, and whether that is the copier's.
-  bool copies = false;
-  bool bulk = false;
+  Kind kind = Kind::kernel;
+  driver::Priority priority{};
   /// How many things still hold it.
   std::uint32_t obstacles = 0;
   Serial serial = 0;
@@ -41,15 +48,14 @@ struct Node {
   boost::container::small_vector<Serial, 6> predecessors;
   /// Held nodes that wait for this one to become ready.
   std::vector<Serial> followers;
-  Command command;
+  /// Null but for a copy, and once that has finished.
+  TransferCommand transfer;
+  /// The stream that a meeting is with.
+  CUstream foreign = nullptr;
+  KernelLaunch kernel;
 
-  [[nodiscard]] const KernelLaunch& kernel() const { return std::get<KernelLaunch>(command); }
-
-  /// Null for a kernel, and once the transfer has finished.
-  [[nodiscard]] memory::Transfer* transfer() const {
-    const auto* const owner = std::get_if<TransferCommand>(&command);
-    return owner != nullptr ? owner->get() : nullptr;
-  }
+  [[nodiscard]] bool is_bulk() const { return kind == Kind::bulk_copy; }
+  [[nodiscard]] bool joins_graphs() const { return kind <= Kind::small_copy; }
 
   [[nodiscard]] bool finished() const {
     return state == State::copied || (state == State::submitted && position.settled());
@@ -79,7 +85,7 @@ class Ring {
   }
 
   /// The ring must not be full.
-  Node& push(Command&& command) {
+  Node& push() {
     auto& chunk = chunks_[end_ % kCapacity / kChunk];
     if (!chunk) chunk = take_chunk();
     Node& node = (*this)[end_];
@@ -87,9 +93,6 @@ class Ring {
     node.serial = node.last_successor = end_++;
     node.run = 1;
     node.predecessors.clear();
-    node.command = std::move(command);
-    node.copies = node.transfer() != nullptr;
-    node.bulk = node.copies && node.transfer()->route == memory::Route::bulk;
     return node;
   }
 
@@ -121,7 +124,8 @@ class Ring {
   std::vector<std::unique_ptr<Chunk>> spare_;
 };
 
-/// Commands that go to the device together: one transfer, or kernels only.
+/// Commands that go to the device together: kernels and small copies of one priority, or one of
+/// another kind.
 using Batch = std::span<Node* const>;
 
 }  // namespace funnel::schedule

@@ -57,11 +57,12 @@ void Shape::describe(Batch batch, const Ring& ring) {
   longest_path_ = total_ = {};
   arguments_ = blocks_ = 0;
   timed_ = chain_ = one_function_ = true;
+  kernels_ = 0;
 
   std::uint64_t hash = 0;
   const std::uint64_t first_rank = batch.front()->rank;
   for (const Node* node : batch) {
-    const KernelLaunch& kernel = node->kernel();
+    const KernelLaunch& kernel = node->kernel;
     const std::size_t index = ends_.size();
     bool follows_previous = index == 0;
     driver::Duration start{};
@@ -92,7 +93,8 @@ void Shape::describe(Batch batch, const Ring& ring) {
       arguments = std::rotl(arguments, 13) + parameter;
     }
     arguments_ = mix(arguments_, arguments);
-    blocks_ += kernel.launch.geometry.blocks;
+    blocks_ += kernel.launch.geometry.all_blocks();
+    if (node->kind == Node::Kind::kernel) ++kernels_;
     chain_ &= follows_previous;
     one_function_ &= kernel.launch.function == topology_.functions.front();
   }
@@ -109,6 +111,7 @@ bool Shape::is_side_by_side() const {
 }
 
 bool Shape::suits_a_graph() const {
+  if (kernels_ == 0) return false;
   if (topology_.size() == 1 || is_side_by_side()) return true;
   const auto count = static_cast<float>(topology_.size());
   return timed_ && longest_path_ <= count * (chain_ ? kLongestChainLink : 2 * kLaunchCost);
@@ -123,7 +126,7 @@ void Shape::straighten() {
 }
 
 bool Shape::suits_packing() const {
-  return timed_ && total_ <= static_cast<float>(topology_.size()) * kLaunchCost;
+  return timed_ && kernels_ != 0 && total_ <= static_cast<float>(topology_.size()) * kLaunchCost;
 }
 
 }  // namespace funnel::schedule

@@ -59,6 +59,8 @@ class Shape {
   [[nodiscard]] const Entries& entries() const { return entries_; }
   /// A hash of all that can be patched.
   [[nodiscard]] std::uint64_t arguments() const { return arguments_; }
+  /// How many of the commands are not copies.
+  [[nodiscard]] std::size_t kernels() const { return kernels_; }
   [[nodiscard]] bool is_chain() const { return chain_; }
 
   /// Like kernels that wait for nothing, and few enough to start and end together.
@@ -91,6 +93,8 @@ class Shape {
   /// Each kernel follows the one before, and only the first waits for anything outside.
   bool chain_ = false;
   bool one_function_ = false;
+  /// Copies by themselves are left to the copy engines, which need no room on a busy device.
+  std::size_t kernels_ = 0;
 };
 
 }  // namespace funnel::schedule

@@ -41,7 +41,7 @@ void Stopwatch::stop(Timeline& timeline, Batch batch, driver::Duration expected)
   Lap& lap = stop(timeline);
   lap.expected = expected + driver::Duration{static_cast<float>(batch.size())};
   for (const Node* node : batch) {
-    Estimate* const estimate = node->kernel().estimate;
+    Estimate* const estimate = node->kernel.estimate;
     if (std::ranges::find(lap.estimates, estimate) == lap.estimates.end()) {
       lap.estimates.push_back(estimate);
     }

@@ -1,6 +1,7 @@
 // Which stream a piece of work goes to.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <deque>
 #include <mutex>
@@ -23,8 +24,8 @@ class StreamPool {
 
   [[nodiscard]] Uplink& uplink() { return uplink_; }
 
-  /// Null if the pool is used up, unless the lane `insists`.
-  [[nodiscard]] Timeline* borrow(bool insists);
+  /// Null if the priority's streams are used up, unless the lane `insists`.
+  [[nodiscard]] Timeline* borrow(driver::Priority priority, bool insists);
   void give_back(std::span<Timeline* const> timelines);
 
  private:
@@ -32,7 +33,11 @@ class StreamPool {
   Uplink uplink_;
   std::mutex mutex_;
   std::deque<Timeline> all_;
-  std::vector<Timeline*> idle_;
+  struct Level {
+    std::size_t created = 0;
+    std::vector<Timeline*> idle;
+  };
+  std::array<Level, static_cast<std::size_t>(driver::kHighestPriority) + 1> levels_;
 };
 
 /// The streams of one lane. The first is its home, which it keeps.
@@ -40,9 +45,9 @@ class StreamSet {
  public:
   explicit StreamSet(StreamPool& pool) : pool_{&pool} {}
 
-  /// A stream where work with these predecessors waits for nothing else, if there is one: that of
-  /// a predecessor which nothing follows yet, or else an idle one.
-  [[nodiscard]] Timeline& choose(std::span<const Position> predecessors);
+  /// A stream of this priority where work with these predecessors waits for nothing else, if there
+  /// is one: that of a predecessor which nothing follows yet, or else an idle one.
+  [[nodiscard]] Timeline& choose(std::span<const Position> predecessors, driver::Priority priority);
 
   [[nodiscard]] Uplink& uplink() const { return pool_->uplink(); }
 
@@ -57,7 +62,7 @@ class StreamSet {
   /// So that a lane can overlap its work even while others have used up the pool.
   static constexpr std::size_t kGuaranteed = 4;
 
-  [[nodiscard]] Timeline* probe(std::size_t count);
+  [[nodiscard]] Timeline* probe(driver::Priority priority, std::size_t count);
 
   StreamPool* pool_;
   std::vector<Timeline*> timelines_;

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "schedule/landings.hpp"
+
 namespace funnel::schedule {
 namespace {
 
@@ -39,8 +41,12 @@ Submitter::Submitter(const driver::Context& context, const Ring& ring, StreamSet
   }
 }
 
-void Submitter::submit(Batch batch) {
-  if (batch.front()->transfer() != nullptr) {
+void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
+  if (batch.front()->kind == Node::Kind::meeting) {
+    meet(*batch.front(), transfers);
+    return;
+  }
+  if (batch.size() == 1 && batch.front()->kind != Node::Kind::kernel) {
     submit_alone(*batch.front());
     return;
   }
@@ -54,7 +60,7 @@ void Submitter::submit(Batch batch) {
   if ((recurs(shape_.topology()) || builds_at_first_sight()) && shape_.suits_a_graph() &&
       launch_graph(shape_.topology(), batch, arguments,
                    shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
-    counters_->add(Counter::graph_tasks, batch.size());
+    counters_->add(Counter::graph_tasks, shape_.kernels());
     return;
   }
   // Launching the first kernels one by one times them, and then the rest may turn out brief.
@@ -93,14 +99,14 @@ bool Submitter::pack(Batch batch) {
       !launch_graph(chain, batch, std::nullopt, shape_.total())) {
     return false;
   }
-  counters_->add(Counter::packed_tasks, batch.size());
+  counters_->add(Counter::packed_tasks, shape_.kernels());
   return true;
 }
 
 bool Submitter::launch_graph(const Topology& topology, Batch batch,
                              std::optional<std::uint64_t> arguments,
                              std::optional<driver::Duration> expected) {
-  Timeline& timeline = streams_->choose(shape_.entries().positions());
+  Timeline& timeline = streams_->choose(shape_.entries().positions(), batch.front()->priority);
   Replay* replay = nullptr;
   bool timed = false;
   try {
@@ -121,10 +127,11 @@ bool Submitter::launch_graph(const Topology& topology, Batch batch,
   replay->launched_at(position);
   place(batch, position);
   counters_->add(Counter::graph_launches);
+  counters_->add(Counter::graph_copies, batch.size() - shape_.kernels());
   return true;
 }
 
-void Submitter::submit_alone(Node& node) {
+Entries Submitter::entries_of(const Node& node) const {
   Entries entries;
   for (const Serial serial : node.predecessors) {
     const Node* const predecessor = ring_->unfinished(serial);
@@ -132,10 +139,32 @@ void Submitter::submit_alone(Node& node) {
       entries.add(predecessor->position);
     }
   }
-  Timeline& timeline = streams_->choose(entries.positions());
+  return entries;
+}
+
+void Submitter::meet(Node& node, std::span<Node* const> transfers) {
+  const Entries entries = entries_of(node);
+  for (const auto [source, ordinal] : entries.positions()) {
+    context_->wait(node.foreign, source->event_at(ordinal));
+  }
+  if (auto land = landings_before(node, *ring_, transfers)) {
+    context_->call(std::move(land), node.foreign);
+  }
+  // The node's own place is on a stream of the lane's, which the program gives no work.
+  if (!meeting_) meeting_ = context_->create_event();
+  context_->record(meeting_.get(), node.foreign);
+  Timeline& timeline = streams_->choose(entries.positions(), node.priority);
+  context_->wait(timeline.stream(), meeting_.get());
+  node.position = timeline.mark();
+  node.state = Node::State::submitted;
+}
+
+void Submitter::submit_alone(Node& node) {
+  const Entries entries = entries_of(node);
+  Timeline& timeline = streams_->choose(entries.positions(), node.priority);
   wait_for(entries, timeline);
 
-  if (const memory::Transfer* const transfer = node.transfer()) {
+  if (const memory::Transfer* const transfer = node.transfer.get()) {
     if (transfer->direction == memory::Direction::to_host) {
       context_->download(transfer->pinned(), transfer->device, timeline.stream());
     } else if (entries.positions().empty() && transfer->host.size >= Uplink::kSmallest) {
@@ -144,7 +173,7 @@ void Submitter::submit_alone(Node& node) {
       context_->upload(transfer->device, transfer->pinned(), timeline.stream());
     }
   } else {
-    const KernelLaunch& kernel = node.kernel();
+    const KernelLaunch& kernel = node.kernel;
     const bool timed = kernel.estimate->sample_due() && stopwatch_.start(timeline);
     context_->launch(kernel.launch, timeline.stream());
     if (timed) stopwatch_.stop(timeline, *kernel.estimate);

@@ -27,7 +27,8 @@ class Submitter {
             Counters& counters, Borrow borrow = {});
 
   /// The context must be current, and every predecessor outside the batch submitted.
-  void submit(Batch batch);
+  /// `transfers` are the lane's that are on streams.
+  void submit(Batch batch, std::span<Node* const> transfers = {});
 
   [[nodiscard]] GraphCache& graphs() { return graphs_; }
 
@@ -38,7 +39,9 @@ class Submitter {
   [[nodiscard]] bool launch_graph(const Topology& topology, Batch batch,
                                   std::optional<std::uint64_t> arguments,
                                   std::optional<driver::Duration> expected);
+  [[nodiscard]] Entries entries_of(const Node& node) const;
   void submit_alone(Node& node);
+  void meet(Node& node, std::span<Node* const> transfers = {});
   void wait_for(const Entries& entries, Timeline& timeline);
 
   const driver::Context* context_;
@@ -49,6 +52,7 @@ class Submitter {
   GraphCache graphs_;
   Stopwatch stopwatch_;
   Shape shape_;
+  driver::Event meeting_{nullptr, nullptr};
   /// Chains whose lengths are the powers of two, by exponent.
   std::vector<Topology> chains_;
   std::uint64_t graphs_launched_ = 0;

@@ -16,7 +16,7 @@ bool Timeline::wait_for(Position other) {
   if (&source == this || other.reached()) return false;
   if (awaited_.size() <= source.index_) awaited_.resize(source.index_ + 1);
   if (awaited_[source.index_] >= other.ordinal) return false;
-  context_->wait(stream(), source.pending_[other.ordinal - source.reached() - 1].get());
+  context_->wait(stream(), source.event_at(other.ordinal));
   awaited_[source.index_] = other.ordinal;
   return true;
 }

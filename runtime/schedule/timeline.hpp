@@ -29,9 +29,13 @@ struct Position {
 /// Belongs to one lane at a time, whose lock guards it.
 class Timeline {
  public:
-  Timeline(const driver::Context& context, std::size_t index)
-      : context_{&context}, index_{index}, stream_{context.create_stream()} {}
+  Timeline(const driver::Context& context, std::size_t index, driver::Priority priority)
+      : context_{&context},
+        index_{index},
+        priority_{priority},
+        stream_{context.create_stream(priority)} {}
 
+  [[nodiscard]] driver::Priority priority() const { return priority_; }
   [[nodiscard]] CUstream stream() const { return stream_.get(); }
   [[nodiscard]] Ordinal issued() const { return issued_; }
   [[nodiscard]] Ordinal reached() const { return reached_.load(std::memory_order_relaxed); }
@@ -40,6 +44,11 @@ class Timeline {
 
   /// Orders later work after `other`. Returns false if that needed no call, being implied.
   bool wait_for(Position other);
+
+  /// The event after a piece of work that has not been reached.
+  [[nodiscard]] CUevent event_at(Ordinal ordinal) const {
+    return pending_[ordinal - reached() - 1].get();
+  }
 
   /// Ends a piece of work.
   [[nodiscard]] Position mark();
@@ -52,6 +61,7 @@ class Timeline {
  private:
   const driver::Context* context_;
   std::size_t index_;
+  driver::Priority priority_;
   driver::Stream stream_;
   Ordinal issued_ = 0;
   /// A lane that has given the stream back may still read this.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "schedule/hash.hpp"
 
@@ -17,7 +18,7 @@ constexpr std::size_t kContext = 64;
 constexpr Serial kLongestEdge = 128;
 
 std::uint64_t signature(const Node& node) {
-  std::uint64_t hash = mix(0, reinterpret_cast<std::uintptr_t>(node.kernel().launch.function));
+  std::uint64_t hash = mix(0, reinterpret_cast<std::uintptr_t>(node.kernel.launch.function));
   for (const Serial predecessor : node.predecessors) {
     if (node.serial - predecessor <= kLongestEdge) hash = mix(hash, node.serial - predecessor);
   }
@@ -32,8 +33,14 @@ void Window::add(Node& node) {
     open_ -= taken_;
     taken_ = 0;
   }
-  const bool alone = node.transfer() != nullptr;
+  const bool alone = !node.joins_graphs();
   if (alone) cut();
+  if (node.priority != priority_) {
+    cut();
+    if (node.priority > std::exchange(priority_, node.priority)) stage_ = 0;
+    expects_wait_ = false;
+  }
+  ++burst_;
   node.state = Node::State::ready;
   node.rank = rank_++;
   nodes_.push_back(&node);
@@ -41,12 +48,20 @@ void Window::add(Node& node) {
     cut();
   } else if (stage_ < kRamp.size()) {
     if (++length_ < kRamp[stage_]) return;
-    cut();
-    ++stage_;
+    if (stage_++ == 0 && expects_wait_) {
+      length_ = 0;
+    } else {
+      cut();
+    }
   } else {
     signatures_[length_++] = signature(node);
     if (length_ == kLargest) cut_by_content();
   }
+}
+
+void Window::restart_at_wait(bool quickly) {
+  if (burst_ != 0) expects_wait_ = quickly && burst_ > 1 && burst_ <= kRamp[0] + kRamp[1];
+  restart();
 }
 
 void Window::cut() {
@@ -56,6 +71,7 @@ void Window::cut() {
 
 void Window::make_batch(std::size_t count) {
   if (count == 0) return;
+  highest_ = batches_.empty() ? priority_ : std::max(highest_, priority_);
   batches_.push_back(count);
   open_ += count;
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "schedule/ring.hpp"
@@ -18,7 +19,7 @@ class Window {
  public:
   static constexpr std::size_t kLargest = 512;
 
-  /// A transfer makes a batch by itself.
+  /// A command that joins no graph makes a batch by itself.
   void add(Node& node);
 
   /// Makes a batch of whatever has gathered, at a place that the program has chosen.
@@ -27,11 +28,22 @@ class Window {
   void spill() { make_batch(gathered()); }
 
   /// The device may be idle from here on.
-  void restart() { stage_ = length_ = 0; }
+  void restart() { stage_ = length_ = burst_ = 0; }
+  /// The same where the thread waits. If it queued only a few commands since the last restart, and
+  /// did so `quickly`, the next few are expected to end in a wait too, and go as one batch.
+  void restart_at_wait(bool quickly);
+  /// The thread has paused, so the next first command goes at once.
+  void expect_no_wait() { expects_wait_ = false; }
 
-  [[nodiscard]] bool is_fresh() const { return stage_ == 0; }
+  [[nodiscard]] bool expects_wait() const { return expects_wait_; }
+  [[nodiscard]] bool is_fresh() const { return burst_ == 0; }
   [[nodiscard]] std::size_t gathered() const { return nodes_.size() - open_; }
   [[nodiscard]] bool has_batch() const { return !batches_.empty(); }
+
+  /// The highest priority of a batch since there last were none.
+  [[nodiscard]] std::optional<driver::Priority> backlog() const {
+    return has_batch() ? std::optional{highest_} : std::nullopt;
+  }
 
   /// The oldest batch. It stays valid until the next call of `add`.
   [[nodiscard]] Batch take();
@@ -45,9 +57,15 @@ class Window {
   std::size_t taken_ = 0;
   std::size_t open_ = 0;
   std::deque<std::size_t> batches_;
+  /// No batch is more urgent than this.
+  driver::Priority highest_{};
   std::size_t stage_ = 0;
   /// The kernels since the last cut, spilled ones included.
   std::size_t length_ = 0;
+  /// The commands since the last restart.
+  std::size_t burst_ = 0;
+  bool expects_wait_ = false;
+  driver::Priority priority_{};
   std::array<std::uint64_t, kLargest> signatures_{};
   std::uint64_t rank_ = 0;
 };

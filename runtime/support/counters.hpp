@@ -13,7 +13,9 @@
   X(slow_task_reduction) X(slow_shared_memory) X(first_runs) X(inline_waits) X(tokens) X(gates)    \
   X(plan_hits) X(plan_misses) X(graph_tasks) X(packed_tasks) X(direct_launches) X(graphs_built)    \
   X(graphs_evicted) X(graph_failures) X(graph_launches) X(patched_nodes) X(stream_waits)           \
-  X(pinned_copies) X(staged_copies) X(forwarded_copies) X(bulk_copies) X(planned_updates)
+  X(pinned_copies) X(staged_copies) X(forwarded_copies) X(bulk_copies) X(planned_updates)         \
+  X(graph_copies) X(interop_constructs) X(interop_waits) X(interop_bars) X(handwritten_launches)   \
+  X(priority_tasks)
 // clang-format on
 
 namespace funnel {

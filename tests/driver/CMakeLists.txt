@@ -13,6 +13,7 @@ add_executable(driver_conformance conformance_test.cpp)
 target_link_libraries(driver_conformance PRIVATE funnel_nvidia)
 
 add_executable(driver_emulator emulator_test.cpp twin_image_test.cpp)
+funnel_compile_by_folder(driver_emulator)
 target_compile_definitions(driver_emulator PRIVATE
   FUNNEL_TWIN_IMAGE="$<TARGET_FILE:driver_twin_image>"
   FUNNEL_CUBIN_IMAGE="$<TARGET_FILE:driver_cubin_image>")
@@ -20,5 +21,6 @@ add_dependencies(driver_emulator driver_twin_image driver_cubin_image)
 
 foreach(suite driver_conformance driver_emulator)
   target_link_libraries(${suite} PRIVATE funnel_emulator funnel_warnings GTest::gtest_main)
+  target_compile_options(${suite} PRIVATE -O0)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 60)
 endforeach()

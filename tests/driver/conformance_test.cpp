@@ -55,6 +55,37 @@ TEST_P(Conformance, FillsTheWholeTable) {
   for (const auto& [name, filled] : entries) EXPECT_TRUE(filled) << name;
 }
 
+TEST_P(Conformance, AStreamWaitsForACounterInPinnedMemory) {
+  ok(launch(second, digit(0)));  // A kernel's first launch may wait for every stream.
+  ok(cu.stream_synchronize(second));
+  ok(cu.stream_wait_value(first, address_of(pinned), 2, CU_STREAM_WAIT_VALUE_GEQ));
+  ok(launch(first, digit(2)));
+  std::atomic_ref counter{*reinterpret_cast<std::uint32_t*>(pinned)};
+  counter = 1;
+  ok(launch(second, digit(1)));
+  ok(cu.stream_synchronize(second));
+  EXPECT_EQ(cu.stream_query(first), CUDA_ERROR_NOT_READY);
+  counter = 3;
+  EXPECT_EQ(read(device), 12);
+}
+
+TEST_P(Conformance, AHostFunctionRunsInTheOrderOfAnUrgentStream) {
+  CUstream urgent = nullptr;
+  ok(cu.stream_create_with_priority(&urgent, CU_STREAM_NON_BLOCKING, -100));
+  const auto append = [&](Word value) {
+    ok(launch(urgent, {kernels.append, {address_of(pinned), address_of(pinned), value}}));
+  };
+  append(1);
+  const CUhostFn append_two = [](void* word) {
+    Word& value = *static_cast<Word*>(word);
+    value = value * 10 + 2;
+  };
+  ok(cu.launch_host_function(urgent, append_two, pinned));
+  append(3);
+  ok(cu.stream_synchronize(urgent));
+  EXPECT_EQ(*pinned, 123);
+}
+
 TEST_P(Conformance, DescribesDevicesAndErrors) {
   int value = 0;
   ok(cu.device_get_attribute(&value, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 0));

@@ -15,10 +15,25 @@ list(JOIN case_names "," case_names)
 
 funnel_add_offload_program(probe SOURCES
   probes/interface.cpp probes/main.cpp probes/process.cpp probes/progress.cpp)
+funnel_compile_by_folder(probe)
 target_compile_options(probe PRIVATE -gline-tables-only)
 funnel_add_offload_program(shared-memory SOURCES loading/shared_memory.cpp)
 target_include_directories(probe PRIVATE .)
 target_include_directories(shared-memory PRIVATE .)
+
+funnel_add_offload_program(probe-foreign SOURCES
+  foreign/interop.cpp foreign/launches.cpp foreign/main.cpp)
+funnel_compile_by_folder(probe-foreign)
+funnel_cuda_sources(probe-foreign foreign/kernels.cu)
+target_include_directories(probe-foreign PRIVATE .)
+target_link_libraries(probe-foreign PRIVATE funnel_pragmas)
+if(TARGET CUDA::cufft)
+  target_compile_definitions(probe-foreign PRIVATE HAS_CUFFT)
+  target_link_libraries(probe-foreign PRIVATE CUDA::cufft)
+endif()
+if(TARGET sample-gemm)
+  list(APPEND programs sample-gemm)
+endif()
 
 add_executable(loader loading/loader.cpp)
 target_include_directories(loader SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
@@ -27,15 +42,16 @@ foreach(factor 3 5)
   funnel_add_offload_program(plugin${factor} SOURCES loading/plugin.cpp SHARED)
   target_compile_definitions(plugin${factor} PRIVATE FACTOR=${factor})
 endforeach()
-list(APPEND programs probe shared-memory loader plugin3 plugin5)
+list(APPEND programs probe probe-foreign shared-memory loader plugin3 plugin5)
 
 add_executable(program_tests
-  cases_test.cpp faults_test.cpp harness.cpp interface_test.cpp workloads_test.cpp)
+  cases_test.cpp faults_test.cpp foreign_test.cpp harness.cpp interface_test.cpp
+  workloads_test.cpp)
 # They only start programs, so optimising them would be a waste of build time.
 target_compile_options(program_tests PRIVATE -O0)
-set_source_files_properties(interface_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}")
-set_source_files_properties(cases_test.cpp PROPERTIES COMPILE_DEFINITIONS CASES="${case_names}")
+target_compile_definitions(program_tests PRIVATE
+  LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}" CASES="${case_names}")
+funnel_compile_by_folder(program_tests)
 target_link_libraries(program_tests PRIVATE
   funnel_test_support funnel_nvidia funnel_warnings nlohmann_json::nlohmann_json)
 add_dependencies(program_tests ${programs} bench-tasks)

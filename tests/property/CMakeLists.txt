@@ -6,6 +6,7 @@ add_library(property_model STATIC model.cpp scripter.cpp)
 target_link_libraries(property_model PRIVATE funnel_warnings)
 
 funnel_add_offload_program(property-interpreter SOURCES constructs.cpp interpreter.cpp)
+funnel_compile_by_folder(property_model property-interpreter)
 target_link_libraries(property-interpreter PRIVATE property_model)
 
 add_executable(property_tests property_test.cpp ../programs/harness.cpp)

@@ -1,11 +1,13 @@
 # The runtime's unit tests, which need neither LLVM's libraries nor a GPU. ctest runs them twice:
 # under ASan with UBSan, and under TSan.
 set(tests
-  edges_test.cpp graph_test.cpp inputs_test.cpp lane_test.cpp memory_test.cpp window_test.cpp)
+  edges_test.cpp graph_test.cpp inputs_test.cpp lane_test.cpp meeting_test.cpp memory_test.cpp
+  precedence_test.cpp window_test.cpp)
 
 # The same without a sanitizer, for a debugger and for clang-tidy. It is built only on request.
 add_executable(runtime_tests EXCLUDE_FROM_ALL ${tests})
 target_link_libraries(runtime_tests PRIVATE funnel_core funnel_warnings GTest::gtest_main)
+funnel_compile_by_folder(runtime_tests)
 
 # Only the sources that the tests reach are compiled again.
 get_target_property(core_folder funnel_core SOURCE_DIR)

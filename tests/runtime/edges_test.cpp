@@ -36,10 +36,17 @@ class Dependences : public DeviceTest {
 
   /// Enters the next task, and returns those that it follows.
   Serials task(Clauses clauses) {
-    const auto before = predecessors(clauses);
+    const auto before = serials_of(predecessors(clauses));
     const Point point{&lane, tasks++};
-    table.record(clauses, {&point, 1});
-    return serials_of(before);
+    EXPECT_EQ(serials_of(enter(clauses, {&point, 1})), before);
+    return before;
+  }
+
+  schedule::Points enter(Clauses clauses, std::span<const Point> ends) {
+    schedule::Points before;
+    table.begin_task(clauses, before);
+    table.end_task(ends);
+    return before;
   }
 
   /// The oldest task that has not retired does.
@@ -116,7 +123,7 @@ TEST_F(Dependences, TasksWithoutCommandsPassTheirPredecessorsOnOnce) {
   const Clauses both{inout(1), inout(2)};
   for (int i = 0; i < 12; ++i) {
     const auto ends = predecessors(both);
-    table.record(both, {ends.data(), ends.size()});
+    enter(both, {ends.data(), ends.size()});
   }
   EXPECT_EQ(predecessors({in(1)}).size(), 2);
   EXPECT_EQ(task({in(1)}), (Serials{0, 1}));
@@ -127,7 +134,7 @@ TEST_F(Dependences, RetiredAddressesAreDroppedAndLiveOnesKept) {
   retire_one();
   task({out(1)});
   for (std::uintptr_t address = 2; address < 20000; ++address) {
-    table.record(Clauses{out(address)}, {&retired, 1});
+    enter(Clauses{out(address)}, {&retired, 1});
   }
   EXPECT_LT(table.size(), 4096);
   EXPECT_EQ(task({in(1)}), Serials{1});

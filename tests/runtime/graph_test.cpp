@@ -21,7 +21,8 @@ class Graphs : public DeviceTest {
   }
 
   Serial add(schedule::KernelLaunch launch, std::initializer_list<Serial> after = {}) {
-    Node& node = ring.push(std::move(launch));
+    Node& node = ring.push();
+    node.kernel = std::move(launch);
     node.predecessors.assign(after);
     node.state = Node::State::ready;
     node.rank = rank++;
@@ -82,6 +83,31 @@ class Graphs : public DeviceTest {
   std::vector<Node*> batch;
   std::uint64_t rank = 0;
 };
+
+TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
+  std::array<std::byte, 64> sent{};
+  auto* const there = reinterpret_cast<std::byte*>(device.memory.allocate(64).address);
+  const auto add_copy = [&](const schedule::TransferCommand& copy, auto... after) {
+    const Serial serial = add(device.copy_kernel.launch_for(*copy).value(), {after...});
+    ring[serial].kind = Node::Kind::small_copy;
+    ring[serial].transfer = copy;
+    return serial;
+  };
+  for (std::size_t size = 1; size <= 40; ++size) {
+    std::ranges::fill(sent, static_cast<std::byte>(size));
+    const std::span part = std::span{sent}.first(size);
+    const auto place = address_of(there[size % 9]);
+    const auto up = transfer(Direction::to_device, Route::staged, part, place);
+    const auto down = transfer(Direction::to_host, Route::staged, part, place);
+    const Serial kernel = add(append(cells[0], cells[1], size), {add_copy(up)});
+    ring[kernel].kind = Node::Kind::kernel;
+    add_copy(down, kernel);
+    finish();
+    ASSERT_TRUE(std::ranges::equal(down->pinned(), part)) << size;
+  }
+  EXPECT_GT(counters[Counter::graph_copies], 40);
+  EXPECT_EQ(counters[Counter::graph_copies], 2 * counters[Counter::graph_tasks]);
+}
 
 TEST_F(Graphs, ARecurringBatchIsBuiltOnceAndReplayed) {
   run_chain(6, 1);
@@ -282,7 +308,7 @@ TEST_F(GraphsInOrder, RetiringAGraphSkipsNoCommandBetweenItsNodes) {
     finish();
   });
   const Serial first = add(append(cells[1], cells[1], 1));
-  const Serial held = ring.push(wait_at(closed_gate())).serial;
+  const Serial held = ring.push().serial;
   Serial last = first;
   for (Word digit = 2; digit <= 4; ++digit) last = add(append(cells[1], cells[1], digit), {last});
   submit();

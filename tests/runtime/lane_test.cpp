@@ -255,9 +255,9 @@ class Threads : public DeviceTest,
       const std::array<abi::Dependence, 2> clauses{
           {{address_of(written), 0, 0x3}, {address_of(read), 0, 0x1}}};
       schedule::Points after;
-      table.predecessors(clauses, after);
+      table.begin_task(clauses, after);
       const Point point = lane.enqueue(std::move(command), {after.data(), after.size()});
-      table.record(clauses, {&point, 1});
+      table.end_task({&point, 1});
     };
 
     const std::array words{&device_word(), &device_word(), &device_word(), &device_word()};

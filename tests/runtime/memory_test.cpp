@@ -30,9 +30,11 @@ class Pools : public DeviceTest {
   Progress lane;
   /// While this is set, each poll finds one more command finished.
   bool advances = false;
-  memory::Pool pool{device.context, [this] {
+  memory::Pool pool{device.context,
+                    [this] {
                       if (advances && lane.retired < lane.promised) ++lane.retired;
-                    }};
+                    },
+                    [this] { return lane.retired < lane.promised; }};
 };
 
 TEST_F(Pools, ABlockIsReusedOnlyAfterItsUsers) {
@@ -118,6 +120,30 @@ TEST_F(Pools, IdleMemoryIsBounded) {
   for (std::size_t size = 2; size <= 20; size += 2) pool.release(pool.allocate(size * kMiB), {});
   pool.relieve();
   EXPECT_LE(taken_from_device(), kDeviceMemory / 8);
+}
+
+TEST_F(Pools, ABusyDeviceIsNotTrimmedUntilItRests) {
+  std::vector<Block> blocks(10);
+  for (Block& block : blocks) block = pool.allocate(4 * kMiB);
+  for (const Block& block : blocks) pool.release(block, {});
+  const std::size_t held = taken_from_device();
+  ++lane.promised;
+  pool.relieve();
+  EXPECT_EQ(taken_from_device(), held);
+  ++lane.retired;
+  pool.relieve();
+  EXPECT_LE(taken_from_device(), kDeviceMemory / 16);
+}
+
+TEST_F(Pools, KnowWhatTheyHaveInStock) {
+  const std::array<std::size_t, 2> sizes{4 * kMiB, 4 * kMiB};
+  EXPECT_FALSE(pool.has_in_stock(sizes));
+  const Block first = pool.allocate(sizes[0]), second = pool.allocate(sizes[1]);
+  pool.release(first, {});
+  release_in_use(second);
+  EXPECT_FALSE(pool.has_in_stock(sizes));
+  ++lane.retired;
+  EXPECT_TRUE(pool.has_in_stock(sizes));
 }
 
 TEST_F(Pools, SmallBlocksDoNotPileUpBehindALaneThatNoOneWaitsFor) {

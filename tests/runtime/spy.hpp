@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <set>
 #include <thread>
+#include <vector>
 
 #include "driver/table.hpp"
 
@@ -26,6 +28,12 @@ class Spy {
     table.graph_launch = [](CUgraphExec graph, CUstream stream) {
       current->note(stream);
       return current->real_.graph_launch(graph, stream);
+    };
+    table.stream_create_with_priority = [](CUstream* stream, unsigned flags, int priority) {
+      const CUresult result = current->real_.stream_create_with_priority(stream, flags, priority);
+      const std::lock_guard guard{current->mutex_};
+      current->priorities_[*stream] = priority;
+      return result;
     };
     table.event_query = [](CUevent event) {
       if (current->answers_late.exchange(false)) return CUDA_ERROR_NOT_READY;
@@ -66,6 +74,12 @@ class Spy {
     return threads_;
   }
 
+  /// CUDA's priority of the stream of each launch so far.
+  [[nodiscard]] std::vector<int> launch_priorities() {
+    const std::lock_guard guard{mutex_};
+    return launch_priorities_;
+  }
+
   driver::Table table;
 
   std::atomic<int> launches = 0;
@@ -95,6 +109,7 @@ class Spy {
     const std::lock_guard guard{mutex_};
     ++launches;
     streams_.insert(stream);
+    launch_priorities_.push_back(priorities_[stream]);
     threads_.insert(std::this_thread::get_id());
   }
 
@@ -104,6 +119,8 @@ class Spy {
   CUresult failure_ = CUDA_SUCCESS;
   std::mutex mutex_;
   std::set<CUstream> streams_;
+  std::map<CUstream, int> priorities_;
+  std::vector<int> launch_priorities_;
   std::set<std::thread::id> threads_;
 };
 

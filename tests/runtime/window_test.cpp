@@ -25,7 +25,7 @@ class Windows : public testing::Test {
       Node& node = nodes.emplace_back();
       node.serial = nodes.size() - 1;
       if (node.serial != 0) node.predecessors.push_back(node.serial - 1);
-      std::get<schedule::KernelLaunch>(node.command).launch.function =
+      node.kernel.launch.function =
           reinterpret_cast<CUfunction>(0x1000 + (64 * (node.serial % period)));
       window.add(node);
       collect();
@@ -37,7 +37,7 @@ class Windows : public testing::Test {
       Kinds& kinds = batches.emplace_back();
       for (const Node* node : window.take()) {
         EXPECT_EQ(node->serial, taken++);
-        kinds.push_back(reinterpret_cast<std::uintptr_t>(node->kernel().launch.function));
+        kinds.push_back(reinterpret_cast<std::uintptr_t>(node->kernel.launch.function));
       }
       ends.push_back(taken);
     }
@@ -99,10 +99,37 @@ TEST_F(Windows, ASpillMovesNoLaterCut) {
   EXPECT_EQ(std::set(ends.begin(), ends.end()), wanted);
 }
 
+TEST_F(Windows, AfterAQuickBurstAndAWaitTheNextBurstIsOneBatch) {
+  const auto burst = [this](bool quickly) {
+    batches.clear();
+    add(5, 1);
+    window.cut();
+    window.restart_at_wait(quickly);
+    collect();
+    return batches.size();
+  };
+  EXPECT_EQ(burst(true), 2);
+  EXPECT_EQ(burst(false), 1);
+  EXPECT_EQ(burst(true), 2);
+  window.expect_no_wait();
+  EXPECT_EQ(burst(true), 2);
+}
+
+TEST_F(Windows, AnUrgentKernelGoesAtOnceAndByItself) {
+  add(5, 1);
+  Node& urgent = nodes.emplace_back();
+  urgent.priority = driver::kHighestPriority;
+  window.add(urgent);
+  EXPECT_EQ(window.backlog(), driver::kHighestPriority);
+  EXPECT_EQ(window.take().size(), 4);
+  EXPECT_EQ(window.take().size(), 1);
+  EXPECT_EQ(window.backlog(), std::nullopt);
+}
+
 TEST_F(Windows, ATransferIsABatchByItself) {
   add(5, 1);
   Node& copy = nodes.emplace_back();
-  copy.command = std::make_shared<memory::Transfer>();
+  copy.kind = Node::Kind::copy;
   window.add(copy);
   EXPECT_EQ(window.take().size(), 4);
   const schedule::Batch alone = window.take();

@@ -1,4 +1,5 @@
 add_executable(tools_tests bench_test.cpp bundle_test.cpp run_test.cpp wrapper_test.cpp)
+funnel_compile_by_folder(tools_tests)
 target_compile_definitions(tools_tests PRIVATE
   FUNNEL_CLANG="${CMAKE_C_COMPILER}"
   FUNNEL_CMAKE="${CMAKE_COMMAND}"
@@ -8,5 +9,5 @@ target_compile_definitions(tools_tests PRIVATE
 target_compile_options(tools_tests PRIVATE -O0)
 target_link_libraries(tools_tests PRIVATE
   funnel_test_support nlohmann_json::nlohmann_json funnel_warnings)
-add_dependencies(tools_tests funnel_cli funnel-bench sample-heat)
+add_dependencies(tools_tests funnel_cli funnel-bench funnel_kernels sample-heat)
 gtest_discover_tests(tools_tests DISCOVERY_MODE PRE_TEST)

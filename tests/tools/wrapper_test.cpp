@@ -57,6 +57,39 @@ TEST_F(Wrapper, FindsTheHeaderAndItsFunctions) {
   EXPECT_EQ(run({path("a")}, {{"FUNNEL_MODE", "master-only"}}).status, 0);
 }
 
+TEST_F(Wrapper, HasNvccCompileCudaFilesAloneOrInALink) {
+  const auto kernel = write("my kernel.cu", R"(
+    #include <funnel/kernel.cuh>
+    __global__ void on_gpu(int* x) { *x += ADDEND; }
+    void on_cpu(int* x) { *x += ADDEND; }
+    extern const auto NAME = funnel::kernel<on_gpu, on_cpu>("add");)");
+  const auto main = write("main.cpp", R"(
+    #include <funnel/pragmas.hpp>
+    extern const funnel::Kernel<int*> first, second;
+    int main() {
+      int x = 0;
+      double value = 1;
+    #pragma omp target data map(tofrom : x)
+      {
+        funnel::launch(first, {1, 1}, funnel::inout(&x));
+        funnel::launch(second, {1, 1}, funnel::inout(&x));
+    #pragma omp taskwait
+      }
+      funnel::fma(&value, 1, 1, 1, 0);
+      return x == 42 && value == 2.5 ? 0 : 1;
+    })");
+  const auto compiler = program("funnel-c++");
+  auto other = read_file(kernel);
+  other.insert(0, "#define on_gpu other_on_gpu\n#define on_cpu other_on_cpu\n");
+  ASSERT_THAT(run({compiler, "-DADDEND=2", "-D", "NAME=first", "-c", write("other.cu", other), "-o",
+                   path("other.o")}),
+              SucceedsQuietly());
+  ASSERT_THAT(run({compiler, "-DADDEND=40", "-DNAME=second", main, kernel, path("other.o"), "-o",
+                   path("a")}),
+              SucceedsQuietly());
+  EXPECT_EQ(run({path("a")}).status, 0);
+}
+
 TEST_F(Wrapper, LinksDeviceCodeFromAStaticLibrary) {
   ASSERT_THAT(cc({"-O2", "-c", write("add.c", kLibrary), "-o", path("add.o")}), SucceedsQuietly());
   ASSERT_THAT(cc({"-c", write("main.c", kCaller), "-o", path("main.o")}), SucceedsQuietly());

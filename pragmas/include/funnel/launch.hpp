@@ -147,7 +147,7 @@ struct Packing {
 
 /// Queues the kernel on the interop object's device, and returns. It is a child task of the caller,
 /// so `taskwait`, barriers and `depend` clauses cover it. Arguments after the kernel's own only add
-/// dependences. If the program made the object with `targetsync`, the kernel runs on its stream.
+/// dependences. With an object from `omp interop init`, it also takes its place in that stream.
 template <typename... Parameters, typename... Arguments>
 void launch(omp_interop_t interop, const Kernel<Parameters...>& kernel, const Grid& grid,
             const Arguments&... arguments) {

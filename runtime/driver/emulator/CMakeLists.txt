@@ -17,5 +17,6 @@ add_library(funnel_emulator STATIC
   twin/library.cpp
   twin/openmp.cpp
   twin/registry.cpp)
+funnel_compile_by_folder(funnel_emulator)
 target_include_directories(funnel_emulator SYSTEM PRIVATE ${FFI_INCLUDE_DIR})
 target_link_libraries(funnel_emulator PUBLIC funnel_internal PRIVATE funnel_warnings ${FFI_LIBRARY})

@@ -37,6 +37,7 @@ driver::Table start(const Options& options) {
   driver::Table table;
   table.get_error_name = get_error_text<&ErrorText::name>;
   table.get_error_string = get_error_text<&ErrorText::description>;
+  table.register_twin = register_twin;
   add_device_calls(table);
   add_graph_calls(table);
   add_memory_calls(table);

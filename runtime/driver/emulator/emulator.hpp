@@ -57,5 +57,6 @@ using Twin = void (*)(Geometry geometry, std::span<const std::byte> parameters);
 
 /// Makes a function that can be launched in any context.
 [[nodiscard]] CUfunction register_twin(std::string_view name, Twin twin);
+[[nodiscard]] CUfunction register_twin(const KernelCode& code);
 
 }  // namespace funnel::emulator

@@ -89,6 +89,7 @@ void Engine::stop() {
   held.unlock();
   for (std::thread& worker : workers) worker.join();
   held.lock();
+  for (Point& operation : std::exchange(awaiting_, {})) finish(std::move(operation));
   while (!ready_.empty()) finish(ready_.pop());
   stopping_ = false;
 }
@@ -103,8 +104,13 @@ void Engine::serve() {
   const SignalStack signal_stack;
   Lock held = lock();
   while (!stopping_) {
+    look_at_counters();
     if (ready_.empty()) {
-      work_arrived_.wait(held);
+      if (awaiting_.empty()) {
+        work_arrived_.wait(held);
+      } else {
+        work_arrived_.wait_for(held, kLongOperation);
+      }
       continue;
     }
     const auto now = Clock::now();
@@ -129,9 +135,23 @@ void Engine::sleep_until(Lock& lock, Clock::time_point due) {
   watching_ = false;
 }
 
+void Engine::look_at_counters() {
+  std::erase_if(awaiting_, [this](const Point& operation) {
+    if (!std::get<Await>(*operation->work).is_over()) return false;
+    finish(operation);
+    return true;
+  });
+}
+
 void Engine::run_next(Lock& lock) {
   Point operation = ready_.pop();
   const Work& work = *operation->work;
+  if (std::holds_alternative<Await>(work)) {
+    awaiting_.push_back(std::move(operation));
+    // This worker may go on to a long kernel, so another must watch.
+    work_arrived_.notify_all();
+    return;
+  }
   if (fault_ == CUDA_SUCCESS) {
     operation->state = Operation::State::kRunning;
     ++running_;

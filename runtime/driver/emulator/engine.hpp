@@ -49,6 +49,7 @@ class Engine {
   void start_workers();
   void serve();
   void sleep_until(Lock& lock, Clock::time_point due);
+  void look_at_counters();
   void run_next(Lock& lock);
   void finish(Point operation);
   void call_worker();
@@ -61,6 +62,8 @@ class Engine {
   std::condition_variable progress_;
   std::vector<std::thread> workers_;
   ReadyQueue ready_;
+  /// Operations that wait for a counter. They hold no worker.
+  std::vector<Point> awaiting_;
   std::vector<Point> finishing_;
   Clock::time_point held_until_;
   Clock::time_point last_start_;

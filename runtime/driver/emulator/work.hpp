@@ -1,7 +1,9 @@
 // What a device can be asked to do.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <memory>
@@ -10,13 +12,14 @@
 #include <variant>
 #include <vector>
 
+#include "driver/emulator/calls/limits.hpp"
 #include "driver/emulator/emulator.hpp"
 
 namespace funnel::emulator {
 
 struct Launch {
   Geometry geometry;
-  std::size_t shared_bytes;
+  Grid grid;
   std::vector<std::byte> parameters;
 };
 
@@ -25,6 +28,7 @@ struct Function {
   /// The device that holds its module. A handwritten twin has none and runs on any.
   std::optional<CUdevice> device;
   std::function<void(const Launch&)> run;
+  unsigned most_shared_bytes = kMaxSharedBytes;
 };
 
 struct Kernel {
@@ -47,7 +51,21 @@ struct StagedCopy {
   void operator()() const { std::memcpy(destination, source.data(), source.size()); }
 };
 
-using Work = std::variant<Kernel, Copy, StagedCopy>;
+struct HostCall {
+  CUhostFn function;
+  void* argument;
+  void operator()() const { function(argument); }
+};
+
+/// Ends when a counter in host memory has come to a value.
+struct Await {
+  const std::atomic<std::uint32_t>* counter;
+  std::uint32_t value;
+  [[nodiscard]] bool is_over() const { return static_cast<std::int32_t>(*counter - value) >= 0; }
+  void operator()() const {}
+};
+
+using Work = std::variant<Kernel, Copy, StagedCopy, HostCall, Await>;
 
 /// Work never changes, so a graph and its launches in flight share it.
 using SharedWork = std::shared_ptr<const Work>;

@@ -36,8 +36,8 @@ class SubmissionOrder {
 };
 
 /// In `master-only`, what the calling thread queues while this lives is submitted after the
-/// earlier turns of the order, whichever threads take those. The thread itself goes on. A turn
-/// that nobody takes is skipped after 20 ms. In the other modes it does nothing.
+/// earlier turns of the order, whichever threads take those. The thread itself goes on. The
+/// master waits at most 20 ms for a turn to end. In the other modes this does nothing.
 class Turn {
  public:
   Turn(const SubmissionOrder& order, std::size_t place);
@@ -48,6 +48,8 @@ class Turn {
  private:
   std::shared_ptr<schedule::Roster> roster_;
   std::size_t place_;
+  schedule::Roster* outer_roster_;
+  std::size_t outer_place_;
 };
 
 }  // namespace funnel

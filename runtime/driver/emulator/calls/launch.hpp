@@ -41,12 +41,14 @@ namespace funnel::emulator {
 
 [[nodiscard]] inline Kernel make_kernel(Machine& machine, const CUDA_KERNEL_NODE_PARAMS& launch) {
   auto function = machine.function(launch.func);
-  require(launch.sharedMemBytes <= kMaxSharedBytes);
+  require(launch.sharedMemBytes <= function->most_shared_bytes);
   require(launch.kernelParams == nullptr || launch.extra == nullptr);
   // A twin does not say how many parameters it has, or how large they are.
   require(launch.kernelParams == nullptr, CUDA_ERROR_NOT_SUPPORTED);
-  return {std::move(function),
-          {checked_geometry(launch), launch.sharedMemBytes, copy_parameters(launch.extra)}};
+  const Grid grid{{launch.gridDimX, launch.gridDimY, launch.gridDimZ},
+                  {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
+                  launch.sharedMemBytes};
+  return {std::move(function), {checked_geometry(launch), grid, copy_parameters(launch.extra)}};
 }
 
 }  // namespace funnel::emulator

@@ -10,6 +10,8 @@ inline constexpr unsigned kMaxBlockZ = 64;
 inline constexpr unsigned kMaxGridX = 0x7FFFFFFF;
 inline constexpr unsigned kMaxGridYZ = 65535;
 inline constexpr unsigned kMaxSharedBytes = 48U << 10U;
+/// For a kernel that has asked for all there is, as <funnel/kernel.cuh> does.
+inline constexpr unsigned kMaxLiftedSharedBytes = 227U << 10U;
 inline constexpr std::size_t kMaxParameterBytes = 32764;
 
 }  // namespace funnel::emulator

@@ -59,12 +59,12 @@ void module_get_global(Call& call, CUdeviceptr* address, std::size_t* size, CUmo
   if (size != nullptr) *size = variable->size();
 }
 
-unsigned attribute_value(CUfunction_attribute attribute) {
+unsigned attribute_value(const Function& function, CUfunction_attribute attribute) {
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
       return kMaxBlockThreads;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
-      return kMaxSharedBytes;
+      return function.most_shared_bytes;
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
       return registry().compute_capability();
@@ -76,8 +76,8 @@ unsigned attribute_value(CUfunction_attribute attribute) {
 
 void func_get_attribute(Call& call, int* value, CUfunction_attribute attribute,
                         CUfunction function) {
-  static_cast<void>(call->function(function));
-  required(value) = static_cast<int>(attribute_value(attribute));
+  const unsigned answer = attribute_value(*call->function(function), attribute);
+  required(value) = static_cast<int>(answer);
 }
 
 }  // namespace

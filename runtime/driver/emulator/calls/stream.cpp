@@ -25,6 +25,26 @@ void stream_create(Call& call, CUstream* handle, unsigned flags) {
   *handle = call->streams.add({device, flags != CU_STREAM_NON_BLOCKING, nullptr});
 }
 
+// A priority only says which work a busy device prefers, and any order is allowed here.
+void stream_create_with_priority(Call& call, CUstream* handle, unsigned flags, int /*priority*/) {
+  stream_create(call, handle, flags);
+}
+
+void stream_wait_value(Call& call, CUstream handle, CUdeviceptr address, cuuint32_t value,
+                       unsigned flags) {
+  Stream& stream = call->stream(handle);
+  require(address != 0 && address % sizeof value == 0);
+  require(flags == CU_STREAM_WAIT_VALUE_GEQ, CUDA_ERROR_NOT_SUPPORTED);
+  const auto* const counter = reinterpret_cast<const std::atomic<std::uint32_t>*>(address);
+  call->enqueue(stream, std::make_shared<const Work>(Await{counter, value}));
+}
+
+void launch_host_function(Call& call, CUstream handle, CUhostFn function, void* argument) {
+  Stream& stream = call->stream(handle);
+  require(function != nullptr);
+  call->enqueue(stream, std::make_shared<const Work>(HostCall{function, argument}));
+}
+
 void stream_destroy(Call& call, CUstream handle) {
   const Stream stream = call->streams.take(handle);
   Device& device = call->device(stream.device);
@@ -100,6 +120,9 @@ void event_elapsed_time(Call& call, float* milliseconds, CUevent first, CUevent 
 void add_stream_calls(driver::Table& table) {
   using enum CallKind;
   table.stream_create = entry<stream_create>;
+  table.stream_create_with_priority = entry<stream_create_with_priority>;
+  table.stream_wait_value = entry<stream_wait_value, kSubmission>;
+  table.launch_host_function = entry<launch_host_function, kSubmission>;
   table.stream_destroy = entry<stream_destroy>;
   table.stream_query = entry<stream_query, kPoll>;
   table.stream_synchronize = entry<stream_synchronize>;

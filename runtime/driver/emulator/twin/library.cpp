@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kConstructorKernel = "nvptx$device$init";
 constexpr std::string_view kDestructorKernel = "nvptx$device$fini";
 
-Launch single_thread() { return {{.blocks = 1, .threads = 1}, 0, {}}; }
+Launch single_thread() { return {{.blocks = 1, .threads = 1}, {}, {}}; }
 
 template <typename Entry>
 void store(std::vector<std::byte>& file, const Located<Entry>& record) {
@@ -125,14 +125,15 @@ void TwinLibrary::run(Code code, const Launch& launch) const {
   // On the stack, because a fault abandons this frame.
   const std::size_t count = launch.parameters.size() / sizeof(Word);
   auto* const arguments = static_cast<Word*>(alloca((count + 1) * sizeof(Word)));
-  auto* const shared = static_cast<std::byte*>(alloca(launch.shared_bytes + 1));
+  auto* const shared = static_cast<std::byte*>(alloca(launch.grid.shared_bytes + 1));
   std::copy_n(launch.parameters.begin(), count * sizeof(Word),
               reinterpret_cast<std::byte*>(arguments));
-  run_kernel({.device = device_,
-              .geometry = launch.geometry,
-              .shared_memory = {launch.shared_bytes > 0 ? shared : nullptr, launch.shared_bytes},
-              .unanswered = unanswered_},
-             code, {arguments, count});
+  run_kernel(
+      {.device = device_,
+       .geometry = launch.geometry,
+       .shared_memory = {launch.grid.shared_bytes > 0 ? shared : nullptr, launch.grid.shared_bytes},
+       .unanswered = unanswered_},
+      code, {arguments, count});
 }
 
 std::function<void(const Launch&)> TwinLibrary::find_kernel(const std::string& name) {

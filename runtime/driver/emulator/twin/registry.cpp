@@ -10,6 +10,16 @@
 #include "driver/emulator/twin/elf_image.hpp"
 
 namespace funnel::emulator {
+namespace {
+
+void require_twin(std::string_view name, bool has_twin) {
+  if (has_twin) return;
+  throw std::invalid_argument{"the kernel '" + std::string{name} +
+                              "' has no CPU twin, so it cannot run on the emulator; name one in "
+                              "funnel::kernel<on_gpu, on_cpu>, or run on a GPU"};
+}
+
+}  // namespace
 
 Registry& registry() {
   static Registry* const instance = [] {
@@ -64,11 +74,16 @@ void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
   registry().add_image(cubin.data(), sm, std::move(image));
 }
 
+CUfunction register_twin(const KernelCode& code) {
+  require_twin(code.name, code.twin != nullptr);
+  const auto run = [twin = code.twin](const Launch& launch) {
+    twin(launch.grid, launch.parameters);
+  };
+  return registry().add_function({std::nullopt, run, kMaxLiftedSharedBytes});
+}
+
 CUfunction register_twin(std::string_view name, Twin twin) {
-  if (twin == nullptr) {
-    throw std::invalid_argument{"the kernel " + std::string{name} +
-                                " has no CPU twin, so it cannot run on the emulator"};
-  }
+  require_twin(name, twin != nullptr);
   return registry().add_function(
       {std::nullopt, [twin](const Launch& launch) { twin(launch.geometry, launch.parameters); }});
 }

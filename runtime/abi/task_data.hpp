@@ -1,0 +1,13 @@
+// Reads what libomp keeps about the running task, and has no function for.
+#pragma once
+
+#include <cstdint>
+
+#include "abi/kmp.hpp"
+
+namespace funnel::abi {
+
+/// The value of the running task's `priority` clause; 0 without one.
+[[nodiscard]] std::int32_t priority_clause(ThreadId thread);
+
+}  // namespace funnel::abi

@@ -1,0 +1,118 @@
+#include "order/launches.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include "order/libomp_task.hpp"
+#include "order/submit.hpp"
+
+namespace funnel::order {
+namespace {
+
+using abi::llvm;
+
+class Clauses {
+ public:
+  explicit Clauses(std::span<const Operand> operands) {
+    for (const Operand& operand : operands) {
+      const auto address = reinterpret_cast<std::uintptr_t>(operand.address);
+      if (operand.depend == Operand::Depend::none || address == 0) continue;
+      add(operand.depend == Operand::Depend::in ? abi::Dependence::in(address)
+                                                : abi::Dependence::inout(address));
+    }
+  }
+
+  void add(abi::Dependence dependence) { list_.push_back(dependence); }
+  [[nodiscard]] Creation creation() {
+    return {&abi::kNowhere, llvm.thread_id(&abi::kNowhere), {list_.data(), list_.size()}};
+  }
+
+ private:
+  boost::container::small_vector<abi::Dependence, 8> list_;
+};
+
+std::int32_t run_launch(abi::ThreadId /*thread*/, abi::Task* header) {
+  const auto& task = *reinterpret_cast<const TargetTask*>(header->shareds);
+  HostThread& self = *HostThread::existing();
+  self.offloader.handwritten(task.device()).launch(task.handwritten, self.body->chain);
+  return 0;
+}
+
+void submit_as_target_task(HostThread& self, abi::DeviceNumber device, const LaunchRequest& request,
+                           Clauses& clauses) {
+  if (!self.traits_of(run_launch)) self.threads.routines.learn(run_launch, {.offloads = true});
+  TargetTask& task = self.tasks.push();
+  task.reset(abi::TaskFlags::tied, sizeof(abi::Task), 0, run_launch, device);
+  task.task()->shareds = reinterpret_cast<std::byte*>(&task);
+  task.handwritten.assign(request);
+  submit_target_task(self, clauses.creation());
+}
+
+/// A host task that does `action` with its copy of a request.
+template <typename Action>
+class HostLaunch {
+ public:
+  HostLaunch(const LaunchRequest& request, Action action) : action_{action} {
+    call_.assign(request);
+  }
+  void run(abi::ThreadId /*thread*/, abi::Task* /*self*/) const { action_(call_); }
+
+ private:
+  capture::HandwrittenCall call_;
+  Action action_;
+};
+
+template <typename Action>
+void submit_to_libomp(const LaunchRequest& request, bool watching, Action action) {
+  Clauses clauses{request.operands};
+  const Creation creation = clauses.creation();
+  const auto& [site, thread, dependences] = creation;
+  abi::Task* const task =
+      make_task<HostLaunch<Action>>(site, thread, abi::TaskFlags::tied, request, action);
+  if (watching) {
+    submit_host_task(creation, *task);
+  } else {
+    llvm.task_with_deps(site, thread, task, static_cast<std::int32_t>(dependences.size()),
+                        dependences.data(), 0, nullptr);
+  }
+}
+
+}  // namespace
+
+void submit_launch(HostThread& self, Interop& interop, const LaunchRequest& request) {
+  Clauses clauses{request.operands};
+  if (interop.owner() == Interop::Owner::lane) [[likely]] {
+    submit_as_target_task(self, interop.number(), request, clauses);
+    return;
+  }
+  const auto link = abi::Dependence::inout(reinterpret_cast<std::uintptr_t>(&interop));
+  const auto meet_stream = [&] {
+    Clauses linked{{}};
+    linked.add(link);
+    meet(self, linked.creation(), interop, true);
+  };
+  clauses.add(link);
+  meet_stream();
+  submit_as_target_task(self, interop.number(), request, clauses);
+  meet_stream();
+}
+
+void submit_waiting_launch(HostThreads& threads, Interop& interop, const LaunchRequest& request) {
+  submit_to_libomp(request, false,
+                   [&threads, device = interop.number()](const capture::HandwrittenCall& call) {
+                     threads.current().offloader.handwritten(device).launch_and_wait(call);
+                   });
+}
+
+void launch_and_wait(HostThread& self, Interop& interop, const LaunchRequest& request) {
+  capture::HandwrittenCall call;
+  call.assign(request);
+  wait_for_predecessors(Clauses{request.operands}.creation());
+  self.offloader.handwritten(interop.number()).launch_and_wait(call);
+}
+
+void submit_twin(const LaunchRequest& request, bool watching) {
+  submit_to_libomp(request, watching,
+                   [](const capture::HandwrittenCall& call) { call.run_on_host(); });
+}
+
+}  // namespace funnel::order

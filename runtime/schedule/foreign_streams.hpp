@@ -1,0 +1,61 @@
+// The streams that interop objects lend to the program.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "driver/context.hpp"
+
+namespace funnel::schedule {
+
+class ForeignStream {
+ public:
+  ForeignStream(const driver::Context& context, driver::Priority priority);
+
+  [[nodiscard]] const driver::Context& context() const { return *context_; }
+  [[nodiscard]] CUstream handle() const { return stream_.get(); }
+  [[nodiscard]] driver::Priority priority() const { return priority_; }
+
+  /// An event after the stream's work so far.
+  [[nodiscard]] driver::Event mark() const;
+
+  /// Later work on the stream waits until `lift` gets the number that this returns.
+  [[nodiscard]] std::uint32_t bar();
+  void lift(std::uint32_t bar);
+  /// Whether the stream waits for the host. No lane may then wait for the stream.
+  [[nodiscard]] bool is_barred() const { return lifted_ != bars_; }
+
+ private:
+  [[nodiscard]] std::atomic<std::uint32_t>& counter() const;
+
+  const driver::Context* context_;
+  driver::Priority priority_;
+  driver::Stream stream_;
+  std::mutex mutex_;
+  /// Where the device reads `lifted_`.
+  driver::PinnedMemory counter_{nullptr, nullptr};
+  std::atomic<std::uint32_t> bars_ = 0;
+  std::atomic<std::uint32_t> lifted_ = 0;
+};
+
+/// Creating a stream takes as long as ten launches, so those of destroyed objects are kept.
+class ForeignStreams {
+ public:
+  explicit ForeignStreams(const driver::Context& context) : context_{&context} {}
+
+  /// The stream comes back with its last owner, which makes no CUDA call.
+  [[nodiscard]] std::shared_ptr<ForeignStream> take(driver::Priority priority);
+
+ private:
+  [[nodiscard]] std::unique_ptr<ForeignStream> take_returned(driver::Priority priority);
+
+  const driver::Context* context_;
+  std::mutex mutex_;
+  /// The oldest first. They may still have work.
+  std::deque<std::unique_ptr<ForeignStream>> returned_;
+};
+
+}  // namespace funnel::schedule

@@ -1,0 +1,132 @@
+// Interop objects and handwritten kernels, in programs.
+#include <filesystem>
+
+#include "harness.hpp"
+
+namespace funnel::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Foreign : public EveryRig {
+ protected:
+  /// Returns the counts of the last run.
+  static auto expect_right(const std::string& probe, Environment environment = {}) {
+    Result result;
+    for (const int seed : seeds(10)) {
+      result = run({"probe-foreign", probe}, seed, environment);
+      EXPECT_EQ(result.status, 0) << probe << ", seed " << seed << ": " << result;
+      if (result.status != 0) break;
+    }
+    return result.counts;
+  }
+
+  static std::string error_of(const std::string& probe) {
+    const Result result = run({"probe-foreign", probe});
+    EXPECT_EQ(result.status, 1) << probe << ": " << result;
+    return result.err;
+  }
+};
+
+TEST_P(Foreign, EveryPropertyAnswers) { expect_right("properties"); }
+
+TEST_P(Foreign, ADeviceWithoutInteropGivesNone) {
+  expect_right("none");
+  expect_right("none", {{"OMP_TARGET_OFFLOAD", "disabled"}});
+}
+
+TEST_P(Foreign, AnObjectsStreamIsOrderedBothWaysOnTheDevice) {
+  auto counts = expect_right("stream-order");
+  EXPECT_GE(counts["interop_constructs"], 40U);
+  EXPECT_EQ(counts["interop_waits"] + counts["slow_path_tasks"], 0U);
+}
+
+TEST_P(Foreign, NowaitConstructsPassARunningKernel) {
+  EXPECT_EQ(expect_right("no-host-wait")["interop_constructs"], 12U);
+}
+
+TEST_P(Foreign, AStreamFollowsHostTasks) {
+  EXPECT_EQ(expect_right("behind-task")["interop_bars"], 0U);
+  EXPECT_GT(expect_right("behind-event")["interop_bars"], 0U);
+}
+
+TEST_P(Foreign, CudartWorksOnTheStream) {
+  if (GetParam().emulated()) GTEST_SKIP() << "CUDA's runtime needs a GPU";
+  expect_right("cudart");
+}
+
+TEST_P(Foreign, CufftWorksOnTheStream) {
+  if (GetParam().emulated()) GTEST_SKIP() << "cuFFT needs a GPU";
+  const Result result = run({"probe-foreign", "cufft"});
+  if (result.status == 77) GTEST_SKIP() << "this build has no cuFFT";
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.counts.at("interop_waits"), 0U);
+}
+
+TEST_P(Foreign, TheCublasSampleIsRightWithoutAHostWait) {
+  if (GetParam().emulated()) GTEST_SKIP() << "cuBLAS needs a GPU";
+  if (!std::filesystem::exists(program("sample-gemm"))) GTEST_SKIP() << "this build has no cuBLAS";
+  const Result result = run({"sample-gemm", "67", "200"});
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_GE(result.counts.at("interop_constructs"), 400U);
+  for (const char* wait : {"interop_waits", "inline_waits", "slow_path_tasks"}) {
+    EXPECT_EQ(result.counts.at(wait), 0U) << wait;
+  }
+}
+
+TEST_P(Foreign, LaunchesMixWithPragmasAndJoinTheirGraphs) {
+  auto counts = expect_right("mixed");
+  EXPECT_EQ(counts["handwritten_launches"], 600U);
+  EXPECT_EQ(counts["slow_path_tasks"] + counts["inline_waits"] + counts["graph_failures"], 0U);
+  EXPECT_GT(counts["graph_launches"], 0U);
+}
+
+TEST_P(Foreign, AVariantLaunchesInParallelRegionsOnly) {
+  EXPECT_EQ(expect_right("variant")["handwritten_launches"], 200U);
+}
+
+TEST_P(Foreign, LaunchesAndHostTasksFollowEachOther) { expect_right("host-tasks"); }
+
+TEST_P(Foreign, LaunchesFollowTheirDataWhenItIsMappedAgain) { expect_right("remapped"); }
+
+TEST_P(Foreign, ScratchOutlivesItsScope) { expect_right("scratch"); }
+
+TEST_P(Foreign, GridsHaveThreeDimensionsAndLargeSharedMemory) {
+  EXPECT_EQ(expect_right("shapes")["graph_failures"], 0U);
+}
+
+TEST_P(Foreign, PrioritiesComeFromScopesAndClausesAndKeepTheOrder) {
+  EXPECT_EQ(expect_right("priorities")["priority_tasks"], 2U * 9 + 2);
+}
+
+TEST_P(Foreign, TurnsNeverHoldWorkForGood) { expect_right("turns"); }
+
+TEST_P(Foreign, LaunchesAreRightWithFunnelOffAndWithoutADevice) {
+  if (GetParam().mode != "per-thread") GTEST_SKIP() << "the mode plays no part";
+  for (const char* probe : {"variant", "host-tasks", "shapes", "scratch"}) {
+    for (const Environment& how :
+         {Environment{{"FUNNEL_MODE", "off"}}, Environment{{"OMP_TARGET_OFFLOAD", "disabled"}}}) {
+      const Result result = run({"probe-foreign", probe}, 1, how);
+      EXPECT_EQ(result.status, 0) << probe << ", " << how.begin()->first << ": " << result;
+    }
+  }
+}
+
+TEST_P(Foreign, ABadLaunchNamesTheKernelAndTheRemedy) {
+  EXPECT_THAT(error_of("unmapped"),
+              AllOf(HasSubstr("'triple'"), HasSubstr("not mapped"), HasSubstr("enter data")));
+  EXPECT_THAT(error_of("partly-mapped"), HasSubstr("only partly mapped"));
+  EXPECT_THAT(error_of("wide-block"), HasSubstr("1 to 1024 threads"));
+  EXPECT_THAT(error_of("much-shared"), HasSubstr("dynamic shared memory"));
+  if (GetParam().emulated()) {
+    EXPECT_THAT(error_of("no-twin"), AllOf(HasSubstr("'gpu_only'"), HasSubstr("twin")));
+  } else {
+    expect_right("no-twin");
+  }
+}
+
+FUNNEL_FOR_EVERY_RIG(Foreign);
+
+}  // namespace
+}  // namespace funnel::test
