@@ -7,11 +7,13 @@ target_link_libraries(funnel_bench_cuda PUBLIC CUDA::cudart_static PRIVATE funne
 funnel_add_offload_program(bench-experiments SOURCES
   measure/copies.cpp measure/field.cpp measure/funneling.cpp measure/main.cpp
   measure/priority.cpp measure/sharing.cpp)
+funnel_compile_by_folder(bench-experiments)
 funnel_cuda_sources(bench-experiments measure/kernels.cu)
 target_link_libraries(bench-experiments PRIVATE funnel_pragmas funnel_bench_cuda)
 
 add_executable(funnel-experiments
   present/json.cpp present/main.cpp present/plot.cpp present/text.cpp)
+funnel_compile_by_folder(funnel-experiments)
 target_include_directories(funnel-experiments PRIVATE ..)
 # It only starts a program and prints, and optimising the JSON library is slow.
 target_compile_options(funnel-experiments PRIVATE -O0)

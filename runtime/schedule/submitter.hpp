@@ -41,7 +41,7 @@ class Submitter {
                                   std::optional<driver::Duration> expected);
   [[nodiscard]] Entries entries_of(const Node& node) const;
   void submit_alone(Node& node);
-  void meet(Node& node, std::span<Node* const> transfers = {});
+  void meet(Node& node, std::span<Node* const> transfers);
   void wait_for(const Entries& entries, Timeline& timeline);
 
   const driver::Context* context_;

@@ -217,7 +217,7 @@ TEST_F(Graphs, TheCacheIsBoundedAndKeepsWhatIsInUse) {
   constexpr std::size_t kFit = schedule::GraphCache::kMostNodes / kLength;
   for (std::size_t i = 0; i < kLength; ++i) add(append(cells[0], cells[0], 0));
   schedule::GraphCache cache{device.context, counters};
-  const schedule::Timeline& timeline = streams.choose({});
+  const schedule::Timeline& timeline = streams.choose({}, {});
   const auto prepare = [&](std::uint64_t hash) {
     auto topology = schedule::Topology::chain(kLength);
     topology.hash = hash;
@@ -243,7 +243,7 @@ TEST_F(Graphs, TopologiesWithOneHashAreToldApart) {
   side_by_side.edges.clear();
   schedule::GraphCache cache{device.context, counters};
   for (const auto& topology : {side_by_side, chain}) {
-    EXPECT_NE(cache.prepare(topology, batch, streams.choose({})), nullptr);
+    EXPECT_NE(cache.prepare(topology, batch, streams.choose({}, {})), nullptr);
   }
   EXPECT_EQ(counters[Counter::graphs_built], 2);
 }
@@ -255,10 +255,10 @@ TEST_F(Graphs, MayMoveToAnotherLane) {
   schedule::GraphCache other{device.context, counters};
   EXPECT_FALSE(other.take_over(submitter.graphs(), topology));
 
-  ASSERT_NE(other.prepare(topology, batch, streams.choose({})), nullptr);
+  ASSERT_NE(other.prepare(topology, batch, streams.choose({}, {})), nullptr);
   EXPECT_TRUE(submitter.graphs().take_over(other, topology));
   EXPECT_FALSE(other.has_graph(topology));
-  EXPECT_NE(submitter.graphs().prepare(topology, batch, streams.choose({})), nullptr);
+  EXPECT_NE(submitter.graphs().prepare(topology, batch, streams.choose({}, {})), nullptr);
   EXPECT_EQ(spy.executables, 2);
 }
 
