@@ -1,3 +1,17 @@
 add_library(funnel_pragmas INTERFACE)
 target_include_directories(funnel_pragmas INTERFACE include)
 target_link_libraries(funnel_pragmas INTERFACE funnel funnel_kernels)
+
+# MPI is optional: -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON builds without it.
+find_package(MPI QUIET COMPONENTS C)
+add_library(funnel_ranks STATIC ranks.cpp)
+target_include_directories(funnel_ranks PUBLIC include)
+target_link_libraries(funnel_ranks PRIVATE funnel_warnings)
+if(MPI_C_FOUND)
+  target_compile_definitions(funnel_ranks PRIVATE FUNNEL_HAS_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(funnel_ranks PRIVATE MPI::MPI_C)
+  set(FUNNEL_MPIRUN ${MPIEXEC_EXECUTABLE} CACHE INTERNAL "The launcher, or empty without MPI")
+else()
+  message(STATUS "No MPI: programs run as one rank")
+  set(FUNNEL_MPIRUN "" CACHE INTERNAL "The launcher, or empty without MPI")
+endif()

@@ -6,6 +6,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config xz-utils
   libffi-dev libboost1.81-dev libfmt-dev nlohmann-json3-dev libcli11-dev
   libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils
+  libopenmpi-dev openmpi-bin libeigen3-dev libcsv-dev
 )
 conda_packages=(cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static cuda-driver-dev cuda-nvtx-dev)
 conda_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/funnel/cuda-13.0
