@@ -21,6 +21,7 @@ target_link_libraries(funnel-bench PRIVATE
 add_dependencies(funnel-bench bench-tasks bench-idle bench-host-tasks bench-streams funnel_cli)
 
 add_subdirectory(experiments)
+add_subdirectory(kernels)
 if(TARGET sample-gemm)
   add_dependencies(funnel-bench sample-gemm)
 endif()

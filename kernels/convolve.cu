@@ -37,7 +37,7 @@ ConvolvePlan<T> plan_any(Size2 size) {
 
 }  // namespace
 
-template <Real T>
+template <typename T>
 ConvolvePlan<T> plan_convolve(Size2 size, Size2 taps) {
   if (size.rows == 1) {
     if (taps == Size2{1, 3}) return plan_small<T, 1, 3, SmallLine>(size);

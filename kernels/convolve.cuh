@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <funnel/kernels/convolve.hpp>
 
-#include "async_copy.cuh"
+#include "copies.cuh"
 
 namespace funnel::kernels {
 
@@ -41,31 +41,62 @@ __device__ __forceinline__ Corner corner_of_tile(Size2 size) {
   return {std::size_t{blockIdx.x / across} * Height, std::size_t{blockIdx.x % across} * Width};
 }
 
-/// Copies element `index` of a tile whose rows have `width` units. What lies outside is zero.
-template <typename Unit>
-__device__ __forceinline__ void fetch(Unit* tile, unsigned index, unsigned width, const Unit* input,
-                                      Size2 size, Corner corner) {
-  const std::size_t y = corner.row + index / width;
-  const std::size_t x = corner.column + index % width;
-  if (y < size.rows && x < size.columns) {
-    start_copy(tile + index, input + y * size.columns + x);
-  } else {
-    tile[index] = Unit{};
+/// Those of a tile's rows, or columns, that lie within the array.
+struct Inside {
+  __device__ __forceinline__ Inside(std::size_t start, unsigned tile, std::size_t array) {
+    const auto clamp = [tile](std::size_t n) {
+      return static_cast<std::ptrdiff_t>(n) < 0 ? 0 : static_cast<unsigned>(least(n, tile));
+    };
+    first = clamp(0 - start);
+    count = clamp(array - start) - first;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ bool has(unsigned index) const {
+    return index - first < count;
+  }
+
+  unsigned first;
+  unsigned count;
+};
+
+/// Starts the block's copy of `height` x `width` units. What lies outside the input is zero.
+template <unsigned Threads, unsigned Unroll, typename Unit>
+__device__ __forceinline__ void fetch(Unit* tile, unsigned height, unsigned width,
+                                      const Unit* input, Size2 size, Corner corner) {
+  const Inside rows{corner.row, height, size.rows};
+  const Inside columns{corner.column, width, size.columns};
+  const std::size_t origin = corner.row * size.columns + corner.column;
+  const auto copy = [&](unsigned i) {
+    start_copy(tile + i, input + (origin + i / width * size.columns + i % width));
+  };
+  const unsigned units = height * width;
+  if (rows.count == height && columns.count == width) {
+#pragma unroll Unroll
+    for (unsigned round = 0; round < units / Threads; ++round) copy(round * Threads + threadIdx.x);
+    if (threadIdx.x < units % Threads) copy(units / Threads * Threads + threadIdx.x);
+    return;
+  }
+#pragma unroll 1
+  for (unsigned i = threadIdx.x; i < units; i += Threads) {
+    if (rows.has(i / width) && columns.has(i % width)) {
+      copy(i);
+    } else {
+      tile[i] = Unit{};
+    }
   }
 }
 
-template <Real T>
-__device__ __forceinline__ void store(T* output, Size2 size, Corner at, const Vector<T>& sums,
-                                      bool is_aligned) {
-  if (at.row >= size.rows || at.column >= size.columns) return;
-  T* const first = output + at.row * size.columns + at.column;
-  if (is_aligned) {
-    *reinterpret_cast<Vector<T>*>(first) = sums;
-    return;
-  }
-  FUNNEL_UNROLL
-  for (unsigned lane = 0; lane < Vector<T>::kLanes; ++lane) {
-    if (at.column + lane < size.columns) first[lane] = sums.lanes[lane];
+/// Stores the first `lanes` sums. If the rows are made of vectors, that is all or none of them.
+template <bool Aligned, Real T>
+__device__ __forceinline__ void store(T* output, std::size_t index, const Vector<T>& sums,
+                                      unsigned lanes) {
+  if constexpr (Aligned) {
+    if (lanes != 0) store_whole(reinterpret_cast<Vector<T>*>(output + index), sums);
+  } else {
+    FUNNEL_UNROLL
+    for (unsigned lane = 0; lane < Vector<T>::kLanes; ++lane) {
+      if (lane < lanes) output[index + lane] = sums.lanes[lane];
+    }
   }
 }
 
@@ -91,63 +122,77 @@ __device__ __forceinline__ void add_row(Vector<T>& sums, const T* weights,
   }
 }
 
-/// For a filter of odd sides that fits in registers. A thread reads each row of its patch once, and
-/// adds it to every output row that it touches.
+/// The shared tile for a filter of odd sides that fits in registers, counted in vectors.
+template <Real T, unsigned TapRows, unsigned TapColumns, typename Tiles>
+struct SmallTile {
+  static constexpr unsigned kLanes = Vector<T>::kLanes;
+  static constexpr unsigned kTaps = TapRows * TapColumns;
+  static constexpr unsigned kHalo = (TapColumns / 2 + kLanes - 1) / kLanes;
+  static constexpr unsigned kPitch = Tiles::kWidth + 2 * kHalo;
+  static constexpr unsigned kHeight = Tiles::kHeight + TapRows - 1;
+  static_assert(kTaps <= Tiles::kThreads);
+
+  __device__ __forceinline__ void load(const T* input, Size2 size, const T* filter, Corner corner) {
+    const std::size_t top = corner.row - TapRows / 2;
+    if (has_vectors(input, size)) {
+      fetch<Tiles::kThreads, kHeight * kPitch>(
+          vectors, kHeight, kPitch, reinterpret_cast<const Vector<T>*>(input),
+          {size.rows, size.columns / kLanes}, {top, corner.column / kLanes - kHalo});
+    } else {
+      fetch<Tiles::kThreads, 4>(reinterpret_cast<T*>(vectors), kHeight, kPitch * kLanes, input,
+                                size, {top, corner.column - kHalo * kLanes});
+    }
+    if (threadIdx.x < kTaps) start_copy(reversed + threadIdx.x, filter + (kTaps - 1 - threadIdx.x));
+    finish_copies();
+  }
+
+  /// A thread reads each row of its patch once, and adds it to every output row that it touches.
+  template <bool Aligned>
+  __device__ __forceinline__ void write(T* output, Size2 size, Corner corner) const {
+    T weights[kTaps];
+    FUNNEL_UNROLL
+    for (unsigned i = 0; i < kTaps; ++i) weights[i] = reversed[i];
+    const unsigned y = threadIdx.x / Tiles::kAcross * Tiles::kRows;
+    const unsigned rows = Inside{corner.row + y, Tiles::kRows, size.rows}.count;
+    FUNNEL_UNROLL
+    for (unsigned repeat = 0; repeat < Tiles::kRepeats; ++repeat) {
+      const unsigned x = threadIdx.x % Tiles::kAcross + repeat * Tiles::kAcross;
+      const std::size_t column = corner.column + x * kLanes;
+      const unsigned lanes = Inside{column, kLanes, size.columns}.count;
+      const std::size_t first = (corner.row + y) * size.columns + column;
+      Vector<T> sums[Tiles::kRows]{};
+      FUNNEL_UNROLL
+      for (unsigned row = 0; row < Tiles::kRows + TapRows - 1; ++row) {
+        Vector<T> window[2 * kHalo + 1];
+        FUNNEL_UNROLL
+        for (unsigned i = 0; i <= 2 * kHalo; ++i) window[i] = vectors[(y + row) * kPitch + x + i];
+        FUNNEL_UNROLL
+        for (unsigned i = 0; i < TapRows; ++i) {
+          if (row - i >= Tiles::kRows) continue;
+          add_row<kHalo * kLanes - TapColumns / 2, TapColumns>(sums[row - i],
+                                                               weights + i * TapColumns, window);
+        }
+        if (const unsigned done = row - (TapRows - 1); done < Tiles::kRows) {
+          store<Aligned>(output, first + done * size.columns, sums[done], done < rows ? lanes : 0);
+        }
+      }
+    }
+  }
+
+  Vector<T> vectors[kHeight * kPitch];
+  T reversed[kTaps];
+};
+
 template <Real T, unsigned TapRows, unsigned TapColumns, typename Tiles>
 __global__ void __launch_bounds__(Tiles::kThreads)
     convolve_small(const T* input, T* output, Size2 size, const T* filter, Size2 /*taps*/) {
-  constexpr unsigned kLanes = Vector<T>::kLanes;
-  constexpr unsigned kTaps = TapRows * TapColumns;
-  constexpr unsigned kHalo = (TapColumns / 2 + kLanes - 1) / kLanes;
-  constexpr unsigned kPitch = Tiles::kWidth + 2 * kHalo;
-  constexpr unsigned kVectors = (Tiles::kHeight + TapRows - 1) * kPitch;
-  static_assert(kTaps <= Tiles::kThreads);
-  __shared__ Vector<T> tile[kVectors];
-  alignas(16) __shared__ T reversed[kTaps];
-
-  const Corner corner = corner_of_tile<Tiles::kHeight, Tiles::kWidth * kLanes>(size);
-  const std::size_t top = corner.row - TapRows / 2;
-  if (has_vectors(input, size)) {
-    FUNNEL_UNROLL
-    for (unsigned first = 0; first < kVectors; first += Tiles::kThreads) {
-      if (first + Tiles::kThreads > kVectors && first + threadIdx.x >= kVectors) break;
-      fetch(tile, first + threadIdx.x, kPitch, reinterpret_cast<const Vector<T>*>(input),
-            {size.rows, size.columns / kLanes}, {top, corner.column / kLanes - kHalo});
-    }
+  __shared__ SmallTile<T, TapRows, TapColumns, Tiles> tile;
+  const Corner corner = corner_of_tile<Tiles::kHeight, Tiles::kWidth * Vector<T>::kLanes>(size);
+  tile.load(input, size, filter, corner);
+  if (has_vectors(output, size)) {
+    tile.template write<true>(output, size, corner);
   } else {
-    for (unsigned i = threadIdx.x; i < kVectors * kLanes; i += Tiles::kThreads) {
-      fetch(reinterpret_cast<T*>(tile), i, kPitch * kLanes, input, size,
-            {top, corner.column - kHalo * kLanes});
-    }
-  }
-  if (threadIdx.x < kTaps) start_copy(reversed + threadIdx.x, filter + (kTaps - 1 - threadIdx.x));
-  finish_copies();
-
-  T weights[kTaps];
-  FUNNEL_UNROLL
-  for (unsigned i = 0; i < kTaps; ++i) weights[i] = reversed[i];
-  const bool is_aligned = has_vectors(output, size);
-  const unsigned y = threadIdx.x / Tiles::kAcross * Tiles::kRows;
-  FUNNEL_UNROLL
-  for (unsigned repeat = 0; repeat < Tiles::kRepeats; ++repeat) {
-    const unsigned x = threadIdx.x % Tiles::kAcross + repeat * Tiles::kAcross;
-    Vector<T> sums[Tiles::kRows]{};
-    FUNNEL_UNROLL
-    for (unsigned row = 0; row < Tiles::kRows + TapRows - 1; ++row) {
-      Vector<T> window[2 * kHalo + 1];
-      FUNNEL_UNROLL
-      for (unsigned i = 0; i <= 2 * kHalo; ++i) window[i] = tile[(y + row) * kPitch + x + i];
-      FUNNEL_UNROLL
-      for (unsigned i = 0; i < TapRows; ++i) {
-        if (row - i >= Tiles::kRows) continue;
-        add_row<kHalo * kLanes - TapColumns / 2, TapColumns>(sums[row - i],
-                                                             weights + i * TapColumns, window);
-      }
-      if (const unsigned done = row - (TapRows - 1); done < Tiles::kRows) {
-        store(output, size, {corner.row + y + done, corner.column + x * kLanes}, sums[done],
-              is_aligned);
-      }
-    }
+    tile.template write<false>(output, size, corner);
   }
 }
 
@@ -190,10 +235,7 @@ __global__ void __launch_bounds__(Tiles::kThreads)
       const auto columns = static_cast<unsigned>(least(taps.columns - j, PartColumns));
       const unsigned pitch = Tiles::kWidth + columns - 1;
       const Corner from{corner.row + i - taps.rows / 2, corner.column + j - taps.columns / 2};
-      for (unsigned k = threadIdx.x; k < (Tiles::kHeight + rows - 1) * pitch;
-           k += Tiles::kThreads) {
-        fetch(tile, k, pitch, input, size, from);
-      }
+      fetch<Tiles::kThreads, 1>(tile, Tiles::kHeight + rows - 1, pitch, input, size, from);
       const T* const last = filter + (taps.count() - 1 - i * taps.columns - j);
       for (unsigned k = threadIdx.x; k < rows * columns; k += Tiles::kThreads) {
         start_copy(reversed + k, last - k);

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <funnel/kernel.cuh>
-#include <numeric>
 
 #include "correlate.cuh"
 #include "plans.hpp"
@@ -11,30 +10,26 @@ namespace {
 // Square<region, template, span, stage, threads, resident blocks>
 using Standard = Square<64, 32, 33, 4, 128, 3>;
 constexpr unsigned kAnyThreads = 128;
-/// More blocks than these would fill no GPU better, and would need more scratch memory.
+/// More blocks than these would fill no GPU better.
 constexpr std::size_t kAnyBlocks = 8192;
-constexpr unsigned kPickThreads = 64;
+constexpr unsigned kClearThreads = 32;
 
-/// Leaves each region's best match with its first block.
-void scores_twin(const double* regions, const double* templates, Search search, unsigned parts,
-                 Match* partial) {
-  std::fill_n(partial, search.regions * parts, no_match());
+void clear_twin(Match* best, std::size_t count) { std::fill_n(best, count, no_match()); }
+
+void scores_twin(const double* regions, const double* templates, Search search, unsigned /*parts*/,
+                 Match* best) {
   for (std::size_t i = 0; i < search.regions; ++i) {
+    Match match{};
     cpu::correlate(regions + i * search.region.count(), search.region, templates, search.pattern,
-                   search.templates, partial + i * parts);
-  }
-}
-
-void pick_twin(const Grid& grid, const Match* partial, unsigned parts, Match* best) {
-  for (std::size_t i = 0; i < grid.blocks.x; ++i) {
-    best[i] = std::accumulate(partial + i * parts, partial + (i + 1) * parts, no_match(), better);
+                   search.templates, &match);
+    best[i] = better(match, best[i]);
   }
 }
 
 constinit const auto kStandard =
     kernel<correlate_square<Standard>, scores_twin>("funnel::correlate");
 constinit const auto kAny = kernel<correlate_any<kAnyThreads>, scores_twin>("funnel::correlate");
-constinit const auto kPick = kernel<pick_best<kPickThreads>, pick_twin>("funnel::correlate");
+constinit const auto kClear = kernel<clear_matches<kClearThreads>, clear_twin>("funnel::correlate");
 
 }  // namespace
 
@@ -49,8 +44,8 @@ ScorePlan plan_scores(const Search& search) {
   return {&kAny, line_of_blocks(search.regions * parts, kAnyThreads)};
 }
 
-PickPlan plan_pick(const Search& search) {
-  return {&kPick, line_of_blocks(search.regions, kPickThreads)};
+ClearPlan plan_clear(std::size_t regions) {
+  return {&kClear, line_of_blocks(divide_up(regions, kClearThreads), kClearThreads)};
 }
 
 }  // namespace funnel::kernels

@@ -1,16 +1,35 @@
-// Template correlation on the GPU. The blocks of a region each leave their best match, and a second
-// launch picks among those.
+// Template correlation on the GPU. One launch clears the results, and in a second each block merges
+// its best match into its region's. So a call needs no memory of its own.
 #pragma once
 
 #include <funnel/kernels/correlate.hpp>
 
-#include "async_copy.cuh"
+#include "copies.cuh"
 
 namespace funnel::kernels {
 
-/// Thread 0 writes the best of the block's matches. A block has a power of two of threads.
+/// Replaces `*best` if `match` is better. Its score only rises, so most blocks see that they have
+/// lost without taking the lock. That is the top bit of `dv`, which no offset reaches.
+__device__ __forceinline__ void merge(const Match& match, Match* best) {
+  constexpr unsigned kLocked = 1U << 31;
+  volatile Match* const current = best;
+  unsigned dv = kLocked;
+  while ((dv & kLocked) != 0) {
+    if (match.score < current->score) return;
+    dv = atomicOr(&best->dv, kLocked);
+  }
+  __threadfence();
+  const Match winner = better(match, {current->score, current->id, dv, current->dw});
+  current->score = winner.score;
+  current->id = winner.id;
+  current->dw = winner.dw;
+  __threadfence();
+  atomicExch(&best->dv, winner.dv);
+}
+
+/// Merges the best of the block's matches. A block has a power of two of threads.
 template <unsigned Threads>
-__device__ __forceinline__ void reduce_block(Match match, Match* result) {
+__device__ __forceinline__ void reduce_block(Match match, Match* best) {
   static_assert((Threads & (Threads - 1)) == 0);
   __shared__ Match matches[Threads];
   matches[threadIdx.x] = match;
@@ -21,7 +40,7 @@ __device__ __forceinline__ void reduce_block(Match match, Match* result) {
       matches[threadIdx.x] = match;
     }
   }
-  if (threadIdx.x == 0) *result = match;
+  if (threadIdx.x == 0) merge(match, best);
 }
 
 /// How `correlate_square` divides its work. A thread scores `Span` neighbouring offsets of one
@@ -62,7 +81,7 @@ __device__ __forceinline__ void add_template_row(double (&sums)[Shape::kSpan], c
 template <typename Shape>
 __global__ void __launch_bounds__(Shape::kThreads, Shape::kResident)
     correlate_square(const double* regions, const double* templates, Search search, unsigned parts,
-                     Match* partial) {
+                     Match* best) {
   constexpr unsigned kRegionCount = Shape::kRegion * Shape::kRegion;
   constexpr unsigned kStageCount = Shape::kStage * Shape::kPattern;
   constexpr unsigned kStages = Shape::kPattern / Shape::kStage;
@@ -103,35 +122,31 @@ __global__ void __launch_bounds__(Shape::kThreads, Shape::kResident)
                             &staged[stage % 2][member][v % Shape::kStage * Shape::kPattern]);
   }
 
-  Match best{sums[0], id(member), dv, dw};
+  Match match{sums[0], id(member), dv, dw};
   FUNNEL_UNROLL
-  for (unsigned i = 1; i < Shape::kSpan; ++i) best = better(best, {sums[i], best.id, dv, dw + i});
-  reduce_block<Shape::kThreads>(best, partial + blockIdx.x);
+  for (unsigned i = 1; i < Shape::kSpan; ++i)
+    match = better(match, {sums[i], match.id, dv, dw + i});
+  reduce_block<Shape::kThreads>(match, best + blockIdx.x / parts);
 }
 
 /// For any sizes. It reads through the cache, since a region need not fit in shared memory.
 template <unsigned Threads>
 __global__ void __launch_bounds__(Threads)
     correlate_any(const double* regions, const double* templates, Search search, unsigned parts,
-                  Match* partial) {
+                  Match* best) {
   const double* const region = regions + blockIdx.x / parts * search.region.count();
-  Match best = no_match();
+  Match match = no_match();
   for (std::size_t piece = std::size_t{blockIdx.x % parts} * Threads + threadIdx.x;
        piece < count_pieces(search); piece += std::size_t{parts} * Threads) {
-    best = match_piece(region, templates, search, piece, best);
+    match_piece(region, templates, search, piece, match);
   }
-  reduce_block<Threads>(best, partial + blockIdx.x);
+  reduce_block<Threads>(match, best + blockIdx.x / parts);
 }
 
-/// One block for each region.
 template <unsigned Threads>
-__global__ void __launch_bounds__(Threads)
-    pick_best(const Match* partial, unsigned parts, Match* best) {
-  Match match = no_match();
-  for (unsigned part = threadIdx.x; part < parts; part += Threads) {
-    match = better(match, partial[std::size_t{blockIdx.x} * parts + part]);
-  }
-  reduce_block<Threads>(match, best + blockIdx.x);
+__global__ void __launch_bounds__(Threads) clear_matches(Match* best, std::size_t count) {
+  const std::size_t index = std::size_t{blockIdx.x} * Threads + threadIdx.x;
+  if (index < count) best[index] = no_match();
 }
 
 }  // namespace funnel::kernels

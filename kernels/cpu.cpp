@@ -57,10 +57,10 @@ FUNNEL_CLONED Match run_correlate(const double* region, const double* templates,
     for (std::size_t dv = 0; dv < offsets.rows; ++dv) {
       std::size_t dw = 0;
       for (; dw + kLanes <= offsets.columns; dw += kLanes) {
-        best = kernels::match_span<kGroup, kLanes>(region, templates, search, id, dv, dw, best);
+        kernels::match_span<kGroup, kLanes>(region, templates, search, id, dv, dw, best);
       }
       for (; dw < offsets.columns; ++dw) {
-        best = kernels::match_span<kGroup, 1>(region, templates, search, id, dv, dw, best);
+        kernels::match_span<kGroup, 1>(region, templates, search, id, dv, dw, best);
       }
     }
   }
@@ -74,14 +74,15 @@ void fma(double* values, std::size_t count, int iterations, double r, double s) 
   run_fma(values, count, iterations, r, s);
 }
 
-template <Real T>
-void convolve(const T* input, T* output, Size2 size, const T* filter, Size2 taps) {
+void convolve(const float* input, float* output, Size2 size, const float* filter, Size2 taps) {
   kernels::check_convolve(input, output, size, filter, taps);
   if (size.count() != 0) run_convolve(input, output, size, filter, taps);
 }
 
-template void convolve(const float*, float*, Size2, const float*, Size2);
-template void convolve(const double*, double*, Size2, const double*, Size2);
+void convolve(const double* input, double* output, Size2 size, const double* filter, Size2 taps) {
+  kernels::check_convolve(input, output, size, filter, taps);
+  if (size.count() != 0) run_convolve(input, output, size, filter, taps);
+}
 
 void correlate(const double* regions, Size2 region_size, std::size_t region_count,
                const double* templates, Size2 template_size, std::size_t template_count,

@@ -1,5 +1,6 @@
 // The functions that only pass their arguments on. They are not inline, because clang wants a
 // function and its variants alike in that, and takes no instance of a template for inline.
+#include <funnel/convolve.hpp>
 #include <funnel/correlate.hpp>
 #include <funnel/fma.hpp>
 
@@ -11,6 +12,24 @@ void fma(double* values, std::size_t count, int iterations, double r, double s) 
 
 void launch_fma(double* values, std::size_t count, int iterations, double r, double s) {
   launch_fma(lane(), values, count, iterations, r, s);
+}
+
+void convolve(const float* input, float* output, std::size_t count, const float* filter,
+              std::size_t taps) {
+  cpu::convolve(input, output, count, filter, taps);
+}
+
+void convolve(const double* input, double* output, std::size_t count, const double* filter,
+              std::size_t taps) {
+  cpu::convolve(input, output, count, filter, taps);
+}
+
+void convolve(const float* input, float* output, Size2 size, const float* filter, Size2 taps) {
+  cpu::convolve(input, output, size, filter, taps);
+}
+
+void convolve(const double* input, double* output, Size2 size, const double* filter, Size2 taps) {
+  cpu::convolve(input, output, size, filter, taps);
 }
 
 void correlate(const double* region, Size2 region_size, const double* templates,

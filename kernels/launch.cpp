@@ -34,12 +34,12 @@ void launch_correlate(omp_interop_t interop, const double* regions, Size2 region
   kernels::check_correlate(regions, templates, search, best);
   if (region_count == 0) return;
   const auto scores = kernels::plan_scores(search);
-  const auto pick = kernels::plan_pick(search);
+  const auto clear = kernels::plan_clear(region_count);
   const auto parts = static_cast<unsigned>(scores.grid.blocks.x / region_count);
-  const Scratch<Match> partial{interop, scores.grid.blocks.x};
+  launch(interop, *clear.kernel, clear.grid, out(best, region_count), region_count);
   launch(interop, *scores.kernel, scores.grid, in(regions, region_count * region_size.count()),
-         in(templates, template_count * template_size.count()), search, parts, out(partial));
-  launch(interop, *pick.kernel, pick.grid, in(partial), parts, out(best, region_count));
+         in(templates, template_count * template_size.count()), search, parts,
+         inout(best, region_count));
 }
 
 }  // namespace funnel

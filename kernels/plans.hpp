@@ -28,15 +28,16 @@ inline Grid line_of_blocks(std::size_t blocks, std::uint32_t threads) {
 template <Real T>
 using ConvolvePlan = Plan<const T*, T*, Size2, const T*, Size2>;
 
-template <Real T>
+/// Without the concept, which clang and nvcc's host compiler put into a symbol's name differently.
+template <typename T>
 ConvolvePlan<T> plan_convolve(Size2 size, Size2 taps);
 
-/// Takes (regions, templates, search, blocks for each region, a match for each block).
+/// Takes (regions, templates, search, blocks for each region, matches that have been cleared).
 using ScorePlan = Plan<const double*, const double*, Search, unsigned, Match*>;
 ScorePlan plan_scores(const Search& search);
 
-/// Takes (those matches, blocks for each region, a match for each region).
-using PickPlan = Plan<const Match*, unsigned, Match*>;
-PickPlan plan_pick(const Search& search);
+/// Takes (matches, regions).
+using ClearPlan = Plan<Match*, std::size_t>;
+ClearPlan plan_clear(std::size_t regions);
 
 }  // namespace funnel::kernels

@@ -11,3 +11,6 @@
 
 extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes = 0,
                                                 void* stream = nullptr);
+__device__ unsigned atomicExch(unsigned* address, unsigned value);
+__device__ unsigned atomicOr(unsigned* address, unsigned value);
+__device__ void __threadfence();

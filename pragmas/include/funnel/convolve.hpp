@@ -50,22 +50,28 @@ void convolve(const T* input, T* output, std::size_t count, const T* filter, std
 
 }  // namespace device
 
+// These are no templates, because clang does not instantiate a template's variants for a device.
+
 /// `output[i]` is the sum of `filter[k] * input[i + (taps - 1) / 2 - k]`. Outside its ends, the
 /// input counts as zero.
-#pragma omp declare variant(launch_convolve<T>) match(construct = {parallel}, device = {kind(host)})
+#pragma omp declare variant(launch_convolve) match(construct = {parallel}, device = {kind(host)})
 FUNNEL_DEVICE_VARIANTS(convolve)
-template <Real T>
-void convolve(const T* input, T* output, std::size_t count, const T* filter, std::size_t taps) {
-  cpu::convolve(input, output, count, filter, taps);
-}
+void convolve(const float* input, float* output, std::size_t count, const float* filter,
+              std::size_t taps);
+
+#pragma omp declare variant(launch_convolve) match(construct = {parallel}, device = {kind(host)})
+FUNNEL_DEVICE_VARIANTS(convolve)
+void convolve(const double* input, double* output, std::size_t count, const double* filter,
+              std::size_t taps);
 
 /// The same along both axes.
-#pragma omp declare variant(launch_convolve<T>) match(construct = {parallel}, device = {kind(host)})
+#pragma omp declare variant(launch_convolve) match(construct = {parallel}, device = {kind(host)})
 FUNNEL_DEVICE_VARIANTS(convolve)
-template <Real T>
-void convolve(const T* input, T* output, Size2 size, const T* filter, Size2 taps) {
-  cpu::convolve(input, output, size, filter, taps);
-}
+void convolve(const float* input, float* output, Size2 size, const float* filter, Size2 taps);
+
+#pragma omp declare variant(launch_convolve) match(construct = {parallel}, device = {kind(host)})
+FUNNEL_DEVICE_VARIANTS(convolve)
+void convolve(const double* input, double* output, Size2 size, const double* filter, Size2 taps);
 
 }  // namespace funnel
 #pragma GCC visibility pop

@@ -34,11 +34,11 @@ Match best_match(const double* region, const double* templates, kernels::Search 
     initializer(omp_priv = kernels::no_match())
 #pragma omp parallel for reduction(better : best)
     for (std::size_t piece = 0; piece < pieces; ++piece) {
-      best = kernels::match_piece(region, templates, search, piece, best);
+      kernels::match_piece(region, templates, search, piece, best);
     }
   } else {
     for (std::size_t piece = 0; piece < pieces; ++piece) {
-      best = kernels::match_piece(region, templates, search, piece, best);
+      kernels::match_piece(region, templates, search, piece, best);
     }
   }
   return best;

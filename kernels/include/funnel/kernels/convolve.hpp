@@ -67,8 +67,8 @@ FUNNEL_PORTABLE void convolve_span(const T* input, T* output, Size2 size, const 
 namespace cpu {
 
 /// The CPU bodies of `funnel::convolve`, on the calling thread.
-template <Real T>
-void convolve(const T* input, T* output, Size2 size, const T* filter, Size2 taps);
+void convolve(const float* input, float* output, Size2 size, const float* filter, Size2 taps);
+void convolve(const double* input, double* output, Size2 size, const double* filter, Size2 taps);
 
 template <Real T>
 void convolve(const T* input, T* output, std::size_t count, const T* filter, std::size_t taps) {

@@ -78,12 +78,11 @@ FUNNEL_PORTABLE Match better(const Match& a, const Match& b) {
   return a.dw <= b.dw ? a : b;
 }
 
-/// The best of `best` and of `Group` templates from `first` on, at `Lanes` neighbouring offsets.
+/// Improves `best` with `Group` templates from `first` on, at `Lanes` neighbouring offsets.
 /// Every version adds the products in this order, which is the template's.
 template <unsigned Group, unsigned Lanes>
-FUNNEL_PORTABLE Match match_span(const double* region, const double* templates,
-                                 const Search& search, std::size_t first, std::size_t dv,
-                                 std::size_t dw, Match best) {
+FUNNEL_PORTABLE void match_span(const double* region, const double* templates, const Search& search,
+                                std::size_t first, std::size_t dv, std::size_t dw, Match& best) {
   // The last template stands in for those that a group lacks.
   const auto id = [&](unsigned member) { return least(first + member, search.templates - 1); };
   double sums[Group][Lanes]{};
@@ -107,7 +106,6 @@ FUNNEL_PORTABLE Match match_span(const double* region, const double* templates,
                            static_cast<std::uint32_t>(dw + lane)});
     }
   }
-  return best;
 }
 
 /// A region's work comes in pieces of one offset and this many templates.
@@ -117,13 +115,12 @@ FUNNEL_PORTABLE std::size_t count_pieces(const Search& search) {
   return divide_up(search.templates, kPieceTemplates) * search.offsets().count();
 }
 
-FUNNEL_PORTABLE Match match_piece(const double* region, const double* templates,
-                                  const Search& search, std::size_t piece, const Match& best) {
+FUNNEL_PORTABLE void match_piece(const double* region, const double* templates,
+                                 const Search& search, std::size_t piece, Match& best) {
   const Size2 offsets = search.offsets();
   const std::size_t line = piece / offsets.columns;
-  return match_span<kPieceTemplates, 1>(region, templates, search,
-                                        line / offsets.rows * kPieceTemplates, line % offsets.rows,
-                                        piece % offsets.columns, best);
+  match_span<kPieceTemplates, 1>(region, templates, search, line / offsets.rows * kPieceTemplates,
+                                 line % offsets.rows, piece % offsets.columns, best);
 }
 
 }  // namespace kernels

@@ -1,9 +1,9 @@
-// Copies from global to shared memory that pass through no register, on GPUs that have them.
+// How the kernels move data between global and shared memory.
 #pragma once
 
 namespace funnel::kernels {
 
-/// Starts a copy of 4, 8 or 16 aligned bytes.
+/// Starts a copy of 4, 8 or 16 aligned bytes. From sm_80 on, it passes through no register.
 template <typename Unit>
 __device__ __forceinline__ void start_copy(Unit* shared, const Unit* global) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -26,6 +26,21 @@ __device__ __forceinline__ void finish_copies() {
   asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
   __syncthreads();
+}
+
+/// Stores 16 aligned bytes with one instruction. nvcc splits a plain assignment when another branch
+/// stores the same elements singly.
+template <typename Unit>
+__device__ __forceinline__ void store_whole(Unit* global, const Unit& value) {
+  static_assert(sizeof(Unit) == 16 && alignof(Unit) == 16);
+#ifdef __CUDA_ARCH__
+  uint4 bits;
+  memcpy(&bits, &value, sizeof bits);
+  asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(global)),
+               "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w));
+#else
+  *global = value;
+#endif
 }
 
 }  // namespace funnel::kernels
