@@ -255,12 +255,7 @@ void misuse(std::string_view name) {
   }
 }
 
-}  // namespace
-}  // namespace funnel::test
-
-int main(int argc, char** argv) {
-  using namespace funnel::test;
-  const std::string_view name = argc == 2 ? argv[1] : "";
+int run(std::string_view name) {
   if (name == "fma") check_fma();
   if (name == "convolve-float") check_convolve<float>();
   if (name == "convolve-double") check_convolve<double>();
@@ -272,3 +267,8 @@ int main(int argc, char** argv) {
   std::printf("%d of %d checks failed\n", failures, checks);
   return failures == 0 && checks != 0 ? 0 : 3;
 }
+
+}  // namespace
+}  // namespace funnel::test
+
+int main(int argc, char** argv) { return funnel::test::run(argc == 2 ? argv[1] : ""); }

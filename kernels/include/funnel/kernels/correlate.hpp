@@ -79,7 +79,8 @@ FUNNEL_PORTABLE Match better(const Match& a, const Match& b) {
 }
 
 /// Improves `best` with `Group` templates from `first` on, at `Lanes` neighbouring offsets.
-/// Every version adds the products in this order, which is the template's.
+/// Every version adds the products in this order, which is the template's. `best` is a
+/// reference because LLVM 19's OpenMP optimiser loses the changes to a copy in device code.
 template <unsigned Group, unsigned Lanes>
 FUNNEL_PORTABLE void match_span(const double* region, const double* templates, const Search& search,
                                 std::size_t first, std::size_t dv, std::size_t dw, Match& best) {
