@@ -59,6 +59,13 @@ Context::Current::~Current() {
 }
 
 Context::Context(const Table& table, CUdevice device) : table_{&table}, device_{device} {
+#if CUDA_VERSION >= 12030
+  int generation = 0;
+  check(
+      table.device_get_attribute(&generation, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
+      "cuDeviceGetAttribute");
+  has_start_edges_ = table.graph_add_edges != nullptr && generation >= 9;
+#endif
   check(table.primary_ctx_retain(&context_, device), "cuDevicePrimaryCtxRetain");
 }
 
@@ -264,6 +271,19 @@ CUgraphNode Context::add_node(CUgraph graph, const Launch& launch,
                                       predecessors.size(), &parameters),
         "cuGraphAddKernelNode");
   return node;
+}
+
+void Context::start_in_order([[maybe_unused]] CUgraph graph,
+                             [[maybe_unused]] std::span<const CUgraphNode> nodes) const {
+#if CUDA_VERSION >= 12030
+  CUgraphEdgeData edge{};
+  edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
+  edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+  for (std::size_t node = 1; node < nodes.size(); ++node) {
+    check(table_->graph_add_edges(graph, &nodes[node - 1], &nodes[node], &edge, 1),
+          "cuGraphAddDependencies");
+  }
+#endif
 }
 
 Executable Context::instantiate(CUgraph graph) const {

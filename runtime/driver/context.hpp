@@ -102,6 +102,10 @@ class Context {
   [[nodiscard]] Graph create_graph() const;
   [[nodiscard]] CUgraphNode add_node(CUgraph graph, const Launch& launch,
                                      std::span<const CUgraphNode> predecessors) const;
+  /// Whether the device has edges that let a kernel start as soon as another has started.
+  [[nodiscard]] bool has_start_edges() const { return has_start_edges_; }
+  /// Links the nodes in a row with those.
+  void start_in_order(CUgraph graph, std::span<const CUgraphNode> nodes) const;
   [[nodiscard]] Executable instantiate(CUgraph graph) const;
   void patch(CUgraphExec executable, CUgraphNode node, const Launch& launch) const;
   void launch(CUgraphExec executable, CUstream stream) const;
@@ -115,6 +119,7 @@ class Context {
   const Table* table_;
   CUdevice device_;
   CUcontext context_ = nullptr;
+  bool has_start_edges_ = false;
 };
 
 }  // namespace funnel::driver

@@ -25,6 +25,9 @@ std::optional<Table> load_nvidia(std::string& why_not) {
     why_not = fmt::format("NVIDIA's driver lacks {}, so it is older than CUDA 12", missing);
     return std::nullopt;
   }
+#if CUDA_VERSION >= 12030
+  resolve(table.graph_add_edges, "cuGraphAddDependencies_v2");
+#endif
 
   int devices = 0;
   CUresult result = table.init(0);

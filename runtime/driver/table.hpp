@@ -81,6 +81,11 @@ struct Table {
   FUNNEL_DRIVER_FUNCTIONS(FUNNEL_DECLARE)
 #undef FUNNEL_DECLARE
 
+#if CUDA_VERSION >= 12030
+  /// Null with a driver that is older than CUDA 12.3.
+  PFN_cuGraphAddDependencies_v12030 graph_add_edges = nullptr;
+#endif
+
   /// Only the emulator has this. It makes a function from a handwritten kernel's CPU twin.
   CUfunction (*register_twin)(const KernelCode& code) = nullptr;
 };

@@ -69,6 +69,30 @@ TEST_P(Conformance, AStreamWaitsForACounterInPinnedMemory) {
   EXPECT_EQ(read(device), 12);
 }
 
+#if CUDA_VERSION >= 12030
+TEST_P(Conformance, AKernelBehindAStartEdgePassesItsPredecessorButTheGraphEndsAfterBoth) {
+  int generation = 0;
+  ok(cu.device_get_attribute(&generation, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0));
+  if (cu.graph_add_edges == nullptr || generation < 9) GTEST_SKIP() << "it has no such edges";
+  auto* const held = add_node(gate());
+  auto* const passing = add_node({kernels.append, {address_of(pinned), device, 7}});
+  CUgraphEdgeData edge{};
+  edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
+  edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+  ok(cu.graph_add_edges(graph, &held, &passing, &edge, 1));
+  ok(cu.graph_launch(instantiate(), first));
+  ok(cu.event_record(event, first));
+  ok(launch(first, {kernels.append, {address_of(pinned), address_of(pinned), 1}}));
+  while (std::atomic_ref{*pinned} == 0) std::this_thread::yield();
+  std::this_thread::sleep_for(std::chrono::milliseconds{2});
+  EXPECT_EQ(cu.event_query(event), CUDA_ERROR_NOT_READY);
+  EXPECT_EQ(std::atomic_ref{*pinned}, 7);
+  open_gate();
+  ok(cu.stream_synchronize(first));
+  EXPECT_EQ(*pinned, 71);
+}
+#endif
+
 TEST_P(Conformance, AHostFunctionRunsInTheOrderOfAnUrgentStream) {
   CUstream urgent = nullptr;
   ok(cu.stream_create_with_priority(&urgent, CU_STREAM_NON_BLOCKING, -100));

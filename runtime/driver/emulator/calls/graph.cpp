@@ -45,6 +45,18 @@ void graph_add_kernel_node(Call& call, CUgraphNode* handle, CUgraph graph_handle
   graph.handles.push_back(*handle);
 }
 
+#if CUDA_VERSION >= 12030
+// Only edges from a kernel's start are taken. They order nothing that a kernel could rely on.
+void graph_add_edges(Call& call, CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                     const CUgraphEdgeData* edges, std::size_t count) {
+  require(from != nullptr && to != nullptr && edges != nullptr);
+  for (std::size_t i = 0; i < count; ++i) {
+    require(position_in(*call, graph, from[i]) < position_in(*call, graph, to[i]));
+    require(edges[i].from_port == CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER, CUDA_ERROR_NOT_SUPPORTED);
+  }
+}
+#endif
+
 void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph, unsigned long long flags) {
   constexpr unsigned long long kFlags = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
                                         CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
@@ -99,6 +111,9 @@ void add_graph_calls(driver::Table& table) {
   table.graph_create = entry<graph_create>;
   table.graph_destroy = entry<graph_destroy>;
   table.graph_add_kernel_node = entry<graph_add_kernel_node>;
+#if CUDA_VERSION >= 12030
+  table.graph_add_edges = entry<graph_add_edges>;
+#endif
   table.graph_instantiate = entry<graph_instantiate>;
   table.graph_exec_destroy = entry<graph_exec_destroy>;
   table.graph_exec_set_kernel = entry<graph_exec_set_kernel>;
