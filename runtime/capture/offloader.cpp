@@ -1,5 +1,6 @@
 #include "capture/offloader.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 #include "capture/mapper_repair.hpp"
@@ -10,14 +11,16 @@ namespace {
 
 /// Whether libomptarget would read host data for these maps that queued work may yet change.
 /// A mapper reads its struct, and then whatever that points to. Attaching reads the pointer.
-bool reads_unsettled_data(const Port& port, const abi::MapList& maps) {
+bool reads_unsettled_data(const Port& port, const Recording::Construct& construct) {
+  const abi::MapList& maps = construct.maps;
   const HostTraffic& traffic = port.platform.traffic;
   const auto is_pinned = [&](HostAddress address) {
     return port.target.device.context.is_pinned({address, 1});
   };
   for (std::size_t item = 0; item < maps.count; ++item) {
     if (maps.mappers != nullptr && maps.mappers[item] != nullptr &&
-        (traffic.will_write_anything() || is_pinned(maps.begins[item]))) {
+        (construct.follows_foreign_work || traffic.will_write_anything() ||
+         is_pinned(maps.begins[item]))) {
       return true;
     }
     if (maps.types[item].attaches() &&
@@ -66,10 +69,12 @@ Offloader::Route* Offloader::open_route(abi::DeviceNumber device) {
 }
 
 template <typename Body>
-void Offloader::record(Port& port, const Recording::Construct& construct, Chain& chain, Body body) {
+void Offloader::record(Port& port, Recording::Construct construct, Chain& chain, Body body) {
+  construct.follows_foreign_work = std::ranges::any_of(
+      chain.tail, [](schedule::Point point) { return point.lane->follows_meeting(point.serial); });
   port.target.device.memory.relieve();
   std::unique_lock guard{platform_->lock};
-  if (!chain.tail.empty() && reads_unsettled_data(port, construct.maps)) {
+  if (!chain.tail.empty() && reads_unsettled_data(port, construct)) {
     guard.unlock();
     counters_->add(Counter::inline_waits);
     chain.wait();

@@ -65,7 +65,7 @@ class Offloader {
   [[nodiscard]] Route* open_route(abi::DeviceNumber device);
 
   template <typename Body>
-  void record(Port& port, const Recording::Construct& construct, Chain& chain, Body body);
+  void record(Port& port, Recording::Construct construct, Chain& chain, Body body);
 
   Platform* platform_;
   Counters* counters_;

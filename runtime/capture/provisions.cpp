@@ -3,7 +3,6 @@
 #include <boost/container/small_vector.hpp>
 
 #include <algorithm>
-#include <vector>
 
 #include "abi/llvm.hpp"
 
@@ -57,14 +56,8 @@ void provide_for(const Port& port, const abi::MapList& maps, bool enters,
 
   capture_lock.unlock();
   for (const std::size_t size : buffers) device.staging.prepare(size);
-  // They are held until the lock is, so that no other construct takes them. If one cannot be had,
-  // libomptarget's own request reports that.
-  std::vector<memory::Block> held;
-  for (const std::size_t size : blocks) {
-    if (const auto block = device.memory.try_allocate(size)) held.push_back(*block);
-  }
+  device.memory.stock({blocks.data(), blocks.size()});
   capture_lock.lock();
-  for (const memory::Block& block : held) device.memory.release(block, {});
 }
 
 }  // namespace funnel::capture

@@ -67,7 +67,7 @@ void Recording::add_transfer(const schedule::TransferCommand& transfer, bool tou
   constexpr std::array kCounters{Counter::pinned_copies, Counter::staged_copies,
                                  Counter::bulk_copies};
   port_->counters.add(kCounters.at(static_cast<std::size_t>(transfer->route)));
-  add(transfer, touches_host_later && transfer->route == Route::staged &&
+  add(transfer, touches_host_later && transfer->route == Route::staged && !transfer->fills_late &&
                     transfer->direction == Direction::to_device);
 }
 
@@ -75,6 +75,15 @@ bool Recording::is_private(HostRange source) const {
   const abi::MapList& maps = construct_.maps;
   for (std::size_t item = 0; item < maps.count; ++item) {
     if (maps.types[item].firstprivate_by_address() && maps.range(item).contains(source))
+      return true;
+  }
+  return false;
+}
+
+bool Recording::is_mapped_item(HostRange source) const {
+  const abi::MapList& maps = construct_.maps;
+  for (std::size_t item = 0; item < maps.count; ++item) {
+    if (!maps.types[item].any(abi::MapType::kLiteral) && maps.range(item).contains(source))
       return true;
   }
   return false;
@@ -102,6 +111,15 @@ void Recording::upload(CUdeviceptr to, HostRange from) {
       add_transfer(transfer, true);
       return;
     }
+    // Work on an interop stream may write any host memory, by a host function for one.
+    if (construct_.follows_foreign_work && is_mapped_item(from)) {
+      transfer->staging = device.staging.take(from.size);
+      if (transfer->staging) transfer->route = Route::staged;
+      transfer->fills_late = true;
+      port_->counters.add(Counter::late_copies);
+      add_transfer(transfer, true);
+      return;
+    }
     if (writer && writer->route == Route::staged && writer->holes.empty() &&
         writer->host.contains(from)) {
       // The data is on its way to the host. Taking it from that staging buffer saves a round trip.
@@ -122,7 +140,7 @@ void Recording::upload(CUdeviceptr to, HostRange from) {
   if (transfer->staging) transfer->route = Route::staged;
   const bool copy_now = by_value || may_be_temporary(from);
   if (copy_now && transfer->staging) {
-    std::memcpy(transfer->staging.get(), from.data(), from.size);
+    transfer->fill();
   } else if (copy_now) {
     transfer->snapshot.assign(from.data(), from.data() + from.size);
     transfer->host = HostRange::of(transfer->snapshot);
@@ -258,10 +276,7 @@ void Recording::follow_earlier_users(Step& step) const {
 void Recording::enqueue() {
   schedule::Points& tail = chain_->tail;
   for (Step& step : steps_) {
-    if (step.unfilled) {
-      const memory::Transfer& transfer = *std::get<schedule::TransferCommand>(step.command);
-      std::memcpy(transfer.staging.get(), transfer.host.data(), transfer.host.size);
-    }
+    if (step.unfilled) std::get<schedule::TransferCommand>(step.command)->fill();
     follow_earlier_users(step);
     tail.insert(tail.end(), step.predecessors.begin(), step.predecessors.end());
     chain_->append(port_->lane, std::move(step.command));

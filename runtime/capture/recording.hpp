@@ -23,6 +23,7 @@ class Recording {
     /// Whether it maps data, and so may attach pointers.
     bool enters;
     std::uint64_t trip_count;
+    bool follows_foreign_work = false;
   };
 
   Recording(Port& port, const Construct& construct, Chain& chain);
@@ -69,6 +70,7 @@ class Recording {
 
   [[nodiscard]] schedule::Point next_point() const;
   [[nodiscard]] bool is_private(HostRange source) const;
+  [[nodiscard]] bool is_mapped_item(HostRange source) const;
   [[nodiscard]] bool may_be_temporary(HostRange source) const;
   void add(schedule::Command command, bool unfilled = false);
   void add_transfer(const schedule::TransferCommand& transfer, bool touches_host_later);

@@ -87,6 +87,8 @@ class Context {
   void wait(CUstream stream, CUevent event) const;
   /// Later work on the stream waits until the host has counted up to `value`.
   void wait(CUstream stream, const std::atomic<std::uint32_t>& pinned, std::uint32_t value) const;
+  /// How many such waits have yet to end. A free would wait for them, and so perhaps for itself.
+  [[nodiscard]] std::atomic<std::uint32_t>& bars() const { return bars_; }
   /// Runs `function` in stream order, on a thread of the driver's. It must make no CUDA call.
   void call(std::function<void()> function, CUstream stream) const;
   [[nodiscard]] bool is_idle(CUstream stream) const;
@@ -120,6 +122,7 @@ class Context {
   CUdevice device_;
   CUcontext context_ = nullptr;
   bool has_start_edges_ = false;
+  mutable std::atomic<std::uint32_t> bars_ = 0;
 };
 
 }  // namespace funnel::driver

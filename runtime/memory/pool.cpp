@@ -42,6 +42,8 @@ Pool::~Pool() {
 
 Block Pool::allocate(std::size_t size) {
   if (const auto block = try_allocate(size)) return *block;
+  const std::lock_guard alone{stocking_};
+  if (const auto block = try_allocate(size)) return *block;
   const driver::Context::Current current{*context_};
   throw OutOfDeviceMemory{fmt::format(
       "cannot allocate {:.1f} MiB on device {}: only {:.1f} MiB are free; map a smaller "
@@ -74,6 +76,15 @@ bool Pool::has_in_stock(std::span<const std::size_t> sizes) {
   if (std::ranges::all_of(sizes, is_in_stock)) return true;
   collect();
   return std::ranges::all_of(sizes, is_in_stock);
+}
+
+void Pool::stock(std::span<const std::size_t> sizes) {
+  const std::shared_lock guard{stocking_};
+  std::vector<Block> blocks;
+  for (const std::size_t size : sizes) {
+    if (const auto block = try_allocate(size)) blocks.push_back(*block);
+  }
+  for (const Block& block : blocks) release(block, {});
 }
 
 // Waits for no more of the freed blocks than it takes.
@@ -137,7 +148,7 @@ void Pool::discard(Block block) {
   {
     const std::lock_guard guard{lock_};
     in_use_.erase(block.address);
-    if (slab_of(block.address).blocks != 1) {
+    if (slab_of(block.address).blocks != 1 || context_->bars() != 0) {
       add_idle(block.address);
       return;
     }
@@ -160,7 +171,7 @@ void Pool::relieve() {
     collect();
     return retiring_bytes_ <= limit_ || retiring_.size() <= kAlwaysInFlight;
   });
-  if (idle_bytes_ <= 2 * limit_) return;
+  if (idle_bytes_ <= 2 * limit_ || context_->bars() != 0) return;
   poll_();
   // Blocks that are still in flight show that the idle ones will be wanted again.
   trim(((is_busy_() ? 8 : 2) * limit_) + retiring_bytes_);

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <shared_mutex>
 #include <span>
 #include <utility>
 #include <vector>
@@ -46,10 +47,11 @@ class Pool {
   /// No queued work uses the block. If the device is full, waits for freed blocks, returns them all
   /// to the driver and tries again before it throws OutOfDeviceMemory.
   [[nodiscard]] Block allocate(std::size_t size);
-  [[nodiscard]] std::optional<Block> try_allocate(std::size_t size);
 
   /// Whether blocks of all these sizes could be had now without a call of the driver.
   [[nodiscard]] bool has_in_stock(std::span<const std::size_t> sizes);
+  /// Sees to it that they can, as far as they fit.
+  void stock(std::span<const std::size_t> sizes);
 
   /// The block in use that holds this address.
   [[nodiscard]] std::optional<Block> find(CUdeviceptr address);
@@ -77,6 +79,7 @@ class Pool {
     std::size_t idle;
   };
 
+  [[nodiscard]] std::optional<Block> try_allocate(std::size_t size);
   [[nodiscard]] std::optional<CUdeviceptr> allocate_when_full(std::size_t capacity);
   [[nodiscard]] std::size_t blocks_to_add(std::size_t capacity);
   /// Returns the first of the new blocks. The others are idle.
@@ -92,6 +95,8 @@ class Pool {
   std::function<bool()> is_busy_;
   std::size_t limit_;
 
+  /// Shared by the threads that hold blocks only to stock them.
+  std::shared_mutex stocking_;
   SpinLock lock_;
   std::map<CUdeviceptr, std::size_t> in_use_;
   std::vector<Retiring> retiring_;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Transfer {
   CUdeviceptr device = 0;
 
   StagingBuffer staging;
+  /// An upload whose staging buffer is filled only when its stream gets there.
+  bool fills_late = false;
   /// What `host` points to, if the original does not outlive the construct.
   std::vector<std::byte> snapshot;
   /// Offsets of attached pointers, ascending. A copy to the host leaves these as they are.
@@ -49,6 +52,9 @@ struct Transfer {
   [[nodiscard]] std::span<std::byte> pinned() const {
     return {route == Route::staged ? staging.get() : host.data(), host.size};
   }
+
+  /// Copies an upload's source to its staging buffer.
+  void fill() const { std::memcpy(staging.get(), host.data(), host.size); }
 
   /// Writes bytes that came from the device to their place, `offset` into the host range.
   void land(std::span<const std::byte> bytes, std::size_t offset) const;

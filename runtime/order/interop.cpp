@@ -28,19 +28,18 @@ void wait_for_mark(const ForeignStream& stream, const driver::Event& mark, abi::
 class Lifter {
  public:
   explicit Lifter(std::shared_ptr<ForeignStream> stream)
-      : stream_{std::move(stream)}, earlier_work_{stream_->mark()}, bar_{stream_->bar()} {}
+      : stream_{std::move(stream)}, bar_{stream_->bar()} {}
   ~Lifter() { stream_->lift(bar_); }
   Lifter(const Lifter&) = delete;
   Lifter& operator=(const Lifter&) = delete;
 
   void run(abi::ThreadId thread, abi::Task* /*self*/) const {
-    wait_for_mark(*stream_, earlier_work_, thread);
+    wait_for_mark(*stream_, bar_.earlier_work, thread);
   }
 
  private:
   std::shared_ptr<ForeignStream> stream_;
-  driver::Event earlier_work_;
-  std::uint32_t bar_;
+  ForeignStream::Bar bar_;
 };
 
 void meet_on_host(const Creation& creation, const std::shared_ptr<ForeignStream>& stream) {

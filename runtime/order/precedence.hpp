@@ -14,6 +14,8 @@ struct Hints {
   int priority = -1;
   schedule::Roster* roster = nullptr;
   std::size_t turn = 0;
+  /// How many are open. An untied task stays on its thread meanwhile.
+  std::size_t scopes = 0;
 };
 
 constinit inline thread_local Hints hints;

@@ -2,6 +2,7 @@
 
 #include "order/host_children.hpp"
 #include "order/host_thread.hpp"
+#include "order/precedence.hpp"
 
 namespace funnel::order {
 namespace {
@@ -15,7 +16,7 @@ constinit thread_local Resumption* innermost = nullptr;
 
 /// Says whether the running task may go on on another thread, and prepares for that.
 bool let_go(abi::ThreadId thread) {
-  if (HostChildren::of_this_thread().has_parent(thread)) return false;
+  if (hints.scopes != 0 || HostChildren::of_this_thread().has_parent(thread)) return false;
   HostThread* const self = HostThread::existing();
   Scope* const scope = self != nullptr ? self->scopes.find(thread) : nullptr;
   if (scope == nullptr) return true;

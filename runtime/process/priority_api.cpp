@@ -12,9 +12,14 @@ namespace funnel {
 
 using order::hints;
 
-Priority::Priority(int level) : outer_{std::exchange(hints.priority, std::max(level, 0))} {}
+Priority::Priority(int level) : outer_{std::exchange(hints.priority, std::max(level, 0))} {
+  ++hints.scopes;
+}
 
-Priority::~Priority() { hints.priority = outer_; }
+Priority::~Priority() {
+  hints.priority = outer_;
+  --hints.scopes;
+}
 
 SubmissionOrder::SubmissionOrder() : roster_{std::make_shared<schedule::Roster>()} {}
 
@@ -22,11 +27,14 @@ Turn::Turn(const SubmissionOrder& order, std::size_t place)
     : roster_{mode() == Mode::master_only ? order.roster_ : nullptr},
       place_{place},
       outer_roster_{std::exchange(hints.roster, roster_.get())},
-      outer_place_{std::exchange(hints.turn, place)} {}
+      outer_place_{std::exchange(hints.turn, place)} {
+  ++hints.scopes;
+}
 
 Turn::~Turn() {
   hints.roster = outer_roster_;
   hints.turn = outer_place_;
+  --hints.scopes;
   if (roster_) roster_->end(place_);
 }
 

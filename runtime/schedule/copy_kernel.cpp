@@ -34,7 +34,7 @@ CopyKernel::CopyKernel(const driver::Context& context) : function_{load_copy_ker
 std::optional<KernelLaunch> CopyKernel::launch_for(const memory::Transfer& transfer) {
   const std::uint64_t size = transfer.host.size;
   if (function_ == nullptr || transfer.route != memory::Route::staged || size == 0 ||
-      size > kLargest) {
+      size > kLargest || transfer.fills_late) {
     return std::nullopt;
   }
   std::uint64_t to = transfer.device;

@@ -5,8 +5,7 @@
 namespace funnel::schedule {
 namespace {
 
-/// With this many busy streams kept, a new object waits behind the oldest one's work.
-constexpr std::ptrdiff_t kMostBusyKept = 32;
+constexpr std::size_t kMostKept = 32;
 
 }  // namespace
 
@@ -24,38 +23,43 @@ std::atomic<std::uint32_t>& ForeignStream::counter() const {
   return *std::launder(reinterpret_cast<std::atomic<std::uint32_t>*>(counter_.get()));
 }
 
-std::uint32_t ForeignStream::bar() {
+ForeignStream::Bar ForeignStream::bar() {
   const driver::Context::Current current{*context_};
-  const std::lock_guard guard{mutex_};
+  const std::lock_guard guard{barring_};
   if (!counter_) {
     counter_ = context_->allocate_pinned(sizeof(std::uint32_t));
     std::construct_at(reinterpret_cast<std::atomic<std::uint32_t>*>(counter_.get()), 0U);
   }
-  context_->wait(handle(), counter(), bars_ + 1);
-  return ++bars_;
+  ++context_->bars();
+  Bar bar{mark(), ++bars_};
+  context_->wait(handle(), counter(), bar.number);
+  return bar;
 }
 
-void ForeignStream::lift(std::uint32_t bar) {
-  // It takes no lock: a thread in `bar` may be waiting in the driver for this very stream.
-  const auto raise = [bar](std::atomic<std::uint32_t>& count) {
-    for (std::uint32_t old = count; old < bar && !count.compare_exchange_weak(old, bar);) {
-    }
-  };
-  raise(counter());
-  raise(lifted_);
+void ForeignStream::lift(const Bar& bar) {
+  const std::lock_guard guard{lifting_};
+  lifted_early_.insert(bar.number);
+  while (lifted_early_.erase(lifted_ + 1) != 0) {
+    counter() = lifted_ + 1;
+    ++lifted_;
+    --context_->bars();
+  }
 }
 
 std::unique_ptr<ForeignStream> ForeignStreams::take_returned(driver::Priority priority) {
-  const auto suits = [priority](const auto& stream) { return stream->priority() == priority; };
   const std::lock_guard guard{mutex_};
-  const auto oldest = std::ranges::find_if(returned_, suits);
-  if (oldest == returned_.end() || (!context_->is_idle((*oldest)->handle()) &&
-                                    std::ranges::count_if(returned_, suits) < kMostBusyKept)) {
-    return nullptr;
+  const auto idle = std::ranges::find_if(returned_, [&](const auto& stream) {
+    return stream->priority() == priority && context_->is_idle(stream->handle());
+  });
+  if (idle != returned_.end()) {
+    auto stream = std::move(*idle);
+    returned_.erase(idle);
+    return stream;
   }
-  auto stream = std::move(*oldest);
-  returned_.erase(oldest);
-  return stream;
+  // The driver lets a destroyed stream finish its work. Freeing a counter would wait for that.
+  const auto surplus = std::ranges::find_if_not(returned_, &ForeignStream::was_ever_barred);
+  if (returned_.size() >= kMostKept && surplus != returned_.end()) returned_.erase(surplus);
+  return nullptr;
 }
 
 std::shared_ptr<ForeignStream> ForeignStreams::take(driver::Priority priority) {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "driver/context.hpp"
 
@@ -22,11 +23,17 @@ class ForeignStream {
   /// An event after the stream's work so far.
   [[nodiscard]] driver::Event mark() const;
 
-  /// Later work on the stream waits until `lift` gets the number that this returns.
-  [[nodiscard]] std::uint32_t bar();
-  void lift(std::uint32_t bar);
+  struct Bar {
+    driver::Event earlier_work;
+    std::uint32_t number;
+  };
+
+  /// Later work on the stream waits until this bar, and all before it, have been lifted.
+  [[nodiscard]] Bar bar();
+  void lift(const Bar& bar);
   /// Whether the stream waits for the host. No lane may then wait for the stream.
   [[nodiscard]] bool is_barred() const { return lifted_ != bars_; }
+  [[nodiscard]] bool was_ever_barred() const { return bars_ != 0; }
 
  private:
   [[nodiscard]] std::atomic<std::uint32_t>& counter() const;
@@ -34,7 +41,10 @@ class ForeignStream {
   const driver::Context* context_;
   driver::Priority priority_;
   driver::Stream stream_;
-  std::mutex mutex_;
+  /// A thread may wait in the driver for this very stream while it bars it, so lifting has its own.
+  std::mutex barring_;
+  std::mutex lifting_;
+  std::set<std::uint32_t> lifted_early_;
   /// Where the device reads `lifted_`.
   driver::PinnedMemory counter_{nullptr, nullptr};
   std::atomic<std::uint32_t> bars_ = 0;

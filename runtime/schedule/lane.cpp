@@ -84,6 +84,8 @@ void Lane::fill(Node& node, Command&& command) {
   } else if (const auto* const meeting = std::get_if<Meeting>(&command)) {
     node.kind = Node::Kind::meeting;
     node.foreign = meeting->stream;
+    node.after_meeting = node.serial + 1;
+    has_met_ = true;
   } else {
     node.transfer = std::move(std::get<TransferCommand>(command));
     node.kind =
@@ -112,6 +114,14 @@ bool Lane::wait_for_submission(Serial serial) {
   return was_held;
 }
 
+bool Lane::follows_meeting(Serial serial) {
+  if (!has_met_) return false;
+  const std::lock_guard guard{lock_};
+  if (serial >= ring_.end()) return true;
+  const Node* const node = ring_.unfinished(serial);
+  return node != nullptr && node->after_meeting > ring_.begin();
+}
+
 void Lane::make_room() {
   wait_until([this] {
     const std::lock_guard guard{lock_};
@@ -131,11 +141,16 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
   };
   for (const Point point : predecessors) {
     if (point.lane != this) {
+      if (point.lane->has_met_ && !has_retired(point)) {
+        node.after_meeting = node.serial + 1;
+        has_met_ = true;
+      }
       if (!has_finished(point)) watch(point);
       continue;
     }
     Node* const predecessor = ring_.unfinished(point.serial);
     if (predecessor == nullptr) continue;
+    node.after_meeting = std::max(node.after_meeting, predecessor->after_meeting);
     if (node.is_bulk() || predecessor->is_bulk() ||
         (node.transfer && races_with_landing(node, *predecessor))) {
       watch(point);

@@ -41,6 +41,8 @@ class Lane {
                 const Precedence& precedence = {});
   /// Waits until the command is on its stream. Returns whether it was held for something first.
   bool wait_for_submission(Serial serial);
+  /// Whether work on a stream of the program's may still come before the command.
+  [[nodiscard]] bool follows_meeting(Serial serial);
   /// The time since the last command was Funnel's own, and says nothing about the program's pace.
   void discount_pause() { active_at_.store(Ticks::now(), std::memory_order_relaxed); }
 
@@ -101,6 +103,7 @@ class Lane {
   std::atomic<Ticks::time_point> active_at_{};
   std::atomic<bool> needs_attention_ = false;
   std::atomic<bool> waits_on_host_ = false;
+  std::atomic<bool> has_met_ = false;
   std::atomic<std::optional<driver::Priority>> backlog_{};
 
   Device* device_;

@@ -44,6 +44,8 @@ struct Node {
   Serial run = 1;
   /// The last node that took this one as a predecessor.
   Serial last_successor = 0;
+  /// One past the latest meeting that may be among its ancestors, or is itself.
+  Serial after_meeting = 0;
   /// The predecessors that the device itself orders it after.
   boost::container::small_vector<Serial, 6> predecessors;
   /// Held nodes that wait for this one to become ready.
@@ -92,6 +94,7 @@ class Ring {
     node.state = Node::State::held;
     node.serial = node.last_successor = end_++;
     node.run = 1;
+    node.after_meeting = 0;
     node.predecessors.clear();
     return node;
   }

@@ -47,7 +47,7 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
     return;
   }
   if (batch.size() == 1 && batch.front()->kind != Node::Kind::kernel) {
-    submit_alone(*batch.front());
+    submit_alone(*batch.front(), transfers);
     return;
   }
   if (batch.size() > 1) stopwatch_.collect();
@@ -159,7 +159,7 @@ void Submitter::meet(Node& node, std::span<Node* const> transfers) {
   node.state = Node::State::submitted;
 }
 
-void Submitter::submit_alone(Node& node) {
+void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
   const Entries entries = entries_of(node);
   Timeline& timeline = streams_->choose(entries.positions(), node.priority);
   wait_for(entries, timeline);
@@ -167,6 +167,14 @@ void Submitter::submit_alone(Node& node) {
   if (const memory::Transfer* const transfer = node.transfer.get()) {
     if (transfer->direction == memory::Direction::to_host) {
       context_->download(transfer->pinned(), transfer->device, timeline.stream());
+    } else if (transfer->fills_late) {
+      context_->call(
+          [late = node.transfer, land = landings_before(node, *ring_, transfers)] {
+            if (land) land();
+            late->fill();
+          },
+          timeline.stream());
+      context_->upload(transfer->device, transfer->pinned(), timeline.stream());
     } else if (entries.positions().empty() && transfer->host.size >= Uplink::kSmallest) {
       streams_->uplink().upload(transfer->device, transfer->pinned(), timeline.stream());
     } else {

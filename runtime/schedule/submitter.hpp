@@ -40,7 +40,7 @@ class Submitter {
                                   std::optional<std::uint64_t> arguments,
                                   std::optional<driver::Duration> expected);
   [[nodiscard]] Entries entries_of(const Node& node) const;
-  void submit_alone(Node& node);
+  void submit_alone(Node& node, std::span<Node* const> transfers = {});
   void meet(Node& node, std::span<Node* const> transfers);
   void wait_for(const Entries& entries, Timeline& timeline);
 

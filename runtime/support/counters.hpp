@@ -15,7 +15,7 @@
   X(graphs_evicted) X(graph_failures) X(graph_launches) X(patched_nodes) X(stream_waits)           \
   X(pinned_copies) X(staged_copies) X(forwarded_copies) X(bulk_copies) X(planned_updates)         \
   X(graph_copies) X(interop_constructs) X(interop_waits) X(interop_bars) X(handwritten_launches)   \
-  X(priority_tasks)
+  X(priority_tasks) X(late_copies)
 // clang-format on
 
 namespace funnel {

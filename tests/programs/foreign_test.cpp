@@ -51,6 +51,21 @@ TEST_P(Foreign, AStreamFollowsHostTasks) {
   EXPECT_GT(expect_right("behind-event")["interop_bars"], 0U);
 }
 
+TEST_P(Foreign, ANewObjectDoesNotWaitForADestroyedOnesWork) { expect_right("successive-objects"); }
+
+TEST_P(Foreign, AnUploadSeesWhatAStreamWroteToHostMemory) {
+  auto counts = expect_right("host-memory");
+  EXPECT_GT(counts["late_copies"], 0U);
+  EXPECT_EQ(counts["interop_waits"] + counts["inline_waits"], 0U);
+}
+
+TEST_P(Foreign, FreesDoNotWaitForABarredStream) {
+  EXPECT_EQ(expect_right("frees-behind-bar", {{"FUNNEL_EMULATOR_MEMORY", "256"}})["interop_bars"],
+            1U);
+}
+
+TEST_P(Foreign, AScopeKeepsAnUntiedTaskOnItsThread) { expect_right("untied-scope"); }
+
 TEST_P(Foreign, CudartWorksOnTheStream) {
   if (GetParam().emulated()) GTEST_SKIP() << "CUDA's runtime needs a GPU";
   expect_right("cudart");

@@ -162,6 +162,16 @@ TEST_P(Interface, WorkAndThreadsKeepMoving) {
   }
 }
 
+TEST(SmallDevice, GrowingThePoolNeitherStallsNorStarvesOtherThreads) {
+  for (const char* probe : {"map-together", "waiting-for-room"}) {
+    for (int seed = 1; seed <= 3; ++seed) {
+      const Result result =
+          run_under(kEmulator, {"probe", probe}, seed, {{"FUNNEL_EMULATOR_MEMORY", "256"}});
+      ASSERT_EQ(result.status, 0) << probe << ": " << result;
+    }
+  }
+}
+
 TEST_P(Interface, TasksComeBackFromTheSlowPath) {
   const Result result = run({"probe", "way-back"});
   ASSERT_EQ(result.status, 0) << result;

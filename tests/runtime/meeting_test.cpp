@@ -58,8 +58,9 @@ TEST_F(Meetings, ACopyBackHasLandedWhenTheStreamGoesOn) {
   EXPECT_EQ(peek(cells[2]), 71);
 }
 
-TEST_F(Meetings, ABarHoldsTheStreamUntilItIsLifted) {
-  const std::uint32_t bar = stream->bar();
+TEST_F(Meetings, ABarHoldsTheStreamUntilItIsLiftedEvenIfALaterOneIs) {
+  const auto bar = stream->bar();
+  stream->lift(stream->bar());
   on_stream(append(cells[0], cells[0], 1));
   let_free_work_run(lane);
   EXPECT_TRUE(stream->is_barred());
@@ -76,6 +77,9 @@ TEST_F(Meetings, AStreamIsLentAgainOnlyWhenItIsIdle) {
   stream.reset();
   stream = device.foreign_streams.take({});
   EXPECT_NE(stream->handle(), handle);
+  auto* const idle = stream->handle();
+  stream.reset();
+  for (int i = 0; i < 40; ++i) EXPECT_EQ(device.foreign_streams.take({})->handle(), idle);
   open(gate);
   device.context.synchronize(handle);
   EXPECT_EQ(device.foreign_streams.take({})->handle(), handle);

@@ -1,8 +1,11 @@
 #include <cuda_runtime_api.h>
 #include <funnel/funnel.h>
 
+#include <atomic>
 #include <cmath>
 #include <cstring>
+#include <funnel/funnel.hpp>
+#include <span>
 
 #include "foreign.hpp"
 
@@ -156,6 +159,91 @@ void behind_host_task(bool is_detached, Work on_stream) {
   tracked.unmap_and_check();
 }
 
+// The first object's work ends only after that of a later one, which may have its address.
+void successive_objects() {
+  auto* const flag = static_cast<int*>(funnel_pinned_alloc(sizeof(int)));
+  Tracked tracked;
+  for (const int start : {1, 0}) {
+    std::atomic_ref{* flag} = start;
+    omp_interop_t object = omp_interop_none;
+#pragma omp interop init(targetsync : object)
+    funnel::launch(object, await, {1, 1}, funnel::on_device(flag));
+#pragma omp interop destroy(object) nowait
+#pragma omp interop init(targetsync : object)
+    tracked.step_by_launch(1, object);
+#pragma omp interop destroy(object)
+    std::atomic_ref{* flag} = 1;
+#pragma omp taskwait
+  }
+  tracked.unmap_and_check();
+}
+
+// Stream work changes pageable memory, between a copy back and an upload of it.
+template <typename Work>
+void host_memory(Work on_stream) {
+  Tracked tracked;
+  [[maybe_unused]] unsigned* const x = tracked.data();
+  [[maybe_unused]] char link = 0;
+  omp_interop_t object = omp_interop_none;
+#pragma omp interop init(targetsync : object)
+  for (unsigned round = 0; round < 20; ++round) {
+    tracked.step_by_pragma(round);
+#pragma omp target update from(x[ : kLength]) nowait depend(inout : x[0], link)
+#pragma omp interop use(object) nowait depend(inout : link)
+    on_stream(object, tracked);
+#pragma omp interop use(object) nowait depend(inout : link)
+    if (round % 2 == 0) {
+#pragma omp target nowait depend(inout : link)
+      {
+      }
+    }
+#pragma omp target update to(x[ : kLength]) nowait depend(inout : x[0], link)
+  }
+#pragma omp interop destroy(object)
+  tracked.unmap_and_check();
+}
+
+void on_host_memory(omp_interop_t object, Tracked& tracked) {
+  if (funnel::driver_kind() == funnel::DriverKind::emulator) {
+    funnel::launch(object, triple, kGrid, kLength, funnel::on_device(tracked.data()),
+                   tracked.step(2));
+    return;
+  }
+  tracked.step(2);
+  const cudaHostFn_t step = [](void* data) {
+    for (unsigned& value : std::span{static_cast<unsigned*>(data), kLength}) value = 3 * value + 2;
+  };
+  expect("host function", cudaLaunchHostFunc(stream_of(object), step, tracked.data()), cudaSuccess);
+}
+
+// The driver's frees wait for every stream, and this one waits for the thread that frees.
+void frees_behind_bar() {
+  [[maybe_unused]] char link = 0;
+  std::vector<char> large(std::size_t{100} << 20U);
+  char* const data = large.data();
+  const auto map_large = [&](std::size_t size) {
+#pragma omp target map(alloc : data[ : size])
+    data[0] = 1;
+  };
+  map_large(1);
+  void* const pinned = funnel_pinned_alloc(64);
+  void* const on_device = omp_target_alloc(1 << 20, omp_get_default_device());
+  omp_interop_t object = omp_interop_none;
+#pragma omp interop init(targetsync : object)
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  {
+    omp_event_handle_t event{};
+#pragma omp task depend(out : link) detach(event)
+    spin(0);
+#pragma omp interop destroy(object) nowait depend(in : link)
+    map_large(large.size());
+    funnel_pinned_free(pinned);
+    omp_target_free(on_device, omp_get_default_device());
+    omp_fulfill_event(event);
+  }
+}
+
 void by_launch(omp_interop_t object, Tracked& tracked) {
   funnel::launch(object, triple, kGrid, kLength, funnel::mapped(tracked.data(), kLength),
                  tracked.step(2));
@@ -242,6 +330,9 @@ Probes interop_probes() {
           {"no-host-wait", no_host_wait},
           {"behind-task", [] { behind_host_task(false, by_launch); }},
           {"behind-event", [] { behind_host_task(true, by_launch); }},
+          {"successive-objects", successive_objects},
+          {"host-memory", [] { host_memory(on_host_memory); }},
+          {"frees-behind-bar", frees_behind_bar},
           {"cudart", cudart},
           {"cufft", cufft}};
 }

@@ -39,6 +39,13 @@ void fill_on_cpu(const funnel::Grid& grid, char a, double* cells, double b, shor
   }
 }
 
+__host__ __device__ void await_flag(const volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
+
+__global__ void await_on_gpu(const volatile int* flag) { await_flag(flag); }
+
 __global__ void dawdle() {
   for (volatile int round = 0; round < 2000; round = round + 1) {
   }
@@ -52,6 +59,8 @@ extern const funnel::Kernel<int, unsigned*, const unsigned*> copy =
     funnel::kernel<copy_on_gpu, copy_on_cpu>("copy");
 extern const funnel::Kernel<char, double*, double, short> fill_grid =
     funnel::kernel<fill_on_gpu, fill_on_cpu>("fill_grid");
+extern const funnel::Kernel<const volatile int*> await =
+    funnel::kernel<await_on_gpu, await_flag>("await");
 extern const funnel::Kernel<int, unsigned*, unsigned> gpu_only =
     funnel::kernel<triple_on_gpu>("gpu_only");
 

@@ -11,6 +11,8 @@ extern const funnel::Kernel<int, unsigned*, unsigned> triple;
 extern const funnel::Kernel<int, unsigned*, const unsigned*> copy;
 /// (a, cells, b, c): each thread adds a + b + c to its own cell, by way of dynamic shared memory.
 extern const funnel::Kernel<char, double*, double, short> fill_grid;
+/// (flag): ends when it is not 0.
+extern const funnel::Kernel<const volatile int*> await;
 extern const funnel::Kernel<int, unsigned*, unsigned> gpu_only;
 
 /// `triple` through CUDA's runtime, after a pause that lets work which fails to wait get ahead.

@@ -130,6 +130,22 @@ void priorities() {
   tracked.unmap_and_check();
 }
 
+void untied_scope() {
+  for (int round = 0; round < 50; ++round) {
+#pragma omp parallel num_threads(2)
+#pragma omp single
+#pragma omp task untied
+    {
+      const funnel::Priority priority{3};
+      const int thread = omp_get_thread_num();
+      for (int turn = 0; turn < 100; ++turn) {
+#pragma omp taskyield
+        expect("the scope's thread", omp_get_thread_num(), thread);
+      }
+    }
+  }
+}
+
 // Turns are hints: some are never taken, run against the dependences, or are waited for inside.
 void turns() {
   std::vector<Tracked> arrays(4);
@@ -171,6 +187,7 @@ Probes launch_probes() {
           {"scratch", scratch},
           {"shapes", shapes},
           {"priorities", priorities},
+          {"untied-scope", untied_scope},
           {"turns", turns},
           {"unmapped", unmapped},
           {"partly-mapped", [] { launch_once(triple, kGrid, kLength + 1); }},

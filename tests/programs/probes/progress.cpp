@@ -3,6 +3,7 @@
 #include <funnel/funnel.h>
 
 #include <atomic>
+#include <memory>
 #include <vector>
 
 #include "probe.hpp"
@@ -101,6 +102,46 @@ void copies() {
   expect("last", data[size - 1], 6);
 }
 
+// The array takes most of a small device, so there is room for one thread's block only.
+void map_together() {
+  constexpr std::size_t size = std::size_t{160} << 20U;
+  const auto storage = std::make_unique_for_overwrite<char[]>(size);
+  [[maybe_unused]] char* const data = storage.get();
+#pragma omp parallel num_threads(4)
+  for (int round = 0; round < 5; ++round) {
+#pragma omp barrier
+#pragma omp target enter data map(alloc : data[ : size])
+#pragma omp barrier
+#pragma omp target exit data map(release : data[ : size])
+  }
+}
+
+// A thread that waits for room on a full device holds up no other thread's constructs.
+void waiting_for_room() {
+  constexpr std::size_t size = std::size_t{160} << 20U;
+  const auto storage = std::make_unique_for_overwrite<char[]>(2 * size);
+  volatile int* const flag = new_flag();
+  const auto queue = [flag](char* data, std::size_t length, int awaited) {
+#pragma omp target nowait map(alloc : data[ : length]) is_device_ptr(flag)
+    while (*flag < awaited) data[0] = 0;
+  };
+  queue(storage.get(), 1, 0);
+  run_chain(10);
+  std::atomic<bool> queued = false;
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 0) {
+    queue(storage.get(), size, 1);
+    queued = true;
+    queue(storage.get() + size, size, 0);
+  } else {
+    while (!queued) {
+    }
+    spin(20);
+    run_chain(10);
+    *flag = 1;
+  }
+}
+
 // One host task does not keep a long loop of target tasks on the slow path.
 void way_back() {
   unsigned long value = 1, want = 1;
@@ -133,9 +174,8 @@ void way_back() {
 }  // namespace
 
 Probes progress_probes() {
-  return {{"unattended", unattended},
-          {"neighbours", neighbours},
-          {"idle-thread", idle_thread},
-          {"copies", copies},
+  return {{"unattended", unattended},     {"neighbours", neighbours},
+          {"idle-thread", idle_thread},   {"copies", copies},
+          {"map-together", map_together}, {"waiting-for-room", waiting_for_room},
           {"way-back", way_back}};
 }
