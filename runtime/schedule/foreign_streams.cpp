@@ -5,7 +5,7 @@
 namespace funnel::schedule {
 namespace {
 
-constexpr std::size_t kMostKept = 32;
+constexpr std::size_t kMostStreamsKept = 32;
 
 }  // namespace
 
@@ -58,7 +58,7 @@ std::unique_ptr<ForeignStream> ForeignStreams::take_returned(driver::Priority pr
   }
   // The driver lets a destroyed stream finish its work. Freeing a counter would wait for that.
   const auto surplus = std::ranges::find_if_not(returned_, &ForeignStream::was_ever_barred);
-  if (returned_.size() >= kMostKept && surplus != returned_.end()) returned_.erase(surplus);
+  if (returned_.size() >= kMostStreamsKept && surplus != returned_.end()) returned_.erase(surplus);
   return nullptr;
 }
 
