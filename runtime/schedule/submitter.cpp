@@ -85,7 +85,7 @@ bool Submitter::recurs(const Topology& topology) {
 // The streams that kernels need to run side by side cost more to create than their graph does.
 bool Submitter::builds_at_first_sight() {
   if (early_builds_ == kMostEarlyBuilds || shape_.topology().size() < kShortestPack ||
-      !shape_.is_side_by_side()) {
+      !shape_.is_side_by_side() || shape_.suits_packing()) {
     return false;
   }
   ++early_builds_;
