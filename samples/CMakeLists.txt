@@ -7,3 +7,5 @@ if(TARGET CUDA::cublas)
   funnel_add_offload_program(sample-gemm SOURCES gemm.cpp)
   target_link_libraries(sample-gemm PRIVATE CUDA::cublas CUDA::cudart_static)
 endif()
+
+add_subdirectory(sar)

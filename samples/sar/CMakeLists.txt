@@ -1,0 +1,37 @@
+find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
+find_path(STB_INCLUDE_DIR stb/stb_image_write.h REQUIRED)
+
+add_library(funnel_sar_model STATIC
+  model/encode.cpp model/fft.cpp model/filters.cpp model/geometry.cpp model/letters.cpp
+  model/scene.cpp model/verdict.cpp)
+target_include_directories(funnel_sar_model PUBLIC .)
+target_include_directories(funnel_sar_model SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+# The vector operators are separate functions, so only this lets their products and sums fuse.
+target_compile_options(funnel_sar_model PRIVATE -fopenmp -fno-math-errno -ffp-contract=fast)
+target_link_options(funnel_sar_model INTERFACE -fopenmp)
+target_link_libraries(funnel_sar_model PRIVATE funnel_warnings)
+
+# It only parses and prints, and optimising those libraries is slow.
+add_library(funnel_sar_command OBJECT
+  command/compare.cpp command/detect.cpp command/main.cpp command/measure.cpp
+  command/reference.cpp command/report.cpp)
+target_compile_options(funnel_sar_command PRIVATE -O0)
+target_include_directories(funnel_sar_command PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+target_link_libraries(funnel_sar_command PRIVATE
+  funnel funnel_ranks funnel_sar_model fmt::fmt-header-only nlohmann_json::nlohmann_json
+  funnel_warnings)
+
+funnel_add_offload_program(funnel-sar SOURCES
+  pipeline/contexts.cpp pipeline/cpu_former.cpp pipeline/detector.cpp pipeline/device_fft.cpp
+  pipeline/gpu_former.cpp pipeline/pipeline.cpp)
+target_compile_options(funnel-sar PRIVATE -fno-math-errno)
+# The baseline of a context for each thread launches the library's kernels by itself.
+target_include_directories(funnel-sar PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
+target_link_libraries(funnel-sar PRIVATE
+  funnel_sar_command funnel_sar_model funnel_pragmas funnel_ranks funnel_bench_cuda)
+if(TARGET CUDA::cufft)
+  target_compile_definitions(funnel-sar PRIVATE HAS_CUFFT)
+  target_link_libraries(funnel-sar PRIVATE CUDA::cufft)
+endif()
+
+funnel_compile_by_folder(funnel_sar_model funnel_sar_command funnel-sar)

@@ -1,0 +1,32 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "command/commands.hpp"
+#include "command/output_file.hpp"
+#include "model/encode.hpp"
+#include "pipeline/pipeline.hpp"
+
+namespace funnel::sar {
+
+Report write_reference(const Options& options) {
+  const OutputFile file{*options.reference_image};
+  const Scene scene{options.scale};
+  const Shape& shape = scene.shape();
+  const Settings settings{options.settings.formation, Detection::cpu, options.settings.threads};
+  const std::vector<double> frame = Pipeline{scene, settings}.picture(Exposure{});
+  file.write(as_npy(shape, frame));
+
+  const double sum = std::accumulate(frame.begin(), frame.end(), 0.0);
+  const auto peak = static_cast<std::size_t>(std::ranges::max_element(frame) - frame.begin());
+  const std::size_t row = peak / shape.columns, column = peak % shape.columns;
+  Report report = begin_report(options, shape);
+  report.text += fmt::format("Wrote {}: the sum is {:.0f}, and the maximum {:.3f} at ({}, {}).\n",
+                             *options.reference_image, sum, frame[peak], row, column);
+  report.json["sum"] = sum;
+  report.json["maximum"] = {{"value", frame[peak]}, {"row", row}, {"column", column}};
+  return report;
+}
+
+}  // namespace funnel::sar

@@ -1,0 +1,47 @@
+// KISS FFT, with a transform in each lane of the CPU's vector registers.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "model/complex.hpp"
+
+namespace funnel::sar {
+
+/// Neither direction divides by the length.
+enum class Transform : std::uint8_t { none, forward, inverse };
+
+/// One thread at a time may use it.
+class Fft {
+ public:
+  static constexpr unsigned kLanes = 8;
+
+  /// The values of all lanes at one index.
+  struct alignas(64) Values {
+    [[nodiscard]] Complex get(unsigned lane) const { return {re[lane], im[lane]}; }
+    void set(unsigned lane, Complex value) {
+      re[lane] = value.re;
+      im[lane] = value.im;
+    }
+
+    double re[kLanes];
+    double im[kLanes];
+  };
+
+  Fft(unsigned length, Transform transform);
+
+  [[nodiscard]] std::span<Values> input() { return input_; }
+  std::span<const Values> run();
+
+  /// Transforms, in place, lines that follow each other.
+  void run(std::span<Complex> lines);
+
+ private:
+  std::vector<Values> input_;
+  std::vector<Values> output_;
+  std::function<void(const Values*, Values*)> run_;
+};
+
+}  // namespace funnel::sar

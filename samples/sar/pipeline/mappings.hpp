@@ -1,0 +1,49 @@
+#pragma once
+
+#include <omp.h>
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace funnel::sar {
+
+/// Keeps arrays on the default device for as long as it lives. Each call gives the device address.
+class Mappings {
+ public:
+  Mappings() = default;
+  Mappings(const Mappings&) = delete;
+  Mappings& operator=(const Mappings&) = delete;
+
+  ~Mappings() {
+    for (const auto bytes : all_) {
+      [[maybe_unused]] const std::byte* const data = bytes.data();
+#pragma omp target exit data map(release : data[ : bytes.size()])
+    }
+  }
+
+  template <typename T>
+  T* copy(std::span<T> values) {
+    [[maybe_unused]] T* const data = values.data();
+#pragma omp target enter data map(to : data[ : values.size()])
+    return keep(values);
+  }
+
+  template <typename T>
+  T* allocate(std::span<T> values) {
+    [[maybe_unused]] T* const data = values.data();
+#pragma omp target enter data map(alloc : data[ : values.size()])
+    return keep(values);
+  }
+
+ private:
+  template <typename T>
+  T* keep(std::span<T> values) {
+    all_.push_back(std::as_bytes(values));
+    return static_cast<T*>(omp_get_mapped_ptr(values.data(), omp_get_default_device()));
+  }
+
+  std::vector<std::span<const std::byte>> all_;
+};
+
+}  // namespace funnel::sar
