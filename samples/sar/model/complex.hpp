@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 namespace funnel::sar {
 
 /// Unlike `std::complex`, it is loaded in one piece, and a product does not look for infinities.
@@ -15,5 +17,7 @@ struct alignas(16) Complex {
   double re;
   double im;
 };
+
+inline Complex turn(double angle) { return {std::cos(angle), std::sin(angle)}; }
 
 }  // namespace funnel::sar

@@ -11,8 +11,6 @@ namespace {
 /// A sample is spread over its nearest column, and this many on each side.
 constexpr unsigned kReach = 8;
 
-Complex turn(double angle) { return {std::cos(angle), std::sin(angle)}; }
-
 double alternating(unsigned index) { return index % 2 == 0 ? 1 : -1; }
 
 template <typename Entry>
@@ -36,8 +34,7 @@ std::vector<Complex> deramp_table(const Geometry& geometry) {
   const Shape& shape = geometry.shape();
   std::vector<Complex> chirp;
   for (unsigned i = 0; i < shape.samples; ++i) {
-    const auto value = geometry.echo(geometry.range(), i) * alternating(i);
-    chirp.push_back({value.real(), value.imag()});
+    chirp.push_back(geometry.echo(geometry.range(), i) * alternating(i));
   }
   // It lacks the signs after a centred transform, and so does the pulse that it multiplies.
   Fft{shape.samples, Transform::forward}.run(chirp);

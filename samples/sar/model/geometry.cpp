@@ -63,13 +63,13 @@ double Geometry::column_of(unsigned i, unsigned j) const {
   return (range_wavenumber(i, j) - least_wavenumber_) * half_depth() / kPi + kMargin;
 }
 
-std::complex<double> Geometry::echo(double distance, unsigned i) const {
+Complex Geometry::echo(double distance, unsigned i) const {
   const double time = first_time_ + i * kSampleTime;
   const double delay = time - 2 * distance / kLight;
-  if (delay < 0 || delay > kPulseLength) return 0;
+  if (delay < 0 || delay > kPulseLength) return {};
   const double cycles = (kCarrier - kHalfBandwidth) * delay +
                         kHalfBandwidth / kPulseLength * delay * delay - kCarrier * time;
-  return std::polar(1.0, 2 * kPi * cycles);
+  return turn(2 * kPi * cycles);
 }
 
 }  // namespace funnel::sar

@@ -1,8 +1,9 @@
 // The radar, the scene and the sizes that follow from a scale. Units are metres and seconds.
 #pragma once
 
-#include <complex>
 #include <numbers>
+
+#include "model/complex.hpp"
 
 namespace funnel::sar {
 
@@ -54,7 +55,7 @@ class Geometry {
   [[nodiscard]] double column_of(unsigned i, unsigned j) const;
 
   /// The baseband chirp that returns from a unit reflector.
-  [[nodiscard]] std::complex<double> echo(double distance, unsigned i) const;
+  [[nodiscard]] Complex echo(double distance, unsigned i) const;
 
  private:
   unsigned scale_;

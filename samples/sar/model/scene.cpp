@@ -41,8 +41,7 @@ std::vector<Complex> reflect(const Geometry& geometry) {
             (scale + 11) / 2 + geometry.half_width() * (2 * b * pixels_apart / shape.rows - 1);
         const double distance = std::hypot(geometry.range() + x, y - geometry.pulse_position(j));
         for (unsigned i = 0; i < shape.samples; ++i) {
-          const auto echo = geometry.echo(distance, i);
-          pulse[i] = pulse[i] + Complex{echo.real(), echo.imag()};
+          pulse[i] = pulse[i] + geometry.echo(distance, i);
         }
       }
     }

@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <stdexcept>
+#include <utility>
 
 #include "cuda/cuda.hpp"
 #include "pipeline/detector.hpp"
@@ -26,9 +27,9 @@ class Searcher {
   void queue(Slot& slot, std::size_t first, std::size_t count) const {
     copy(regions_.data(), slot.regions.data() + first * kTilePixels, count * kTilePixels);
     for (std::size_t i = 0; i < count; ++i) {
-      score_(stream_[0], scores_.grid, regions_.data() + i * kTilePixels, templates_.data(),
-             kOneRegion, scores_.grid.blocks.x, partial_.data());
-      pick_(stream_[0], picks_.grid, partial_.data(), scores_.grid.blocks.x, matches_.data() + i);
+      clear_(stream_[0], clearing_.grid, matches_.data() + i, 1);
+      score_(stream_[0], scoring_.grid, regions_.data() + i * kTilePixels, templates_.data(),
+             kOneRegion, scoring_.grid.blocks.x, matches_.data() + i);
     }
     copy(slot.matches.data() + first, matches_.data(), count);
   }
@@ -44,12 +45,11 @@ class Searcher {
   }
 
   cuda::Streams stream_{1};
-  kernels::ScorePlan scores_ = kernels::plan_scores(kOneRegion);
-  kernels::PickPlan picks_ = kernels::plan_pick(kOneRegion);
-  decltype(cuda::Function{*scores_.kernel}) score_{*scores_.kernel};
-  decltype(cuda::Function{*picks_.kernel}) pick_{*picks_.kernel};
+  kernels::ClearPlan clearing_ = kernels::plan_clear(1);
+  kernels::ScorePlan scoring_ = kernels::plan_scores(kOneRegion);
+  decltype(cuda::Function{*clearing_.kernel}) clear_{*clearing_.kernel};
+  decltype(cuda::Function{*scoring_.kernel}) score_{*scoring_.kernel};
   cuda::Array<double> templates_{kTemplates * kTemplatePixels};
-  cuda::Array<Match> partial_{scores_.grid.blocks.x};
   cuda::Array<double> regions_;
   cuda::Array<Match> matches_;
 };
