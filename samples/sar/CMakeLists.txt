@@ -18,7 +18,7 @@ add_library(funnel_sar_command OBJECT
 target_compile_options(funnel_sar_command PRIVATE -O0)
 target_include_directories(funnel_sar_command PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 target_link_libraries(funnel_sar_command PRIVATE
-  funnel funnel_ranks funnel_sar_model fmt::fmt-header-only nlohmann_json::nlohmann_json
+  funnel_kernels funnel_ranks funnel_sar_model fmt::fmt-header-only nlohmann_json::nlohmann_json
   funnel_warnings)
 
 funnel_add_offload_program(funnel-sar SOURCES

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <funnel/kernels/correlate.hpp>
 
 #include "command/measure.hpp"
 
@@ -54,17 +55,23 @@ void add_table(const Measurements& all, Report& report) {
                              "x 1 core", "x all", "Application", "x 1 core", "x all", "Result");
   for (std::size_t row = 0; row < all.size(); ++row) {
     const Configuration& configuration = kConfigurations[row];
+    const Measurement& result = all[row];
     const char* const formed = name_of(configuration.formation);
     report.text += fmt::format("{:<20}{:>7}", configuration.name, formed);
     Json& entry = report.json["configurations"][row];
-    entry = {{"name", configuration.name}, {"formation", formed}, {"skipped", !all[row]}};
-    if (!all[row]) {
+    entry = {{"name", configuration.name}, {"formation", formed}, {"skipped", result.is_skipped}};
+    if (result.is_skipped) {
       report.text += "  skipped: it needs an NVIDIA GPU\n";
       continue;
     }
-    const Measurement& result = *all[row];
+    if (!result.error.empty()) {
+      report.text += "  FAILED\n";
+      entry["error"] = result.error;
+      report.failure += fmt::format("\n  {}: {}", configuration.name, result.error);
+      continue;
+    }
     const auto against = [&](std::size_t baseline, auto time) {
-      return time(*all[baseline]) / time(result);
+      return time(all[baseline]) / time(result);
     };
     report.text +=
         fmt::format("{:>11.3f}{:>11.3f}{:>9.1f}{:>11.2f}{:>13.3f}{:>9.1f}{:>11.2f}  {}\n",
@@ -78,17 +85,20 @@ void add_table(const Measurements& all, Report& report) {
                   {"application_seconds", result.application_seconds},
                   {"formation_steps", as_json(result.formation)},
                   {"detection_steps", as_json(result.detection)}});
-    if (!result.is_right) report.failure = "a configuration's sightings were wrong; see the table";
+    if (!result.is_right) {
+      report.failure += fmt::format("\n  {}: wrong sightings", configuration.name);
+    }
   }
+  if (!report.failure.empty()) report.failure.insert(0, "not every configuration works");
 }
 
 void add_goals(const Measurements& all, Report& report) {
   report.text += fmt::format("\n{:<52}{:>10}{:>8}\n", "Speed of per-thread", "Ratio", "Goal");
   for (const Goal& goal : kGoals) {
     Json entry{{"name", goal.name}, {"goal", goal.ratio}, {"ratio", nullptr}, {"met", nullptr}};
-    std::string ratio_text = "-", verdict = "not judged without a GPU";
-    if (all[goal.baseline]) {
-      const double ratio = goal.time(*all[goal.baseline]) / goal.time(*all[goal.row]);
+    std::string ratio_text = "-", verdict = has_gpu() ? "not measured" : "not judged without a GPU";
+    if (all[goal.baseline].has_times() && all[goal.row].has_times()) {
+      const double ratio = goal.time(all[goal.baseline]) / goal.time(all[goal.row]);
       entry["ratio"] = ratio;
       ratio_text = fmt::format("{:.2f}", ratio);
       if (has_gpu()) {
@@ -104,22 +114,22 @@ void add_goals(const Measurements& all, Report& report) {
 
 std::string steps_text(const Measurements& all) {
   std::string text = fmt::format("\n{:<27}", "Steps of detection, in ms");
-  for (const Lap& lap : all[kOneCore]->detection.laps) text += fmt::format("{:>14}", lap.name);
+  for (const Lap& lap : all[kOneCore].detection.laps) text += fmt::format("{:>14}", lap.name);
   for (std::size_t row = 0; row < all.size(); ++row) {
-    if (!all[row] || kConfigurations[row].detection == Detection::cpu) continue;
+    if (!all[row].has_times() || kConfigurations[row].detection == Detection::cpu) continue;
     text += fmt::format("\n{:<20}{:>7}", kConfigurations[row].name,
                         name_of(kConfigurations[row].formation));
-    for (const Lap& lap : all[row]->detection.laps)
+    for (const Lap& lap : all[row].detection.laps)
       text += fmt::format("{:>14.3f}", 1e3 * lap.seconds);
   }
 
   text += fmt::format("\n\n{:<27}{:>14}{:>14}{:>14}\n", "Steps of formation, in ms", "1 core",
                       "all cores", "gpu");
   // The GPU's steps include the CPU's, whose times include their transforms.
-  for (const Lap& step : all[kAllOnGpu]->formation.laps) {
+  for (const Lap& step : all[kAllOnGpu].formation.laps) {
     text += fmt::format("{:<27}", step.name);
     for (const std::size_t row : {kOneCore, kAllCores, kAllOnGpu}) {
-      const auto& laps = all[row]->formation.laps;
+      const auto& laps = all[row].formation.laps;
       const auto lap = std::ranges::find(laps, step.name, &Lap::name);
       text += lap == laps.end() ? fmt::format("{:>14}", "-")
                                 : fmt::format("{:>14.3f}", 1e3 * lap->seconds);
@@ -146,6 +156,12 @@ Report compare(const Options& options) {
       {{"seed", options.stream.seed}, {"images", options.stream.end}, {"letters", letters}});
   add_table(all, report);
   add_goals(all, report);
+  // The ratios mean little without the speed of the code that they are taken against.
+  const kernels::Search search{
+      {kTileSide, kTileSide}, letters, {kTemplateSide, kTemplateSide}, kTemplates};
+  const double rate = search.flops() / all[kOneCore].detection.seconds / 1e9;
+  report.text += fmt::format("One core detects at {:.1f} GFLOP/s.\n", rate);
+  report.json["one_core_gflops"] = rate;
   report.text += steps_text(all);
   return report;
 }

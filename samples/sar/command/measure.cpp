@@ -2,6 +2,8 @@
 
 #include <omp.h>
 
+#include <stdexcept>
+
 #include "command/progress.hpp"
 #include "median.hpp"
 #include "pipeline/pipeline.hpp"
@@ -68,11 +70,17 @@ Measurements measure(const Scene& scene, const Options& options) {
   for (const Configuration& configuration : kConfigurations) {
     progress.show(all.size(), configuration.name);
     auto& result = all.emplace_back();
-    if (configuration.detection == Detection::contexts && !has_gpu()) continue;
+    result.is_skipped = configuration.detection == Detection::contexts && !has_gpu();
+    if (result.is_skipped) continue;
     set_mode(configuration.mode);
     const int threads = configuration.has_one_thread ? 1 : options.settings.threads;
-    result = measure_one(scene, options,
-                         {configuration.formation, configuration.detection, threads}, first);
+    try {
+      result = measure_one(scene, options,
+                           {configuration.formation, configuration.detection, threads}, first);
+    } catch (const std::runtime_error& error) {
+      if (configuration.detection == Detection::cpu) throw;
+      result.error = error.what();
+    }
   }
   return all;
 }

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <funnel/funnel.hpp>
-#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -41,6 +41,11 @@ struct Timing {
 };
 
 struct Measurement {
+  [[nodiscard]] bool has_times() const { return !is_skipped && error.empty(); }
+
+  /// It needs a GPU, and there is none.
+  bool is_skipped = false;
+  std::string error;
   Timing formation;
   Timing detection;
   /// For each image of the stream.
@@ -49,8 +54,8 @@ struct Measurement {
   bool is_right = true;
 };
 
-/// One for each configuration; none where it cannot run.
-using Measurements = std::vector<std::optional<Measurement>>;
+/// One for each configuration. Those on the CPU alone are always measured.
+using Measurements = std::vector<Measurement>;
 
 [[nodiscard]] Measurements measure(const Scene& scene, const Options& options);
 
