@@ -156,6 +156,7 @@ TEST(Sar, RunsWithoutADevice) {
   const Result result = sar(kSmall + arguments, kEmulator, {{"OMP_TARGET_OFFLOAD", "disabled"}});
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.out, HasSubstr("Found 12 of 12"));
+  EXPECT_THAT(result.out, HasSubstr("Device: none"));
 }
 
 TEST(Sar, RanksFindWhatOneProcessFinds) {

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <omp.h>
 
 #include <funnel/funnel.hpp>
 
@@ -8,8 +7,7 @@
 namespace funnel::sar {
 
 Report begin_report(const Options& options, const Shape& shape) {
-  const bool offloads = omp_get_default_device() < omp_get_num_devices();
-  const std::string device = offloads ? device_name() : "none";
+  const std::string device = offloads() ? device_name() : "none";
   Report report;
   report.text = fmt::format(
       "SAR at scale {}: {} pulses of {} samples, images of {} x {}\nThreads: {}. Device: {}.\n",

@@ -1,5 +1,7 @@
 // One thread queues the whole of an image's formation, and does not wait for it. The tasks form a
 // chain, through a dependence on the image's workspace.
+#include <omp.h>
+
 #include <exception>
 
 #include "pipeline/device_fft.hpp"

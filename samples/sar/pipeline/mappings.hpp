@@ -1,7 +1,5 @@
 #pragma once
 
-#include <omp.h>
-
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -40,7 +38,11 @@ class Mappings {
   template <typename T>
   T* keep(std::span<T> values) {
     all_.push_back(std::as_bytes(values));
-    return static_cast<T*>(omp_get_mapped_ptr(values.data(), omp_get_default_device()));
+    // Unlike omp_get_mapped_ptr, this also answers where target regions fall back to the host.
+    T *data = values.data(), *there = nullptr;
+#pragma omp target data use_device_ptr(data)
+    there = data;
+    return there;
   }
 
   std::vector<std::span<const std::byte>> all_;

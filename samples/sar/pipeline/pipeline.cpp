@@ -1,14 +1,16 @@
 #include "pipeline/pipeline.hpp"
 
+#include <funnel/lane.hpp>
+
 #include "pipeline/detector.hpp"
 #include "pipeline/former.hpp"
 #include "pipeline/mappings.hpp"
 
 namespace funnel::sar {
 
-bool has_gpu() {
-  return omp_get_default_device() < omp_get_num_devices() && driver_kind() == DriverKind::nvidia;
-}
+bool offloads() { return lane() != omp_interop_none; }
+
+bool has_gpu() { return offloads() && driver_kind() == DriverKind::nvidia; }
 
 class Pipeline::Stages {
  public:

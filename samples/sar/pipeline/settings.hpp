@@ -19,7 +19,10 @@ struct Settings {
   int threads = 1;
 };
 
-/// Whether target regions run on a real GPU.
+/// Whether target regions run on a device, which may be the emulator.
+[[nodiscard]] bool offloads();
+
+/// Whether they run on a real GPU.
 [[nodiscard]] bool has_gpu();
 
 /// Whether `Formation::gpu` transforms there too.
