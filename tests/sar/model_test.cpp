@@ -58,9 +58,9 @@ TEST(SarModel, TransformsMatchTheirDefinition) {
   constexpr unsigned kLines = Fft::kLanes + 3;
   for (const unsigned length : {2U, 60U, 2 * 67U}) {
     for (const Transform transform : {Transform::forward, Transform::inverse}) {
-      std::vector<Complex> input;
-      for (unsigned i = 0; i < kLines * length; ++i) {
-        input.push_back({Random{0, 0}.unit(i), Random{0, 1}.unit(i)});
+      std::vector<Complex> input(kLines * length);
+      for (unsigned i = 0; i < input.size(); ++i) {
+        input[i] = {Random{0, 0}.unit(i), Random{0, 1}.unit(i)};
       }
       auto output = input;
       Fft{length, transform}.run(output);

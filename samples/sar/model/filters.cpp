@@ -32,9 +32,9 @@ double ramp(const Geometry& geometry, unsigned i, double position) {
 
 std::vector<Complex> deramp_table(const Geometry& geometry) {
   const Shape& shape = geometry.shape();
-  std::vector<Complex> chirp;
+  std::vector<Complex> chirp(shape.samples);
   for (unsigned i = 0; i < shape.samples; ++i) {
-    chirp.push_back(geometry.echo(geometry.range(), i) * alternating(i));
+    chirp[i] = geometry.echo(geometry.range(), i) * alternating(i);
   }
   // It lacks the signs after a centred transform, and so does the pulse that it multiplies.
   Fft{shape.samples, Transform::forward}.run(chirp);

@@ -20,6 +20,7 @@ class TeamDetector final : public Detector {
     // Inside a parallel construct, `declare variant` makes funnel::correlate a task on the GPU.
 #pragma omp parallel num_threads(threads_)
     {
+      // NOLINTNEXTLINE(bugprone-branch-clone): the check does not look into pragmas
       if (detection_ == Detection::gpu) {
 #pragma omp for nowait
         for (std::size_t i = 0; i < count; ++i) {

@@ -117,7 +117,8 @@ class Pipeline::Stages {
     [[maybe_unused]] const std::size_t pixels = slot.region_count() * kTilePixels;
     if (searches_on_device_ && !forms_on_device_) {
 #pragma omp target update to(regions[ : pixels])
-    } else if (forms_on_device_ && !searches_on_device_) {
+    }
+    if (forms_on_device_ && !searches_on_device_) {
 #pragma omp target update from(regions[ : pixels])
     }
   }
