@@ -39,12 +39,4 @@ cmake_path(GET libomptarget FILENAME libomptarget_name)
 file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 file(CREATE_LINK ${libomptarget} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${libomptarget_name} SYMBOLIC)
 
-add_executable(funnel_cli cli/main.cpp cli/run.cpp)
-set_target_properties(funnel_cli PROPERTIES OUTPUT_NAME funnel)
-funnel_compile_by_folder(funnel_cli)
-target_compile_definitions(funnel_cli PRIVATE
-  FUNNEL_VERSION="${PROJECT_VERSION}" FUNNEL_LLVM_LIBRARY_DIR="${FUNNEL_LLVM_LIBRARY_DIR}")
-target_link_libraries(funnel_cli PRIVATE CLI11::CLI11 fmt::fmt-header-only funnel_warnings)
-# Optimising CLI11 takes longer than everything that it could save.
-target_compile_options(funnel_cli PRIVATE -O0)
-add_dependencies(funnel_cli funnel)
+add_subdirectory(cli)

@@ -4,6 +4,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace CLI {
 class App;
@@ -26,6 +27,10 @@ class Error : public std::runtime_error {
 
 /// The arguments from the first "--" on. CLI11 never sees them, since it rewrites some values.
 using Verbatim = std::span<char* const>;
+
+/// The program and its arguments: what `command` has left over, and then `verbatim`.
+[[nodiscard]] std::vector<std::string> program_and_arguments(const CLI::App& command,
+                                                             Verbatim verbatim);
 
 void add_run(CLI::App& app, Verbatim verbatim);
 

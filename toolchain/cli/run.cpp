@@ -1,104 +1,88 @@
 // `funnel run`: becomes the given program, with the runtime preloaded.
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
-#include <filesystem>
 #include <memory>
-#include <string>
-#include <system_error>
-#include <vector>
 
+#include "child.hpp"
 #include "commands.hpp"
+#include "installation.hpp"
+#include "mps.hpp"
+#include "ranks.hpp"
 
 namespace funnel::cli {
 namespace {
 
-namespace fs = std::filesystem;
+struct RunOptions {
+  Environment settings;
+  bool mps = false;
+  bool all_gpus = false;
+};
 
-fs::path find_runtime() {
-  fs::path library =
-      fs::canonical("/proc/self/exe").parent_path().parent_path() / "lib/libfunnel.so";
-  if (!fs::exists(library)) {
-    throw Error{
-        Status::failure,
-        fmt::format("{} is missing; keep Funnel's bin/ and lib/ side by side", library.string())};
-  }
-  return library;
-}
-
-// The loader splits LD_PRELOAD at spaces and colons, and has no quoting. A folder with those in its
-// path is named through a descriptor instead, which the program's children can reach as well.
-std::string preloadable_name(const fs::path& library) {
-  if (library.string().find_first_of(" :$") == std::string::npos) return library;
-  constexpr int above_those_of_scripts = 200;
-  const int folder = open(library.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
-  const int kept = folder < 0 ? -1 : fcntl(folder, F_DUPFD, above_those_of_scripts);
-  if (kept < 0) throw std::system_error{errno, std::generic_category(), library.parent_path()};
-  return fmt::format("/proc/{}/fd/{}/{}", getpid(), kept, library.filename().string());
-}
-
-void append_to_list(const char* variable, const std::string& item) {
-  const char* old = std::getenv(variable);
-  const bool empty = old == nullptr || *old == '\0';
-  setenv(variable, (empty ? item : fmt::format("{}:{}", old, item)).c_str(), 1);
-}
-
-[[noreturn]] void become(std::vector<std::string> command) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (auto& argument : command) arguments.push_back(argument.data());
-  arguments.push_back(nullptr);
-  execvp(arguments.front(), arguments.data());
-
-  const int error = errno;
-  const bool missing = error == ENOENT || error == ENOTDIR;
-  throw Error{missing ? Status::not_found : Status::not_executable,
-              fmt::format("cannot run '{}': {}; {}", command.front(), std::strerror(error),
-                          missing ? "give the path of a built program, such as ./a.out"
-                                  : "it must be a program with permission to execute")};
-}
-
-// The "--" before the program may be left out; one after it belongs to the program.
-std::vector<std::string> program_and_arguments(std::vector<std::string> words, Verbatim verbatim) {
-  if (!words.empty() && words.front().starts_with('-')) {
-    throw Error{Status::usage,
-                fmt::format("run has no option '{}'; see 'funnel run --help'", words.front())};
-  }
-  if (words.empty() && !verbatim.empty()) verbatim = verbatim.subspan(1);
-  words.insert(words.end(), verbatim.begin(), verbatim.end());
-  if (words.empty()) {
-    throw Error{Status::usage, "no program to run; use 'funnel run [--mode M] -- PROGRAM ARGS'"};
-  }
-  return words;
-}
-
-[[noreturn]] void run(const std::string& mode, std::vector<std::string> command) {
-  // Last in the list: a sanitizer's runtime insists on being first.
-  append_to_list("LD_PRELOAD", preloadable_name(find_runtime()));
-  // Debian's clang gives its programs no rpath to libomptarget.
-  append_to_list("LD_LIBRARY_PATH", FUNNEL_LLVM_LIBRARY_DIR);
-  if (!mode.empty()) setenv("FUNNEL_MODE", mode.c_str(), 1);
+[[noreturn]] void run(const RunOptions& options, Command command) {
+  const Environment runtime = preloading();
+  // First, so that the daemon serves the GPUs of all ranks.
+  if (options.mps) set_variables(join_mps());
+  if (!options.all_gpus) set_variables(device_of_this_rank());
+  set_variables(runtime);
+  set_variables(options.settings);
   become(std::move(command));
 }
 
 }  // namespace
 
+// The "--" before the program may be left out; one after it belongs to the program.
+Command program_and_arguments(const CLI::App& command, Verbatim verbatim) {
+  Command words = command.remaining();
+  if (!words.empty() && words.front().starts_with('-')) {
+    throw Error{Status::usage, fmt::format("{0} has no option '{1}'; see 'funnel {0} --help'",
+                                           command.get_name(), words.front())};
+  }
+  if (words.empty() && !verbatim.empty()) verbatim = verbatim.subspan(1);
+  words.insert(words.end(), verbatim.begin(), verbatim.end());
+  if (words.empty()) {
+    throw Error{Status::usage,
+                fmt::format("no program to run; use 'funnel {} [OPTIONS] -- PROGRAM ARGS'",
+                            command.get_name())};
+  }
+  return words;
+}
+
 void add_run(CLI::App& app, Verbatim verbatim) {
-  const auto mode = std::make_shared<std::string>();
+  const auto options = std::make_shared<RunOptions>();
   CLI::App* command =
       app.add_subcommand("run", "Run an already built OpenMP program through Funnel");
-  command->add_option("--mode", *mode, "Who submits work (default: FUNNEL_MODE, or per-thread)")
+  command
+      ->add_option_function<std::string>(
+          "--mode", [=](const std::string& mode) { options->settings["FUNNEL_MODE"] = mode; },
+          "Who submits work (default: FUNNEL_MODE, or per-thread)")
       ->check(CLI::IsMember({"per-thread", "master-only", "off"}));
+  command->add_flag("--mps", options->mps,
+                    "Let processes share the GPU at the same time, through NVIDIA's MPS");
+  command->add_flag("--all-gpus", options->all_gpus,
+                    "Leave an MPI rank all GPUs, instead of giving it one");
+  command->add_flag_callback(
+      "--report", [=] { options->settings["FUNNEL_REPORT"] = "-"; },
+      "Print where each pragma's time went, on standard error");
+  const auto add_file = [&](const char* option, const char* name, const char* help) {
+    // The program, or a launcher in between, may change its folder.
+    const auto set = [=](const std::string& file) {
+      if (file.empty()) throw CLI::ValidationError{option, "needs the name of a file"};
+      options->settings[name] = fs::absolute(file);
+    };
+    command->add_option_function<std::string>(option, set, help)->type_name("FILE");
+  };
+  add_file("--trace", "FUNNEL_TRACE", "Write a trace for Perfetto or Chrome, as JSON");
+  add_file("--timeline", "FUNNEL_TIMELINE", "Draw the timeline, as SVG");
+  add_file("--graph", "FUNNEL_GRAPH", "Write the task graph, for Graphviz");
   command->prefix_command();
   command->footer(
-      "The program follows the options: funnel run [--mode M] -- PROGRAM ARGS\n\n"
-      "Example:\n  funnel run --mode master-only -- ./solver --steps 100");
-  command->callback([=] { run(*mode, program_and_arguments(command->remaining(), verbatim)); });
+      "The program follows the options: funnel run [OPTIONS] -- PROGRAM ARGS\n\n"
+      "Examples:\n"
+      "  funnel run --mode master-only -- ./solver --steps 100\n"
+      "  funnel run --report --trace solver.json -- ./solver\n"
+      "  mpirun -n 8 funnel run --mps -- ./solver");
+  command->callback([=] { run(*options, program_and_arguments(*command, verbatim)); });
 }
 
 }  // namespace funnel::cli

@@ -1,0 +1,9 @@
+funnel_add_offload_program(bench-processes-client SOURCES client.cpp)
+target_link_libraries(bench-processes-client PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(bench-processes main.cpp)
+target_include_directories(bench-processes PRIVATE ..)
+# It only starts programs and prints.
+target_compile_options(bench-processes PRIVATE -O0)
+target_link_libraries(bench-processes PRIVATE funnel_children funnel_warnings)
+add_dependencies(bench-processes bench-processes-client funnel_cli)

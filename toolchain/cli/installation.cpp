@@ -1,0 +1,72 @@
+#include "installation.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "commands.hpp"
+#include "text.hpp"
+
+namespace funnel::cli {
+namespace {
+
+fs::path find_runtime() {
+  fs::path library = installed("lib/libfunnel.so");
+  if (!fs::exists(library)) {
+    throw Error{
+        Status::failure,
+        fmt::format("{} is missing; keep Funnel's bin/ and lib/ side by side", library.string())};
+  }
+  return library;
+}
+
+// The loader splits LD_PRELOAD at spaces and colons, and has no quoting. A folder with those in its
+// path is named through a descriptor instead, which the program's children can reach as well.
+std::string preloadable_name(const fs::path& library) {
+  if (library.string().find_first_of(" :$") == std::string::npos) return library;
+  constexpr int above_those_of_scripts = 200;
+  const int folder = open(library.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+  const int kept = folder < 0 ? -1 : fcntl(folder, F_DUPFD, above_those_of_scripts);
+  if (kept < 0) throw std::system_error{errno, std::generic_category(), library.parent_path()};
+  return fmt::format("/proc/{}/fd/{}/{}", getpid(), kept, library.filename().string());
+}
+
+Environment::value_type appended(const char* name, const std::string& item) {
+  const std::string old = variable(name);
+  return {name, old.empty() ? item : fmt::format("{}:{}", old, item)};
+}
+
+}  // namespace
+
+fs::path installed(const fs::path& part) {
+  return fs::canonical("/proc/self/exe").parent_path().parent_path() / part;
+}
+
+Environment preloading() {
+  // Last in the list: a sanitizer's runtime insists on being first. Debian's clang gives its
+  // programs no rpath to libomptarget.
+  return {appended("LD_PRELOAD", preloadable_name(find_runtime())),
+          appended("LD_LIBRARY_PATH", FUNNEL_LLVM_LIBRARY_DIR)};
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  const bool is_path = name.find('/') != std::string::npos;
+  for (const auto& folder : is_path ? Command{""} : split(variable("PATH"), ':')) {
+    const fs::path file = fs::path{folder} / name;
+    if (access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file)) return fs::absolute(file);
+  }
+  return std::nullopt;
+}
+
+std::string contents_of(const fs::path& file) {
+  try {
+    return Descriptor{open(file.c_str(), O_RDONLY | O_CLOEXEC), {}}.read();
+  } catch (const std::system_error& error) {
+    throw Error{Status::failure,
+                fmt::format("cannot read '{}': {}", file.string(), error.code().message())};
+  }
+}
+
+}  // namespace funnel::cli
