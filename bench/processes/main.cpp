@@ -153,6 +153,7 @@ void measure(const Options& options, Result& result) {
 
 void print_json(const std::vector<Result>& results) {
   std::vector<std::string> ways;
+  ways.reserve(results.size());
   for (const Result& result : results) {
     ways.push_back(fmt::format(
         R"(  {{"name": "{}", "processes": {}, "threads": {}, "mps": {:?}, "us_per_kernel": [{}], )"
