@@ -72,6 +72,11 @@ Context::Context(const Table& table, CUdevice device) : table_{&table}, device_{
 Context::~Context() { table_->primary_ctx_release(device_); }
 
 void Context::fail(CUresult result, const char* call) const {
+  // After a kernel's fault this returns at once, and prints what the kernel had printed.
+  if (result == CUDA_ERROR_LAUNCH_FAILED || result == CUDA_ERROR_ASSERT ||
+      result == CUDA_ERROR_ILLEGAL_INSTRUCTION) {
+    table_->ctx_synchronize();
+  }
   const char* name = nullptr;
   const char* text = nullptr;
   table_->get_error_name(result, &name);

@@ -17,7 +17,7 @@ template <typename... Numbers>
 void expect(bool is_right, const char* what, Numbers... numbers) {
   ++checks;
   if (is_right) return;
-  ++failures;
+  if (++failures > 8) return;
   std::printf("wrong: %s:", what);
   (std::printf(" %zu", static_cast<std::size_t>(numbers)), ...);
   std::puts("");

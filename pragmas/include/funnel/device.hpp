@@ -40,8 +40,9 @@ inline void refuse(const char* function, const char* fault) {
 #endif
 }
 
+/// `body` is a copy, because clang leaves a temporary where a GPU's other threads cannot read it.
 template <By Who, typename Body>
-void for_each(std::size_t count, const Body& body) {
+void for_each(std::size_t count, Body body) {
   if constexpr (Who == By::team) {
 #pragma omp parallel for
     for (std::size_t i = 0; i < count; ++i) body(i);
