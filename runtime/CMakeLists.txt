@@ -13,6 +13,16 @@ target_link_libraries(funnel_internal INTERFACE
 add_library(funnel_nvidia STATIC driver/nvidia.cpp)
 target_link_libraries(funnel_nvidia PUBLIC funnel_internal PRIVATE funnel_warnings)
 
+find_path(FUNNEL_CUPTI_INCLUDE_DIR cupti.h
+  HINTS ${CUDAToolkit_INCLUDE_DIRS} ${FUNNEL_CUDA_PATH}/extras/CUPTI/include)
+add_library(funnel_cupti STATIC driver/cupti.cpp)
+target_link_libraries(funnel_cupti PUBLIC funnel_internal PRIVATE funnel_warnings)
+if(FUNNEL_CUPTI_INCLUDE_DIR AND CUDA_cupti_LIBRARY)
+  cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH folder)
+  target_compile_definitions(funnel_cupti PRIVATE FUNNEL_CUPTI_FOLDER="${folder}")
+  target_include_directories(funnel_cupti SYSTEM PRIVATE ${FUNNEL_CUPTI_INCLUDE_DIR})
+endif()
+
 add_subdirectory(driver/emulator)
 
 # The copy kernel's image, as a list of bytes. It is made when CMake configures, so that clang-tidy
@@ -37,6 +47,7 @@ target_include_directories(funnel_internal INTERFACE ${generated})
 add_library(funnel_core STATIC
   abi/image.cpp
   abi/llvm.cpp
+  abi/place.cpp
   abi/task_data.cpp
   capture/catalog.cpp
   capture/geometry.cpp
@@ -57,6 +68,13 @@ add_library(funnel_core STATIC
   memory/pool.cpp
   memory/staging.cpp
   memory/transfer.cpp
+  observe/journal.cpp
+  observe/report.cpp
+  observe/task_graph.cpp
+  observe/text.cpp
+  observe/timeline.cpp
+  observe/trace.cpp
+  observe/visit.cpp
   order/backlog.cpp
   order/constructs.cpp
   order/dependence_table.cpp
@@ -104,13 +122,15 @@ add_library(funnel SHARED
   process/driver_choice.cpp
   process/fault_report.cpp
   process/lane_api.cpp
+  process/observation.cpp
+  process/output_file.cpp
   process/pinned.cpp
   process/priority_api.cpp
   process/process.cpp
   process/statistics.cpp)
 funnel_compile_by_folder(funnel_core funnel)
 target_include_directories(funnel PUBLIC include)
-target_link_libraries(funnel PRIVATE funnel_core funnel_warnings nlohmann_json::nlohmann_json)
+target_link_libraries(funnel PRIVATE funnel_core funnel_cupti funnel_warnings nlohmann_json::nlohmann_json)
 # LLVM's libraries are reached through dlsym only, but must be loaded, and behind Funnel. Its
 # threads and exit handlers outlive any dlclose.
 target_link_libraries(funnel PRIVATE

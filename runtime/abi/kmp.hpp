@@ -54,10 +54,10 @@ constexpr TaskFlags operator|(TaskFlags left, TaskFlags right) {
 
 constexpr bool has(TaskFlags flags, TaskFlags flag) { return (flags | flag) == flags; }
 
-/// An `omp_event_handle_t`.
 /// The value of OMP_TARGET_OFFLOAD.
 enum class OffloadPolicy : std::int32_t { disabled, by_default, mandatory };
 
+/// An `omp_event_handle_t`.
 enum class EventHandle : std::uintptr_t {};
 
 enum class Access : std::uint8_t { none, in, out, mutex, set, all_memory };

@@ -47,10 +47,21 @@ std::optional<Layout> find_layout(ThreadId thread) {
   return layout;
 }
 
+const std::optional<Layout>& known_layout(ThreadId thread) {
+  static const std::optional<Layout> layout = find_layout(thread);
+  return layout;
+}
+
 }  // namespace
 
+std::optional<TaskId> id_of(const Task& task, ThreadId thread) {
+  const auto& layout = known_layout(thread);
+  if (!layout) return std::nullopt;
+  return TaskId{reinterpret_cast<HostAddress>(&task) - layout->task_after};
+}
+
 std::int32_t priority_clause(ThreadId thread) {
-  static const std::optional<Layout> layout = find_layout(thread);
+  const auto& layout = known_layout(thread);
   if (!layout) return 0;
   const auto id = static_cast<HostAddress>(llvm.current_task(thread));
   // An implicit task has a record, in which this flag is never set, but no Task after it.

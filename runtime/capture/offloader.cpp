@@ -76,7 +76,7 @@ void Offloader::record(Port& port, Recording::Construct construct, Chain& chain,
   std::unique_lock guard{platform_->lock};
   if (!chain.tail.empty() && reads_unsettled_data(port, construct)) {
     guard.unlock();
-    counters_->add(Counter::inline_waits);
+    counters_->add_wait(Counter::wait_for_host_data);
     chain.wait();
     guard.lock();
   }
@@ -107,7 +107,7 @@ bool Offloader::launch(abi::DeviceNumber device, const KernelCall& call, Chain& 
     return true;
   }
 
-  counters_->add(Counter::plan_misses);
+  counters_->add_detour(Counter::plan_misses);
   bool launched = false;
   record(route->port, {call.site, call.arguments.maps(), true, call.arguments.trip_count}, chain,
          [&](Recording& recording) {

@@ -64,9 +64,11 @@ void Recording::add(schedule::Command command, bool unfilled) {
 
 void Recording::add_transfer(const schedule::TransferCommand& transfer, bool touches_host_later) {
   if (touches_host_later) port_->platform.traffic.add(transfer, next_point());
-  constexpr std::array kCounters{Counter::pinned_copies, Counter::staged_copies,
-                                 Counter::bulk_copies};
-  port_->counters.add(kCounters.at(static_cast<std::size_t>(transfer->route)));
+  if (transfer->route == Route::bulk) {
+    port_->counters.add_detour(Counter::bulk_copies);
+  } else {
+    port_->counters.add(transfer->route == Route::pinned ? Counter::pinned_copies : Counter::staged_copies);
+  }
   add(transfer, touches_host_later && transfer->route == Route::staged && !transfer->fills_late &&
                     transfer->direction == Direction::to_device);
 }
@@ -116,7 +118,7 @@ void Recording::upload(CUdeviceptr to, HostRange from) {
       transfer->staging = device.staging.take(from.size);
       if (transfer->staging) transfer->route = Route::staged;
       transfer->fills_late = true;
-      port_->counters.add(Counter::late_copies);
+      port_->counters.add_detour(Counter::late_copies);
       add_transfer(transfer, true);
       return;
     }

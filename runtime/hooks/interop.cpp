@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "hooks/export.hpp"
+#include "observe/visit.hpp"
 #include "order/precedence.hpp"
 #include "order/submit.hpp"
 #include "process/process.hpp"
@@ -19,7 +20,8 @@ using process::next;
 namespace {
 
 /// A construct's task. Without an object it only links its predecessors to its successors.
-void run_construct(const order::Creation& creation, Interop* interop, bool nowait) {
+void run_construct(const order::Creation& creation, HostAddress caller, Interop* interop, bool nowait) {
+  const observe::Visit visit{observe::Visit::Role::construct, nowait ? "interop nowait" : "interop", creation.site, caller, creation.dependences};
   Runtime* const runtime = process::runtime();
   if (interop != nullptr && runtime != nullptr) {
     order::meet(runtime->threads.current(), creation, *interop, nowait && process::watching());
@@ -50,13 +52,14 @@ FUNNEL_HOOK void __tgt_interop_init(const Ident* site, ThreadId thread, omp_inte
     llvm.interop_init(site, thread, variable, type, device, count, list, nowait);
     return;
   }
+  const HostAddress caller = FUNNEL_CALLER;
   guarded([&] {
     Interop* const interop = target == nullptr
                                  ? nullptr
                                  : new Interop{target->device, number, Interop::Owner::program,
                                                order::current_precedence(thread).priority};
     *variable = interop;
-    run_construct({site, thread, {list, static_cast<std::size_t>(count)}}, interop, nowait != 0);
+    run_construct({site, thread, {list, static_cast<std::size_t>(count)}}, caller, interop, nowait != 0);
   });
 }
 
@@ -68,10 +71,8 @@ FUNNEL_HOOK void __tgt_interop_use(const Ident* site, ThreadId thread, omp_inter
     llvm.interop_use(site, thread, variable, device, count, list, nowait);
     return;
   }
-  guarded([&] {
-    run_construct({site, thread, {list, static_cast<std::size_t>(count)}}, Interop::from(*variable),
-                  nowait != 0);
-  });
+  guarded(run_construct, order::Creation{site, thread, {list, static_cast<std::size_t>(count)}},
+ FUNNEL_CALLER, Interop::from(*variable), nowait != 0);
 }
 
 FUNNEL_HOOK void __tgt_interop_destroy(const Ident* site, ThreadId thread, omp_interop_t* variable,
@@ -82,8 +83,9 @@ FUNNEL_HOOK void __tgt_interop_destroy(const Ident* site, ThreadId thread, omp_i
     llvm.interop_destroy(site, thread, variable, device, count, list, nowait);
     return;
   }
-  __tgt_interop_use(site, thread, variable, device, count, list, nowait);
-  const Interop* const interop = Interop::from(std::exchange(*variable, nullptr));
+  Interop* const interop = Interop::from(std::exchange(*variable, nullptr));
+  guarded(run_construct, order::Creation{site, thread, {list, static_cast<std::size_t>(count)}},
+ FUNNEL_CALLER, interop, nowait != 0);
   if (interop != nullptr && interop->owner() == Interop::Owner::program) delete interop;
 }
 

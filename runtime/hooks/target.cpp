@@ -3,6 +3,7 @@
 
 #include "capture/mapper_repair.hpp"
 #include "hooks/export.hpp"
+#include "observe/visit.hpp"
 #include "order/constructs.hpp"
 #include "process/attachments.hpp"
 #include "process/process.hpp"
@@ -14,6 +15,7 @@ using abi::DeviceNumber;
 using abi::Ident;
 using abi::MapType;
 using capture::DataKind;
+using observe::Visit;
 using process::Attachments;
 using process::next;
 
@@ -44,6 +46,9 @@ int change_mappings(int device, Change change, Note note) {
 FUNNEL_HOOK int __tgt_target_kernel(const Ident* site, DeviceNumber device, std::int32_t teams,
                                     std::int32_t thread_limit, abi::RegionId region,
                                     abi::KernelArguments* arguments) {
+  const bool nowait = arguments->nowait();
+  const Visit visit{nowait ? Visit::Role::body : Visit::Role::construct,
+                    nowait ? "target nowait" : "target", site, static_cast<HostAddress>(region)};
   if (Runtime* const runtime = process::active()) {
     return guarded([&] {
       const capture::KernelCall call{site, teams, thread_limit, region, *arguments};
@@ -54,12 +59,13 @@ FUNNEL_HOOK int __tgt_target_kernel(const Ident* site, DeviceNumber device, std:
   return next().kernel(site, device, teams, thread_limit, region, arguments);
 }
 
-#define FUNNEL_DATA_HOOKS(kind)                                                                   \
+#define FUNNEL_DATA_HOOKS(kind, name)                                                                   \
   FUNNEL_HOOK void __tgt_target_data_##kind##_mapper(                                             \
       const Ident* site, DeviceNumber device, std::uint32_t count, HostAddress* bases,            \
       HostAddress* begins, std::size_t* sizes, const MapType* types,                              \
       const abi::MapName* const* names, const abi::Mapper* mappers) {                             \
     const abi::MapList maps{count, bases, begins, sizes, types, names, mappers};                  \
+    const Visit visit{Visit::Role::construct, name, site, FUNNEL_CALLER}; \
     if (run_data(device, {site, DataKind::kind, maps}, false)) return;                            \
     std::optional<Attachments> noted;                                                             \
     if (DataKind::kind == DataKind::begin) noted.emplace(device, maps);                           \
@@ -70,6 +76,7 @@ FUNNEL_HOOK int __tgt_target_kernel(const Ident* site, DeviceNumber device, std:
       HostAddress* begins, std::size_t* sizes, const MapType* types,                              \
       const abi::MapName* const* names, const abi::Mapper* mappers) {                             \
     const abi::MapList maps{count, bases, begins, sizes, types, names, mappers};                  \
+    const Visit visit{Visit::Role::body, name " nowait", site, FUNNEL_CALLER}; \
     if (run_data(device, {site, DataKind::kind, maps}, true)) return;                             \
     std::optional<Attachments> noted;                                                             \
     if (DataKind::kind == DataKind::begin) noted.emplace(device, maps);                           \
@@ -77,9 +84,9 @@ FUNNEL_HOOK int __tgt_target_kernel(const Ident* site, DeviceNumber device, std:
     next().data_##kind##_nowait(site, device, count, bases, begins, sizes, types, names, mappers, \
                                 0, nullptr, 0, nullptr);                                          \
   }
-FUNNEL_DATA_HOOKS(begin)
-FUNNEL_DATA_HOOKS(end)
-FUNNEL_DATA_HOOKS(update)
+FUNNEL_DATA_HOOKS(begin, "target enter data")
+FUNNEL_DATA_HOOKS(end, "target exit data")
+FUNNEL_DATA_HOOKS(update, "target update")
 #undef FUNNEL_DATA_HOOKS
 
 FUNNEL_HOOK void __tgt_push_mapper_component(abi::MapperState* state, HostAddress base,

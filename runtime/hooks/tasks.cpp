@@ -1,5 +1,7 @@
 // libomp's entry points that create tasks.
+#include "abi/task_data.hpp"
 #include "hooks/export.hpp"
+#include "observe/visit.hpp"
 #include "order/gate.hpp"
 #include "order/submit.hpp"
 #include "order/undeferred_detach.hpp"
@@ -12,6 +14,7 @@ namespace funnel {
 using abi::Ident;
 using abi::Task;
 using abi::ThreadId;
+using observe::Visit;
 using order::HostThread;
 using process::next;
 
@@ -20,7 +23,14 @@ namespace {
 /// Submits the task if it is a target task, and says whether it was.
 bool submit_if_target(const order::Creation& creation, const Task* task) {
   HostThread* const self = HostThread::existing();
-  if (self == nullptr || !self->tasks.is_pending(task)) return false;
+  if (self == nullptr || !self->tasks.is_pending(task)) {
+    if (observe::is_on() && task->part == 0) [[unlikely]] {
+      if (const auto id = abi::id_of(*task, creation.thread)) observe::journal().forget_parent(*id);
+    }
+    return false;
+  }
+  const Visit visit{Visit::Role::task, "target nowait", creation.site,
+                    reinterpret_cast<HostAddress>(task->routine), creation.dependences};
   guarded([&] { order::submit_target_task(*self, creation); });
   return true;
 }
@@ -62,7 +72,8 @@ FUNNEL_HOOK std::int32_t __kmpc_omp_task_with_deps(const Ident* site, ThreadId t
     return llvm.task_with_deps(site, thread, task, count, list, second_count, second_list);
   }
   order::unsubmitted_event.reset();
-  const auto caller = reinterpret_cast<HostAddress>(__builtin_return_address(0));
+  const HostAddress caller = FUNNEL_CALLER;
+  const Visit visit{Visit::Role::construct, "task", site, caller, creation.dependences};
   guarded([&] {
     // The routine of a task from GCC has another signature, so it cannot get a gate.
     if (HostThread::existing() != nullptr && abi::in_libomp(caller)) {

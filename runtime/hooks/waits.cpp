@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hooks/export.hpp"
+#include "observe/visit.hpp"
 #include "order/host_children.hpp"
 #include "order/nesting.hpp"
 #include "order/submit.hpp"
@@ -15,6 +16,7 @@ namespace funnel {
 
 using abi::Ident;
 using abi::ThreadId;
+using observe::Visit;
 using order::Enclosures;
 using order::HostThread;
 using order::nesting;
@@ -61,6 +63,7 @@ void run_team(const ThreadId* thread, const std::int32_t* number, TeamsRegion* r
 }  // namespace
 
 FUNNEL_HOOK std::int32_t __kmpc_omp_taskwait(const Ident* site, ThreadId thread) {
+  const Visit visit{Visit::Role::construct, "taskwait", site, FUNNEL_CALLER};
   const abi::Llvm& llvm = next();
   if (HostThread* const self = HostThread::existing()) {
     guarded([&] {
@@ -81,12 +84,13 @@ FUNNEL_HOOK void __kmpc_omp_taskwait_deps_51(const Ident* site, ThreadId thread,
                                              abi::Dependence* list, std::int32_t second_count,
                                              abi::Dependence* second_list, std::int32_t nowait) {
   const abi::Llvm& llvm = next();
+  const order::Creation creation{site, thread, {list, static_cast<std::size_t>(count)}};
+  const Visit visit{Visit::Role::construct, "taskwait depend", site, FUNNEL_CALLER, creation.dependences};
   if (!process::watching()) {
     llvm.taskwait_deps(site, thread, count, list, second_count, second_list, nowait);
     return;
   }
   guarded([&] {
-    const order::Creation creation{site, thread, {list, static_cast<std::size_t>(count)}};
     if (nowait != 0) {
       order::submit_empty_task(creation);
       return;
@@ -111,6 +115,7 @@ FUNNEL_HOOK void __kmpc_taskgroup(const Ident* site, ThreadId thread) {
 }
 
 FUNNEL_HOOK void __kmpc_end_taskgroup(const Ident* site, ThreadId thread) {
+  const Visit visit{Visit::Role::construct, "taskgroup", site, FUNNEL_CALLER};
   if_offloading([](HostThread& self) { self.flush(); });
   next().end_taskgroup(site, thread);
   --nesting.taskgroups;

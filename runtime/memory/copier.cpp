@@ -30,6 +30,7 @@ class Copier::Slot {
   void begin(const Piece& piece) {
     const Transfer& transfer = *piece.transfer;
     const std::span bytes{buffer_.get(), piece.size};
+    const driver::Tagging tagging{transfer.tag};
     if (transfer.direction == Direction::to_device) {
       std::memcpy(bytes.data(), transfer.host.data() + piece.offset, piece.size);
       context_->upload(transfer.device + piece.offset, bytes, stream_.get());

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "driver/activity.hpp"
 #include "driver/table.hpp"
 #include "memory/staging.hpp"
 #include "support/bytes.hpp"
@@ -27,6 +28,9 @@ struct Transfer {
   Route route = Route::bulk;
   HostRange host;
   CUdeviceptr device = 0;
+
+  /// For the copier's calls.
+  driver::Tag tag;
 
   StagingBuffer staging;
   /// An upload whose staging buffer is filled only when its stream gets there.

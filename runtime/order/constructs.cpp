@@ -13,7 +13,7 @@ BodyRun* take_body(HostThread& self, bool nowait) {
   if (body != nullptr) {
     body->seen.offloads = true;
   } else {
-    self.counters.add(Counter::blocking_constructs);
+    self.counters.add_detour(Counter::blocking_constructs);
   }
   return body;
 }
@@ -40,7 +40,7 @@ bool run_kernel(HostThread& self, abi::DeviceNumber device, const capture::Kerne
   }
   if (self.offloader.launch(device, call, body->chain)) [[likely]]
     return true;
-  self.counters.add(Counter::inline_waits);
+  self.counters.add_wait(Counter::wait_for_fallback);
   body->become_host_task();
   return false;
 }

@@ -53,11 +53,11 @@ void add_gate(abi::Task& task, schedule::Points points) {
   Counters& counters = HostThread::existing()->counters;
   // A cancelled task would skip its gate, and let its own successors pass the device work.
   if (abi::llvm.cancellation() != 0) {
-    counters.add(Counter::inline_waits);
+    counters.add_wait(Counter::wait_for_cancellation);
     schedule::wait_for_flushed({points.data(), points.size()});
     return;
   }
-  counters.add(Counter::gates);
+  counters.add_detour(Counter::gates);
   const std::lock_guard guard{gates().mutex};
   gates().closed[&task] = {std::exchange(task.routine, pass_gate), std::move(points)};
 }

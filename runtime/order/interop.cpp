@@ -71,6 +71,7 @@ void meet(HostThread& self, const Creation& creation, Interop& interop, bool now
   const auto& stream = interop.stream();
   self.counters.add(Counter::interop_constructs);
   if (!nowait) {
+    self.counters.add_detour(Counter::blocking_interops);
     const driver::Event earlier_work = stream->mark();
     wait_for_predecessors(creation);
     wait_for_mark(*stream, earlier_work, thread);
@@ -79,7 +80,7 @@ void meet(HostThread& self, const Creation& creation, Interop& interop, bool now
 
   const bool is_held = HostChildren::of_this_thread().holds_back(site, thread, dependences);
   if (stream->is_barred() || (is_held && has_unfulfilled_events())) {
-    self.counters.add(Counter::interop_bars);
+    self.counters.add_detour(Counter::interop_bars);
     meet_on_host(creation, stream);
     return;
   }
@@ -95,7 +96,7 @@ void meet(HostThread& self, const Creation& creation, Interop& interop, bool now
   chain.append(lane, schedule::Meeting{stream->handle()});
   scope.table.end_task(chain.points());
   if (lane.wait_for_submission(chain.tail.front().serial) || is_held) {
-    self.counters.add(Counter::interop_waits);
+    self.counters.add_detour(Counter::interop_waits);
   }
   if (self.threads.synchronous) chain.wait();
   account_for(self, creation, scope, chain);

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "observe/visit.hpp"
 #include "order/libomp_task.hpp"
 #include "order/submit.hpp"
 
@@ -44,7 +45,11 @@ void submit_as_target_task(HostThread& self, abi::DeviceNumber device, const Lau
   task.reset(abi::TaskFlags::tied, sizeof(abi::Task), 0, run_launch, device);
   task.task()->shareds = reinterpret_cast<std::byte*>(&task);
   task.handwritten.assign(request);
-  submit_target_task(self, clauses.creation());
+  const Creation creation = clauses.creation();
+  const observe::Visit visit{observe::Visit::Role::construct, "launch", nullptr,
+                             reinterpret_cast<HostAddress>(request.code), creation.dependences,
+                             request.code->name};
+  submit_target_task(self, creation);
 }
 
 /// A host task that does `action` with its copy of a request.

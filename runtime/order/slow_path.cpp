@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "observe/visit.hpp"
 #include "order/gate.hpp"
 #include "order/host_children.hpp"
 #include "order/libomp_task.hpp"
@@ -31,6 +32,7 @@ class SlowTask {
   SlowTask& operator=(const SlowTask&) = delete;
 
   void run(abi::ThreadId thread, abi::Task* /*self*/) {
+    const observe::Visit visit{tag_};
     if (scouts_) --*scouts_;
     HostThread& self = creator_->threads.current();
     const abi::TaskRoutine routine = task_->task()->routine;
@@ -52,6 +54,7 @@ class SlowTask {
   std::unique_ptr<TargetTask> task_;
   Firstprivates firstprivates_;
   Backlog::Scouts scouts_;
+  driver::Tag tag_ = driver::Tagging::current();
 };
 
 std::size_t stack_size() {
@@ -91,7 +94,7 @@ Backlog::Place place_of(const Creation& creation) {
 void take_slow_path(HostThread& self, const Creation& creation, std::unique_ptr<TargetTask> task,
                     Counter reason) {
   self.counters.add(Counter::slow_path_tasks);
-  self.counters.add(reason);
+  self.counters.add_detour(reason);
   const auto traits = self.traits_of(task->task()->routine);
   Firstprivates firstprivates;
   if (!traits || traits->has_firstprivate_by_address)
@@ -110,7 +113,7 @@ void take_slow_path(HostThread& self, const Creation& creation, std::unique_ptr<
 bool catch_up(HostThread& self, const Creation& creation) {
   const auto& [site, thread, dependences] = creation;
   if (!self.backlog.is_time_to_catch_up(place_of(creation), dependences)) return false;
-  self.counters.add(Counter::inline_waits);
+  self.counters.add_wait(Counter::wait_for_slow_tasks);
   abi::llvm.taskwait_deps(site, thread, static_cast<std::int32_t>(dependences.size()),
                           dependences.data(), 0, nullptr, 0);
   return true;

@@ -30,8 +30,8 @@ std::optional<Counter> reason_to_be_slow(HostThread& self, const Creation& creat
   return std::nullopt;
 }
 
-void wait_inline(HostThread& self, capture::Chain& chain) {
-  self.counters.add(Counter::inline_waits);
+void wait_inline(HostThread& self, capture::Chain& chain, Counter reason) {
+  self.counters.add_wait(reason);
   self.offloader.complete(chain);
 }
 
@@ -47,7 +47,7 @@ void account_for(HostThread& self, const Creation& creation, Scope& scope, captu
   // A final task's children run at once. A region whose start no hook saw has no hook at its end.
   const bool alone = is_alone();
   if (llvm.in_final() != 0 || (alone && nesting.serial_regions == 0 && llvm.level() != 0)) {
-    wait_inline(self, chain);
+    wait_inline(self, chain, Counter::wait_in_final_task);
     return;
   }
   if (alone) {
@@ -88,7 +88,7 @@ void submit_target_task(HostThread& self, const Creation& creation) {
   Scope* scope = &self.scopes.open(creation.thread);
   scope->table.begin_task(creation.dependences, body.chain.tail);
   if (!traits) [[unlikely]] {
-    self.counters.add(Counter::first_runs);
+    self.counters.add_detour(Counter::first_runs);
     body.become_host_task();
   }
   BodyRun* const outer = std::exchange(self.body, &body);
@@ -105,7 +105,7 @@ void submit_target_task(HostThread& self, const Creation& creation) {
 
   // A private's destructor may free the memory that the commands use.
   if (body.seen.reduces || task->has_destructors() || self.threads.synchronous) [[unlikely]] {
-    wait_inline(self, body.chain);
+    wait_inline(self, body.chain, body.seen.reduces ? Counter::wait_for_reduction : task->has_destructors() ? Counter::wait_for_destructors : Counter::wait_for_sync);
   }
   scope->table.end_task(body.chain.points());
   account_for(self, creation, *scope, body.chain);

@@ -13,7 +13,9 @@
 
 #include "abi/image.hpp"
 #include "capture/shim.hpp"
+#include "driver/cupti.hpp"
 #include "driver/emulator/emulator.hpp"
+#include "observe/journal.hpp"
 #include "process/driver_choice.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
@@ -115,6 +117,7 @@ Shown& show(const abi::Binary& binary, Runtime& runtime) {
 void register_through_shim(const abi::Binary& binary, Runtime& runtime) {
   Shown& shown = show(binary, runtime);
   registry().registered[&binary] = &shown;
+  if (observe::is_on()) observe::journal().add_entries(entries_of(binary));
   {
     // Every free must reach Funnel's pool, which knows when queued work is done with the block.
     const TemporarySetting no_pool{"LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0"};
@@ -181,6 +184,7 @@ void unregister_binary(abi::Binary& binary) {
 
   Runtime& current = *runtime();
   current.pump.drain();
+  driver::flush_cupti();
   current.threads.routines.forget();
   current.platform.start_generation();
   for (capture::Target* target : current.platform.targets()) {

@@ -1,13 +1,11 @@
 #include "process/fault_report.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <vector>
 
+#include "abi/place.hpp"
 #include "process/runtime.hpp"
 
 namespace funnel {
@@ -15,42 +13,14 @@ namespace {
 
 constexpr std::size_t kMostSuspects = 8;
 
-/// Removes the text up to the next separator, and returns it.
-std::string_view take_field(std::string_view& text, char separator) {
-  const std::string_view field = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(field.size() + 1, text.size()));
-  return field;
-}
-
-std::string demangled(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> text{
-      __cxxabiv1::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free};
-  return text ? text.get() : name;
+std::string describe_region(std::string_view kernel, const char* site) {
+  const auto place = abi::Place::of(site, kernel);
+  if (place.line == 0) return fmt::format("the kernel '{}'", kernel);
+  return fmt::format("the target region at {}{}", place.text(),
+                     place.file.empty() ? " (compile with -g for the file)" : "");
 }
 
 }  // namespace
-
-std::string describe_region(std::string_view kernel, const char* site) {
-  // __omp_offloading_<device>_<inode>_<function>_l<line>
-  constexpr std::string_view kPrefix = "__omp_offloading_";
-  if (!kernel.starts_with(kPrefix)) return fmt::format("the kernel '{}'", kernel);
-
-  std::string_view fields = site != nullptr ? site : "";
-  take_field(fields, ';');
-  const auto file = take_field(fields, ';');
-  take_field(fields, ';');
-  if (!file.empty() && file != "unknown")
-    return fmt::format("the target region at {}:{}", file, take_field(fields, ';'));
-
-  kernel.remove_prefix(kPrefix.size());
-  take_field(kernel, '_');
-  take_field(kernel, '_');
-  const auto line = kernel.rfind("_l");
-  if (line == std::string_view::npos) return fmt::format("the target region {}", kernel);
-  return fmt::format("the target region at line {} in {} (compile with -g for the file)",
-                     kernel.substr(line + 2), demangled(std::string{kernel.substr(0, line)}));
-}
 
 std::string describe_work_in_flight(Runtime& runtime) {
   std::vector<std::string> suspects;

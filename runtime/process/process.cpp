@@ -6,7 +6,10 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "observe/journal.hpp"
 #include "process/fault_report.hpp"
+#include "process/observation.hpp"
+#include "process/output_file.hpp"
 #include "process/runtime.hpp"
 #include "process/statistics.hpp"
 #include "support/error.hpp"
@@ -34,7 +37,8 @@ void publish() {
 
 void set_up() {
   given_settings = new Settings{read_settings(std::getenv)};
-  if (!settings().statistics_file.empty()) check_writable(settings().statistics_file);
+  OutputFile{"FUNNEL_STATS", settings().statistics_file}.check();
+  check_observation(settings().observation);
   chosen_mode = settings().mode;
   std::ignore = service_processors();
   if (const auto obstacle = abi::bind_llvm()) stand_aside(*obstacle);
@@ -45,6 +49,7 @@ void set_up() {
 void after_fork_in_child() {
   forked = true;
   started = nullptr;
+  observe::the_journal = nullptr;
   order::HostThreads::disown();
   publish();
 }
@@ -53,6 +58,7 @@ void after_fork_in_child() {
 
 // After the exit handlers, so the work of static destructors is counted.
 [[gnu::destructor]] void on_unload() {
+  guarded([] { finish_observation(settings().observation); });
   if (!forked && !settings().statistics_file.empty()) {
     guarded([] { write_statistics(settings().statistics_file, runtime()); });
   }
@@ -87,6 +93,7 @@ void stand_aside(std::string_view reason) {
 Runtime* runtime() { return started; }
 
 void start(Runtime& runtime) {
+  start_observation(settings().observation, runtime.driver_kind);
   started = &runtime;
   describe_suspects_with([] { return describe_work_in_flight(*started); });
   pthread_atfork(nullptr, nullptr, after_fork_in_child);

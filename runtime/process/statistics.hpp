@@ -7,9 +7,6 @@ namespace funnel {
 
 struct Runtime;
 
-/// Throws now if the file could not be written at exit.
-void check_writable(const std::string& path);
-
 /// A process without a runtime leaves an existing file alone: it may be the shell or the launcher
 /// around the program that wrote it.
 void write_statistics(const std::string& path, Runtime* runtime);

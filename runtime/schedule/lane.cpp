@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "schedule/observed.hpp"
 #include "schedule/roster.hpp"
 #include "support/backoff.hpp"
 
@@ -52,6 +53,7 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
   Node& node = ring_.push();
   fill(node, std::move(command));
   node.priority = precedence.priority;
+  if (observe::is_on()) [[unlikely]] note_queued(node);
   if (progress_.promised.load(std::memory_order_relaxed) < next()) promise(0);
   link(node, predecessors);
   pace(pause);
@@ -123,6 +125,10 @@ bool Lane::follows_meeting(Serial serial) {
 }
 
 void Lane::make_room() {
+  {
+    const std::lock_guard guard{lock_};
+    counters_.add_detour(Counter::full_lane_waits);
+  }
   wait_until([this] {
     const std::lock_guard guard{lock_};
     discount_pause();

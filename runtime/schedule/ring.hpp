@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "driver/activity.hpp"
 #include "schedule/command.hpp"
 #include "schedule/timeline.hpp"
 
@@ -55,6 +56,8 @@ struct Node {
   /// The stream that a meeting is with.
   CUstream foreign = nullptr;
   KernelLaunch kernel;
+  /// Set only while the process is observed.
+  driver::Tag tag;
 
   [[nodiscard]] bool is_bulk() const { return kind == Kind::bulk_copy; }
   [[nodiscard]] bool joins_graphs() const { return kind <= Kind::small_copy; }

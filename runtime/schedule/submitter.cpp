@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "schedule/landings.hpp"
+#include "schedule/observed.hpp"
 
 namespace funnel::schedule {
 namespace {
@@ -115,6 +116,7 @@ bool Submitter::launch_graph(const Topology& topology, Batch batch,
     wait_for(shape_.entries(), timeline);
     timed = expected && *expected < kLongestTimed && ++graphs_launched_ % kGraphsPerCheck == 0 &&
             stopwatch_.start(timeline);
+    const Submission submission{batch};
     replay->launch(timeline.stream());
   } catch (const DriverError&) {
     // Nothing has been launched, so the kernels can go one by one. A real fault shows there again.
@@ -164,6 +166,7 @@ void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
   Timeline& timeline = streams_->choose(entries.positions(), node.priority);
   wait_for(entries, timeline);
 
+  const Submission submission{node};
   if (const memory::Transfer* const transfer = node.transfer.get()) {
     if (transfer->direction == memory::Direction::to_host) {
       context_->download(transfer->pinned(), transfer->device, timeline.stream());

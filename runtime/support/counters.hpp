@@ -15,7 +15,9 @@
   X(graphs_evicted) X(graph_failures) X(graph_launches) X(patched_nodes) X(stream_waits)           \
   X(pinned_copies) X(staged_copies) X(forwarded_copies) X(bulk_copies) X(planned_updates)         \
   X(graph_copies) X(interop_constructs) X(interop_waits) X(interop_bars) X(handwritten_launches)   \
-  X(priority_tasks) X(late_copies)
+  X(priority_tasks) X(late_copies) X(wait_in_final_task) X(wait_for_destructors)                   \
+  X(wait_for_reduction) X(wait_for_host_data) X(wait_for_fallback) X(wait_for_cancellation)        \
+  X(wait_for_slow_tasks) X(wait_for_sync) X(full_lane_waits) X(blocking_interops)
 // clang-format on
 
 namespace funnel {
@@ -32,12 +34,26 @@ inline constexpr std::array kCounterNames{
 #undef FUNNEL_NAME
 };
 
+/// Is told, on the thread that takes it, of each slow way that a program could avoid.
+constinit inline std::atomic<void (*)(Counter)> on_detour = nullptr;
+
 /// Written by one thread at a time, read by any.
 class Counters {
  public:
   void add(Counter counter, std::uint64_t amount = 1) {
     values_[static_cast<std::size_t>(counter)].store((*this)[counter] + amount,
                                                      std::memory_order_relaxed);
+  }
+
+  void add_detour(Counter reason) {
+    add(reason);
+    if (const auto listener = on_detour.load(std::memory_order_relaxed)) listener(reason);
+  }
+
+  /// The thread waits where the program did not ask it to.
+  void add_wait(Counter reason) {
+    add(Counter::inline_waits);
+    add_detour(reason);
   }
 
   void add(const Counters& other) {

@@ -34,10 +34,10 @@ void warn(std::string_view message) noexcept;
 [[noreturn]] void fatal(const DriverError& error) noexcept;
 
 /// Runs `action` where no exception may escape: in a C entry point, or at the top of a thread.
-template <typename Action>
-decltype(auto) guarded(Action&& action) noexcept {
+template <typename Action, typename... Arguments>
+decltype(auto) guarded(Action&& action, Arguments&&... arguments) noexcept {
   try {
-    return std::forward<Action>(action)();
+    return std::forward<Action>(action)(std::forward<Arguments>(arguments)...);
   } catch (const DriverError& error) {
     fatal(error);
   } catch (const std::exception& error) {

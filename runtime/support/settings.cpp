@@ -21,6 +21,12 @@ class Reader {
     return value != nullptr ? value : "";
   }
 
+  /// The program may change its folder before it exits, so the name is made absolute.
+  [[nodiscard]] std::string file(const char* name) const {
+    const auto value = text(name);
+    return value.empty() ? "" : std::filesystem::absolute(value).string();
+  }
+
   template <typename Choice>
   [[nodiscard]] std::optional<Choice> choice(const char* name,
                                              std::initializer_list<Choice> choices) const {
@@ -60,11 +66,18 @@ Settings read_settings(const Environment& environment) {
   settings.mode = read.choice("FUNNEL_MODE", {Mode::per_thread, Mode::master_only, Mode::off})
                       .value_or(settings.mode);
   settings.driver = read.choice("FUNNEL_DRIVER", {DriverKind::nvidia, DriverKind::emulator});
-  if (const auto file = read.text("FUNNEL_STATS"); !file.empty()) {
-    // The program may change its folder before it exits.
-    settings.statistics_file = std::filesystem::absolute(file);
-  }
+  settings.statistics_file = read.file("FUNNEL_STATS");
   settings.synchronous = read.number("FUNNEL_SYNC", 0, 1) == 1U;
+
+  auto& observation = settings.observation;
+  observation.report = read.text("FUNNEL_REPORT") == "-" ? "-" : read.file("FUNNEL_REPORT");
+  observation.report_is_json =
+      read.number("FUNNEL_REPORT_JSON", 0, 1).value_or(observation.report.ends_with(".json")) == 1U;
+  observation.trace = read.file("FUNNEL_TRACE");
+  observation.timeline = read.file("FUNNEL_TIMELINE");
+  observation.graph = read.file("FUNNEL_GRAPH");
+  observation.skip = read.number("FUNNEL_TRACE_SKIP", 0).value_or(0);
+  observation.limit = read.number("FUNNEL_TRACE_LIMIT", 1, 100'000'000).value_or(observation.limit);
 
   auto& emulator = settings.emulator;
   emulator.seed = read.number("FUNNEL_EMULATOR_SEED", 0);

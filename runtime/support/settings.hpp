@@ -12,6 +12,19 @@
 
 namespace funnel {
 
+/// What is written at exit about where the time went. An empty name means that it is not wanted.
+struct Observation {
+  /// "-" is standard error.
+  std::string report;
+  bool report_is_json = false;
+  std::string trace;
+  std::string timeline;
+  std::string graph;
+  /// The constructs that the last three leave out at the start, and how many they then keep.
+  std::uint64_t skip = 0;
+  std::uint64_t limit = 200'000;
+};
+
 struct Settings {
   Mode mode = Mode::per_thread;
   /// Nothing means NVIDIA's driver if it finds a GPU, and otherwise the emulator.
@@ -19,6 +32,7 @@ struct Settings {
   emulator::Options emulator;
   /// Where the statistics go at exit; empty for nowhere.
   std::string statistics_file;
+  Observation observation;
   /// Wait after each task.
   bool synchronous = false;
 };

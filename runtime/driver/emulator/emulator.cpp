@@ -50,6 +50,12 @@ void stop() {
   if (Machine* const machine = running_machine()) machine->engine.stop();
 }
 
+void report_activities(driver::ActivitySink sink) {
+  Machine& machine = *running_machine();
+  const Lock lock = machine.engine.lock();
+  machine.engine.sink = sink;
+}
+
 std::uint64_t calls_made() { return read_counter(&Machine::calls); }
 
 std::uint64_t edges_made() { return read_counter(&Machine::edges); }

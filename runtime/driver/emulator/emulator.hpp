@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "driver/activity.hpp"
 #include "driver/table.hpp"
 
 namespace funnel::emulator {
@@ -35,6 +36,9 @@ struct Options {
 /// Ends the emulator's threads, after the kernels that are running. Work that has not run is
 /// discarded. Handles and memory stay valid, and new work starts the threads again.
 void stop();
+
+/// From now on the sink gets every kernel and copy, from a worker, as soon as it has run.
+void report_activities(driver::ActivitySink sink);
 
 /// The calls that count towards Options::fail_call, since start().
 [[nodiscard]] std::uint64_t calls_made();

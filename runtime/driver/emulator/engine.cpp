@@ -158,7 +158,13 @@ void Engine::run_next(Lock& lock) {
     call_worker();
     lock.unlock();
     const auto run = [&] { std::visit([](const auto& kind) { kind(); }, work); };
+    const auto& activity = operation->activity;
+    if (activity) activity->begin = Clock::now();
     const CUresult fault = run_guarded(DeviceCode{run});
+    if (activity) {
+      activity->end = Clock::now();
+      sink(*activity);
+    }
     lock.lock();
     --running_;
     record_fault(fault);

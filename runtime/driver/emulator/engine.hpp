@@ -38,6 +38,9 @@ class Engine {
   /// Sleeps while the backlog is full, as a launch on a GPU does.
   void wait_for_room(Lock& lock);
 
+  /// Gets each operation that has an activity, when it has run.
+  driver::ActivitySink sink = nullptr;
+
   /// The first fault. From then on no work runs.
   [[nodiscard]] CUresult fault() const { return fault_; }
   void record_fault(CUresult fault);

@@ -66,7 +66,28 @@ Point Machine::enqueue(Stream& stream, SharedWork work, Point after) {
   }
   stream.tail = engine.submit(std::move(work),
                               std::array{stream.tail, std::move(implicit), std::move(after)});
+  watch(*stream.tail, stream);
   return stream.tail;
+}
+
+void Machine::watch(Operation& operation, const Stream& stream) {
+  if (engine.sink == nullptr || operation.work == nullptr) return;
+  using Kind = driver::Activity::Kind;
+  driver::Activity activity;
+  if (const auto* const staged = std::get_if<StagedCopy>(operation.work.get())) {
+    activity.kind = Kind::upload;
+    activity.bytes = staged->source.size();
+  } else if (const auto* const copy = std::get_if<Copy>(operation.work.get())) {
+    activity.kind = copy->kind;
+    activity.bytes = copy->source.size();
+  } else if (!std::holds_alternative<Kernel>(*operation.work)) {
+    return;
+  }
+  activity.tag = driver::Tagging::current();
+  activity.node = operation.number;
+  activity.device = static_cast<std::uint32_t>(stream.device);
+  activity.stream = stream.number;
+  operation.activity = std::make_unique<driver::Activity>(activity);
 }
 
 Point Machine::end_of_work(const Device& device) {

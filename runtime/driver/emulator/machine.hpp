@@ -25,6 +25,8 @@ struct Stream {
   Point tail;
   /// Kernels and graphs so far. They are the stream's clock.
   std::uint64_t launches = 0;
+  /// 0 for a default stream.
+  std::uint32_t number = 0;
 };
 
 struct Event {
@@ -100,6 +102,8 @@ struct Machine {
 
   /// Appends work, or a marker, to a stream. It also comes after the point `after`.
   Point enqueue(Stream& stream, SharedWork work, Point after = nullptr);
+  /// Has a kernel or a copy reported to the engine's sink, if there is one.
+  void watch(Operation& operation, const Stream& stream);
   /// A point that follows all the work that a device has been given.
   [[nodiscard]] Point end_of_work(const Device& device);
   /// Counts an edge, and says whether it is to be honoured.
@@ -108,6 +112,7 @@ struct Machine {
   Options options;
   std::uint64_t calls = 0;
   std::uint64_t edges = 0;
+  std::uint32_t streams_made = 0;
   std::vector<Device> devices;
   Memory memory;
   HandleTable<CUstream, Stream> streams;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "driver/activity.hpp"
 #include "driver/emulator/work.hpp"
 
 namespace funnel::emulator {
@@ -30,6 +31,8 @@ struct Operation {
   State state = State::kPending;
   /// Whether a host thread sleeps until this is done.
   bool awaited = false;
+  /// All but its times, if activities are wanted and it is one.
+  std::unique_ptr<driver::Activity> activity;
 };
 
 [[nodiscard]] inline bool is_done(const Point& point) {

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "driver/activity.hpp"
 #include "driver/emulator/calls/limits.hpp"
 #include "driver/emulator/emulator.hpp"
 
@@ -41,6 +42,7 @@ struct Kernel {
 struct Copy {
   std::byte* destination;
   std::span<const std::byte> source;
+  driver::Activity::Kind kind = driver::Activity::Kind::copy_on_device;
   void operator()() const { std::memmove(destination, source.data(), source.size()); }
 };
 

@@ -114,14 +114,14 @@ void copy_to_device_async(Call& call, CUdeviceptr address, const void* host, std
   call->enqueue(stream, std::make_shared<const Work>(
                             is_pageable(call->memory, source)
                                 ? Work{StagedCopy{destination, {source.begin(), source.end()}}}
-                                : Work{Copy{destination, source}}));
+                                : Work{Copy{destination, source, driver::Activity::Kind::upload}}));
 }
 
 void copy_to_host_async(Call& call, void* host, CUdeviceptr address, std::size_t size,
                         CUstream handle) {
   Stream& stream = copy_stream(call, handle);
   if (size == 0) return;
-  const Copy copy{static_cast<std::byte*>(host), {to_pointer(address), size}};
+  const Copy copy{static_cast<std::byte*>(host), {to_pointer(address), size}, driver::Activity::Kind::download};
   call->memory.holding(copy.source);
   const bool pageable = is_pageable(call->memory, {copy.destination, size});
   const Point copied = call->enqueue(stream, std::make_shared<const Work>(copy));

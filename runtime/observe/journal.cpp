@@ -1,0 +1,227 @@
+#include "observe/journal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "observe/text.hpp"
+
+namespace funnel::observe {
+namespace {
+
+using driver::GraphLaunchId;
+using driver::Tag;
+
+/// For each call that an excerpt may have.
+constexpr std::uint64_t kWorksPerCall = 4;
+constexpr std::uint64_t kDependencesPerCall = 8;
+/// Graph launches whose activities have not all come. The profiler's buffers hold far fewer.
+constexpr std::size_t kMostOpenGraphs = 65536;
+
+}  // namespace
+
+std::string Pragma::label() const {
+  return printable(place.line != 0 ? fmt::format("{} at {}", construct, place.text())
+                   : stand_in.empty() ? construct
+                                      : fmt::format("{} {}", construct, stand_in));
+}
+
+void Journal::add_entries(std::span<const abi::OffloadEntry> entries) {
+  const std::lock_guard guard{lock_};
+  pragmas_.clear();
+  for (const auto& entry : entries) {
+    if (entry.size == 0 && entry.address != 0) kernels_[entry.address] = entry.name;
+  }
+}
+
+PragmaId Journal::add_pragma() {
+  records_.pragmas.emplace_back();
+  return static_cast<PragmaId>(records_.pragmas.size());
+}
+
+void Journal::describe(Pragma& pragma, const Construct& construct) {
+  const auto region = kernels_.find(construct.identity);
+  pragma.construct = construct.name;
+  auto place = abi::Place::of(construct.site != nullptr ? construct.site->text : nullptr,
+                              region != kernels_.end() ? region->second : std::string_view{});
+  if (place.line != 0) pragma.place = std::move(place);
+  if (construct.kernel != nullptr) pragma.stand_in = fmt::format("of '{}'", construct.kernel);
+}
+
+ThreadNumber Journal::this_thread() {
+  static constinit thread_local std::optional<ThreadNumber> number;
+  if (!number) number = ThreadNumber{threads_++};
+  return *number;
+}
+
+Tag Journal::enter(const Construct& construct, abi::TaskId parent, Time now) {
+  const std::lock_guard guard{lock_};
+  PragmaId& id = pragmas_[{construct.identity, construct.name.data()}];
+  if (id == PragmaId::none) {
+    id = add_pragma();
+    records_[id].stand_in = fmt::format("#{}", records_.pragmas.size());
+    describe(records_[id], construct);
+  }
+  ++records_[id].count;
+  if (++calls_seen_ <= excerpt_.skip) return {id};
+  if (records_.calls.size() == excerpt_.count || end_ != Time::max() ||
+      records_.dependences.size() + construct.dependences.size() >
+          excerpt_.count * kDependencesPerCall) {
+    end_ = std::min(end_, now);
+    ++records_.dropped_calls;
+    return {id};
+  }
+  begin_ = std::min(begin_, now);
+  return {id, keep_call(id, construct, parent)};
+}
+
+CallId Journal::keep_call(PragmaId pragma, const Construct& construct, abi::TaskId parent) {
+  std::uint64_t& family = families_[parent];
+  if (family == 0) family = ++families_made_;
+  auto& dependences = records_.dependences;
+  records_.calls.push_back(
+      {pragma, this_thread(), family, dependences.size(), construct.dependences.size()});
+  dependences.insert(dependences.end(), construct.dependences.begin(), construct.dependences.end());
+  return static_cast<CallId>(records_.calls.size());
+}
+
+void Journal::identify(PragmaId task, const Construct& construct) {
+  const std::lock_guard guard{lock_};
+  if (identified_.insert(task).second) describe(records_[task], construct);
+}
+
+void Journal::leave(const Tag& tag, Time begin, Time end) {
+  const std::lock_guard guard{lock_};
+  records_[tag.pragma].host_time += end - begin;
+  if (tag.call != CallId::none) records_.stays.push_back({tag.call, this_thread(), begin, end});
+}
+
+void Journal::forget_parent(abi::TaskId parent) {
+  const std::lock_guard guard{lock_};
+  families_.erase(parent);
+}
+
+void Journal::note_detour(PragmaId pragma, Counter reason) {
+  const std::lock_guard guard{lock_};
+  if (pragma != PragmaId::none) ++records_[pragma].detours[reason];
+}
+
+std::string Journal::label(const Tag& tag) {
+  const std::lock_guard guard{lock_};
+  if (const auto launch = graphs_.find(tag.graph); launch != graphs_.end()) {
+    return fmt::format("graph of {} commands", launch->second.commands.size());
+  }
+  return tag.pragma != PragmaId::none ? records_[tag.pragma].label() : "command";
+}
+
+void Journal::tally(const Command& command) {
+  if (command.tag.pragma == PragmaId::none) return;
+  Pragma& pragma = records_[command.tag.pragma];
+  if (command.kind == Activity::Kind::kernel) ++pragma.kernels;
+  if (command.kind == Activity::Kind::upload) pragma.bytes_to_device += command.bytes;
+  if (command.kind == Activity::Kind::download) pragma.bytes_to_host += command.bytes;
+}
+
+void Journal::count(const Command& command) {
+  const std::lock_guard guard{lock_};
+  tally(command);
+}
+
+Tag Journal::begin_graph(std::vector<Command> commands) {
+  const std::lock_guard guard{lock_};
+  if (++graphs_launched_ == 0) ++graphs_launched_;
+  const Tag tag{.graph = GraphLaunchId{graphs_launched_},
+                .activities = static_cast<std::uint16_t>(commands.size())};
+  graphs_.erase(GraphLaunchId{graphs_launched_ - std::uint32_t{kMostOpenGraphs}});
+  graphs_[tag.graph].commands = std::move(commands);
+  return tag;
+}
+
+void Journal::end_graph(GraphLaunchId graph, bool launched) {
+  const std::lock_guard guard{lock_};
+  const auto launch = graphs_.find(graph);
+  if (launch == graphs_.end()) return;
+  for (const Command& command : launch->second.commands) {
+    if (launched && command.kind == Activity::Kind::kernel && !command.tag.is_empty()) {
+      ++records_[command.tag.pragma].replayed_kernels;
+    }
+  }
+  launch->second.has_ended = true;
+  if (launched && records_.has_device_times) {
+    complete(launch);
+  } else {
+    graphs_.erase(launch);
+  }
+}
+
+void Journal::complete(GraphLaunches::iterator launch) {
+  auto& [commands, activities, has_ended] = launch->second;
+  if (!has_ended || activities.size() < commands.size()) return;
+  std::ranges::sort(activities, {}, &Activity::node);
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    Activity& activity = activities[i];
+    activity.tag = commands[i].tag;
+    activity.kind = commands[i].kind;
+    activity.bytes = commands[i].bytes;
+    keep(activity, true);
+  }
+  graphs_.erase(launch);
+}
+
+std::string_view Journal::interned(std::string_view name) {
+  const auto found = names_.find(name);
+  return found != names_.end() ? *found : *names_.emplace(name).first;
+}
+
+void Journal::add(const Activity& activity) {
+  const std::lock_guard guard{lock_};
+  Activity own = activity;
+  own.kernel = interned(activity.kernel);
+  if (activity.tag.graph == GraphLaunchId::none) {
+    keep(own, false);
+  } else if (const auto launch = graphs_.find(activity.tag.graph); launch != graphs_.end()) {
+    launch->second.activities.push_back(own);
+    complete(launch);
+  }
+}
+
+PragmaId Journal::pragma_of_stranger(const Activity& activity) {
+  const bool is_kernel = activity.kind == Activity::Kind::kernel;
+  PragmaId& id = strangers_[is_kernel ? fmt::format("'{}'", activity.kernel) : ""];
+  if (id == PragmaId::none) {
+    id = add_pragma();
+    records_[id].construct = is_kernel ? "kernel" : "copy outside any construct";
+    if (is_kernel) records_[id].stand_in = fmt::format("'{}'", abi::demangled(activity.kernel));
+  }
+  ++records_[id].count;
+  return id;
+}
+
+void Journal::keep(Activity activity, bool in_graph) {
+  Tag& tag = activity.tag;
+  bool is_wanted = tag.call != CallId::none;
+  // A thread in a wait may run a host task that calls a library.
+  if (!tag.is_counted && !tag.is_empty() && !records_[tag.pragma].construct.starts_with("target")) {
+    tag = {};
+  }
+  if (tag.pragma == PragmaId::none) {
+    tag.pragma = pragma_of_stranger(activity);
+    is_wanted = begin_ <= activity.begin && activity.begin <= end_;
+  }
+  if (!tag.is_counted) tally({tag, activity.kind, activity.bytes});
+  records_[tag.pragma].device_time += activity.end - activity.begin;
+  if (!is_wanted) return;
+  if (records_.works.size() < excerpt_.count * kWorksPerCall) {
+    records_.works.push_back({activity, in_graph});
+  } else {
+    ++records_.dropped_works;
+  }
+}
+
+void Journal::read(const std::function<void(Records&)>& use) {
+  const std::lock_guard guard{lock_};
+  use(records_);
+}
+
+}  // namespace funnel::observe

@@ -1,0 +1,114 @@
+// Gathers the records of a run, from all threads.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "abi/omptarget.hpp"
+#include "observe/records.hpp"
+#include "support/spin_lock.hpp"
+
+namespace funnel::observe {
+
+/// A construct that a thread has met.
+struct Construct {
+  /// A literal.
+  std::string_view name;
+  const abi::Ident* site = nullptr;
+  /// An address that only this construct has: its region, its task's routine, or its caller.
+  HostAddress identity = 0;
+  std::span<const abi::Dependence> dependences{};
+  /// The name of a handwritten kernel.
+  const char* kernel = nullptr;
+};
+
+/// A kernel or a copy that a lane has queued.
+struct Command {
+  driver::Tag tag;
+  Activity::Kind kind;
+  std::size_t bytes;
+};
+
+/// The calls that are kept one by one: `count` of them, after the first `skip`.
+struct Excerpt {
+  std::uint64_t skip = 0;
+  std::uint64_t count = 0;
+};
+
+class Journal {
+ public:
+  explicit Journal(Excerpt excerpt) : excerpt_{excerpt} {}
+
+  /// A binary's regions. Its code may be where an unloaded one's was.
+  void add_entries(std::span<const abi::OffloadEntry> entries);
+
+  [[nodiscard]] driver::Tag enter(const Construct& construct, abi::TaskId parent, Time now);
+  /// A task's body has shown which construct it is.
+  void identify(PragmaId task, const Construct& construct);
+  void leave(const driver::Tag& tag, Time begin, Time end);
+  /// A new task has the id that an earlier parent may have had.
+  void forget_parent(abi::TaskId parent);
+  void note_detour(PragmaId pragma, Counter reason);
+  [[nodiscard]] std::string label(const driver::Tag& tag);
+
+  void count(const Command& command);
+  /// The tag for the launch of a graph of these commands.
+  [[nodiscard]] driver::Tag begin_graph(std::vector<Command> commands);
+  void end_graph(driver::GraphLaunchId graph, bool launched);
+  void add(const Activity& activity);
+
+  /// No record changes while `use` runs.
+  void read(const std::function<void(Records&)>& use);
+
+ private:
+  struct GraphLaunch {
+    std::vector<Command> commands;
+    std::vector<Activity> activities;
+    bool has_ended = false;
+  };
+  using GraphLaunches = std::unordered_map<driver::GraphLaunchId, GraphLaunch>;
+
+  [[nodiscard]] PragmaId add_pragma();
+  void describe(Pragma& pragma, const Construct& construct);
+  [[nodiscard]] PragmaId pragma_of_stranger(const Activity& activity);
+  [[nodiscard]] CallId keep_call(PragmaId pragma, const Construct& construct, abi::TaskId parent);
+  void tally(const Command& command);
+  void keep(Activity activity, bool in_graph);
+  void complete(GraphLaunches::iterator launch);
+  [[nodiscard]] std::string_view interned(std::string_view name);
+  [[nodiscard]] ThreadNumber this_thread();
+
+  SpinLock lock_;
+  Excerpt excerpt_;
+  Records records_;
+  std::uint64_t calls_seen_ = 0;
+  /// When the excerpt began and ended.
+  Time begin_ = Time::max();
+  Time end_ = Time::max();
+  std::map<std::pair<HostAddress, const char*>, PragmaId> pragmas_;
+  std::set<PragmaId> identified_;
+  std::map<std::string, PragmaId, std::less<>> strangers_;
+  std::map<HostAddress, std::string> kernels_;
+  std::set<std::string, std::less<>> names_;
+  std::map<abi::TaskId, std::uint64_t> families_;
+  std::uint64_t families_made_ = 0;
+  GraphLaunches graphs_;
+  std::uint32_t graphs_launched_ = 0;
+  std::uint32_t threads_ = 0;
+};
+
+/// Null unless the process is observed. It is never destroyed.
+constinit inline std::atomic<Journal*> the_journal = nullptr;
+
+[[nodiscard]] inline bool is_on() { return the_journal.load(std::memory_order_acquire) != nullptr; }
+[[nodiscard]] inline Journal& journal() { return *the_journal.load(std::memory_order_acquire); }
+
+}  // namespace funnel::observe

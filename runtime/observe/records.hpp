@@ -1,0 +1,92 @@
+// What is known about a run.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+
+#include "abi/kmp.hpp"
+#include "abi/place.hpp"
+#include "driver/activity.hpp"
+#include "support/counters.hpp"
+
+namespace funnel::observe {
+
+using driver::Activity;
+using driver::CallId;
+using driver::PragmaId;
+using driver::Time;
+using Duration = Time::duration;
+
+/// A construct in the source, with the totals of all its executions. Kernels and copies that come
+/// from none, such as a library's, have one too.
+struct Pragma {
+  /// "target nowait", "taskwait" and so on.
+  std::string construct;
+  abi::Place place;
+  /// What to call it by if its place is not known.
+  std::string stand_in;
+
+  std::uint64_t count = 0;
+  Duration host_time{};
+  Duration device_time{};
+  std::uint64_t kernels = 0;
+  std::uint64_t replayed_kernels = 0;
+  std::uint64_t bytes_to_device = 0;
+  std::uint64_t bytes_to_host = 0;
+  std::map<Counter, std::uint64_t> detours;
+
+  /// Valid UTF-8 without control characters.
+  [[nodiscard]] std::string label() const;
+};
+
+/// Threads are numbered from 0 as they meet their first construct.
+enum class ThreadNumber : std::uint32_t {};
+
+/// One execution of a pragma.
+struct Call {
+  PragmaId pragma;
+  ThreadNumber thread;
+  /// Only siblings depend on each other.
+  std::uint64_t family;
+  std::size_t first_dependence;
+  std::size_t dependence_count;
+};
+
+/// Time that a thread spent in a call. A task on the slow path has two.
+struct Stay {
+  CallId call;
+  ThreadNumber thread;
+  Time begin;
+  Time end;
+};
+
+/// A kernel or a copy on a device.
+struct Work {
+  Activity activity;
+  bool in_graph;
+};
+
+/// The totals cover the whole run, and the rest a bounded part of it.
+struct Records {
+  std::deque<Pragma> pragmas;
+  std::deque<Call> calls;
+  std::deque<abi::Dependence> dependences;
+  std::deque<Stay> stays;
+  std::deque<Work> works;
+  /// What came when there was no more room.
+  std::uint64_t dropped_calls = 0;
+  std::uint64_t dropped_works = 0;
+  bool has_device_times = false;
+  /// The mode and the device.
+  std::string title;
+
+  [[nodiscard]] static std::size_t index(auto id) { return static_cast<std::size_t>(id) - 1; }
+  [[nodiscard]] Pragma& operator[](PragmaId id) { return pragmas[index(id)]; }
+  [[nodiscard]] const Pragma& operator[](PragmaId id) const { return pragmas[index(id)]; }
+  [[nodiscard]] const Call& operator[](CallId id) const { return calls[index(id)]; }
+};
+
+}  // namespace funnel::observe

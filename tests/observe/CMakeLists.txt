@@ -1,0 +1,10 @@
+funnel_add_offload_program(observed SOURCES observed.cpp)
+target_compile_options(observed PRIVATE -gline-tables-only)
+
+# Tools that watch a program: one for OMPT, and one that stands in for Nsight.
+add_library(observed-tools MODULE tools.cpp)
+target_include_directories(observed-tools SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(observed-tools PRIVATE funnel_warnings)
+
+target_sources(program_tests PRIVATE observe_test.cpp)
+add_dependencies(program_tests observed observed-tools funnel_cli)
