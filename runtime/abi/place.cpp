@@ -27,7 +27,7 @@ std::uint32_t number_in(std::string_view text) {
 }  // namespace
 
 Place Place::of(const char* site, std::string_view kernel) {
-  // ;file;function;line;column;; is read from its end, since a file's name may have a semicolon.
+  // ;file;function;line;column;;
   std::string_view fields = site != nullptr ? site : "";
   for (int unused = 0; unused < 3; ++unused) take_last(fields, ";");
   if (const std::uint32_t line = number_in(take_last(fields, ";")); line != 0) {

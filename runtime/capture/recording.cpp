@@ -67,7 +67,8 @@ void Recording::add_transfer(const schedule::TransferCommand& transfer, bool tou
   if (transfer->route == Route::bulk) {
     port_->counters.add_detour(Counter::bulk_copies);
   } else {
-    port_->counters.add(transfer->route == Route::pinned ? Counter::pinned_copies : Counter::staged_copies);
+    port_->counters.add(transfer->route == Route::pinned ? Counter::pinned_copies
+                                                         : Counter::staged_copies);
   }
   add(transfer, touches_host_later && transfer->route == Route::staged && !transfer->fills_late &&
                     transfer->direction == Direction::to_device);

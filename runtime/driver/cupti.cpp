@@ -84,9 +84,10 @@ void deliver(const CUpti_Activity& record) {
     const auto& copy = reinterpret_cast<const CUpti_ActivityMemcpy5&>(record);
     Activity activity = activity_of(copy);
     activity.bytes = copy.bytes;
-    activity.kind = copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD   ? Activity::Kind::upload
-                    : copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ? Activity::Kind::download
-                                                                       : Activity::Kind::copy_on_device;
+    activity.kind = copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD ? Activity::Kind::upload
+                    : copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH
+                        ? Activity::Kind::download
+                        : Activity::Kind::copy_on_device;
     if (copy.end != 0) profiler->sink(activity);
   }
 }
@@ -146,8 +147,9 @@ std::optional<std::string> start_cupti(ActivitySink sink) {
   if (result == CUPTI_SUCCESS) return std::nullopt;
   const char* text = nullptr;
   profiler->cuptiGetResultString(result, &text);
-  return fmt::format("CUPTI says {}; run without another profiler, and with the driver's own toolkit",
-                     text != nullptr ? text : "no");
+  return fmt::format(
+      "CUPTI says {}; run without another profiler, and with the driver's own toolkit",
+      text != nullptr ? text : "no");
 }
 
 void flush_cupti() {

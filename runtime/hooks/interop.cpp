@@ -20,8 +20,10 @@ using process::next;
 namespace {
 
 /// A construct's task. Without an object it only links its predecessors to its successors.
-void run_construct(const order::Creation& creation, HostAddress caller, Interop* interop, bool nowait) {
-  const observe::Visit visit{observe::Visit::Role::construct, nowait ? "interop nowait" : "interop", creation.site, caller, creation.dependences};
+void run_construct(const order::Creation& creation, HostAddress caller, Interop* interop,
+                   bool nowait) {
+  const observe::Visit visit{observe::Visit::Role::construct, nowait ? "interop nowait" : "interop",
+                             creation.site, caller, creation.dependences};
   Runtime* const runtime = process::runtime();
   if (interop != nullptr && runtime != nullptr) {
     order::meet(runtime->threads.current(), creation, *interop, nowait && process::watching());
@@ -59,7 +61,8 @@ FUNNEL_HOOK void __tgt_interop_init(const Ident* site, ThreadId thread, omp_inte
                                  : new Interop{target->device, number, Interop::Owner::program,
                                                order::current_precedence(thread).priority};
     *variable = interop;
-    run_construct({site, thread, {list, static_cast<std::size_t>(count)}}, caller, interop, nowait != 0);
+    run_construct({site, thread, {list, static_cast<std::size_t>(count)}}, caller, interop,
+                  nowait != 0);
   });
 }
 
@@ -72,7 +75,7 @@ FUNNEL_HOOK void __tgt_interop_use(const Ident* site, ThreadId thread, omp_inter
     return;
   }
   guarded(run_construct, order::Creation{site, thread, {list, static_cast<std::size_t>(count)}},
- FUNNEL_CALLER, Interop::from(*variable), nowait != 0);
+          FUNNEL_CALLER, Interop::from(*variable), nowait != 0);
 }
 
 FUNNEL_HOOK void __tgt_interop_destroy(const Ident* site, ThreadId thread, omp_interop_t* variable,
@@ -85,7 +88,7 @@ FUNNEL_HOOK void __tgt_interop_destroy(const Ident* site, ThreadId thread, omp_i
   }
   Interop* const interop = Interop::from(std::exchange(*variable, nullptr));
   guarded(run_construct, order::Creation{site, thread, {list, static_cast<std::size_t>(count)}},
- FUNNEL_CALLER, interop, nowait != 0);
+          FUNNEL_CALLER, interop, nowait != 0);
   if (interop != nullptr && interop->owner() == Interop::Owner::program) delete interop;
 }
 

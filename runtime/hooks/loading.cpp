@@ -37,6 +37,11 @@ abi::DynamicLibrary open_library(const char* name, std::string* error) {
       std::string_view{name}.find("libcuda.so") != std::string_view::npos) {
     return {&kShim};
   }
+  // Debian keeps this name off the loader's path, so OMPT tools would get no target callbacks.
+  if (process::offers_shim() && name != nullptr && std::string_view{name} == "libomp.so" &&
+      abi::libomptarget_is_observed()) {
+    name = "libomp.so.5";
+  }
   return process::next().open_library(name, error);
 }
 

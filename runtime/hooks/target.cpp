@@ -59,13 +59,13 @@ FUNNEL_HOOK int __tgt_target_kernel(const Ident* site, DeviceNumber device, std:
   return next().kernel(site, device, teams, thread_limit, region, arguments);
 }
 
-#define FUNNEL_DATA_HOOKS(kind, name)                                                                   \
+#define FUNNEL_DATA_HOOKS(kind, name)                                                             \
   FUNNEL_HOOK void __tgt_target_data_##kind##_mapper(                                             \
       const Ident* site, DeviceNumber device, std::uint32_t count, HostAddress* bases,            \
       HostAddress* begins, std::size_t* sizes, const MapType* types,                              \
       const abi::MapName* const* names, const abi::Mapper* mappers) {                             \
     const abi::MapList maps{count, bases, begins, sizes, types, names, mappers};                  \
-    const Visit visit{Visit::Role::construct, name, site, FUNNEL_CALLER}; \
+    const Visit visit{Visit::Role::construct, name, site, FUNNEL_CALLER};                         \
     if (run_data(device, {site, DataKind::kind, maps}, false)) return;                            \
     std::optional<Attachments> noted;                                                             \
     if (DataKind::kind == DataKind::begin) noted.emplace(device, maps);                           \
@@ -76,7 +76,7 @@ FUNNEL_HOOK int __tgt_target_kernel(const Ident* site, DeviceNumber device, std:
       HostAddress* begins, std::size_t* sizes, const MapType* types,                              \
       const abi::MapName* const* names, const abi::Mapper* mappers) {                             \
     const abi::MapList maps{count, bases, begins, sizes, types, names, mappers};                  \
-    const Visit visit{Visit::Role::body, name " nowait", site, FUNNEL_CALLER}; \
+    const Visit visit{Visit::Role::body, name " nowait", site, FUNNEL_CALLER};                    \
     if (run_data(device, {site, DataKind::kind, maps}, true)) return;                             \
     std::optional<Attachments> noted;                                                             \
     if (DataKind::kind == DataKind::begin) noted.emplace(device, maps);                           \

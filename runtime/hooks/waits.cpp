@@ -85,7 +85,8 @@ FUNNEL_HOOK void __kmpc_omp_taskwait_deps_51(const Ident* site, ThreadId thread,
                                              abi::Dependence* second_list, std::int32_t nowait) {
   const abi::Llvm& llvm = next();
   const order::Creation creation{site, thread, {list, static_cast<std::size_t>(count)}};
-  const Visit visit{Visit::Role::construct, "taskwait depend", site, FUNNEL_CALLER, creation.dependences};
+  const Visit visit{Visit::Role::construct, "taskwait depend", site, FUNNEL_CALLER,
+                    creation.dependences};
   if (!process::watching()) {
     llvm.taskwait_deps(site, thread, count, list, second_count, second_list, nowait);
     return;

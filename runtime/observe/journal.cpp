@@ -22,7 +22,7 @@ constexpr std::size_t kMostOpenGraphs = 65536;
 }  // namespace
 
 std::string Pragma::label() const {
-  return printable(place.line != 0 ? fmt::format("{} at {}", construct, place.text())
+  return printable(place.line != 0    ? fmt::format("{} at {}", construct, place.text())
                    : stand_in.empty() ? construct
                                       : fmt::format("{} {}", construct, stand_in));
 }

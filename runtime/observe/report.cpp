@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 #include <vector>
 
 #include "observe/text.hpp"
@@ -91,8 +92,8 @@ std::vector<ReportRow> report_rows(const Records& records) {
     total.device_time += pragma.device_time;
     for (const auto& [reason, count] : pragma.detours) total.detours[reason] += count;
   }
-  std::ranges::stable_sort(rows, std::greater{}, [](const ReportRow& row) {
-    return std::pair{row.total.device_time, row.total.host_time};
+  std::ranges::sort(rows, std::greater{}, [](const ReportRow& row) {
+    return std::tie(row.total.device_time, row.total.host_time, row.label);
   });
   return rows;
 }
@@ -125,7 +126,8 @@ void write_report(std::ostream& out, const Records& records) {
         culprits += fmt::format("{:>10}  {}\n", found->second, label);
       }
     }
-    if (!culprits.empty()) out << fmt::format("\n{}\n{}  What to change: {}\n", what, culprits, change);
+    if (!culprits.empty())
+      out << fmt::format("\n{}\n{}  What to change: {}\n", what, culprits, change);
   }
   const auto lacks_file = [](const ReportRow& row) {
     return row.total.place.file.empty() && row.total.stand_in.starts_with('#');

@@ -42,8 +42,8 @@ struct Siblings {
       everything = {call};
       return;
     }
-    Groups& groups =
-        addresses.try_emplace(dependence.address, Groups{Access::out, everything, {}}).first->second;
+    Groups& groups = addresses.try_emplace(dependence.address, Groups{Access::out, everything, {}})
+                         .first->second;
     if (access == Access::out || access != groups.access) {
       groups = {access, {}, std::move(groups.latest)};
     }
@@ -61,7 +61,8 @@ Predecessors find_predecessors(const Records& records) {
     const Call& call = records.calls[index];
     Calls& predecessors = all[index];
     for (std::size_t i = 0; i < call.dependence_count; ++i) {
-      families[call.family].enter(index, records.dependences[call.first_dependence + i], predecessors);
+      families[call.family].enter(index, records.dependences[call.first_dependence + i],
+                                  predecessors);
     }
     std::erase(predecessors, index);
     std::ranges::sort(predecessors);

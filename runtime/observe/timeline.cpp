@@ -69,7 +69,8 @@ class Picture {
       }
     }
     std::vector<std::pair<std::string_view, Duration>> ranked(busy.begin(), busy.end());
-    std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) { return entry.second; });
+    std::ranges::sort(ranked, std::greater{},
+                             [](const auto& entry) { return std::pair{entry.second, entry.first}; });
     for (std::size_t i = 0; i < std::min(ranked.size(), kColours.size()); ++i) {
       legend_.emplace_back(ranked[i].first, kColours.at(i));
     }
@@ -100,15 +101,17 @@ class Picture {
   }
 
   void bar(double left, double right, double y, const char* colour) {
-    *out_ << fmt::format("<rect x=\"{:.1f}\" y=\"{}\" width=\"{:.1f}\" height=\"{}\" fill=\"{}\"/>\n",
-                         left, y + 1, right - left, kRowHeight - 3, colour);
+    *out_ << fmt::format(
+        "<rect x=\"{:.1f}\" y=\"{}\" width=\"{:.1f}\" height=\"{}\" fill=\"{}\"/>\n", left, y + 1,
+        right - left, kRowHeight - 3, colour);
   }
 
   void draw_axis(double bottom) {
     Duration step{1};
     for (int i = 0; span_ / step > 10; ++i) step = i % 3 == 1 ? step * 5 / 2 : step * 2;
     for (Duration time{}; time <= span_; time += step) {
-      *out_ << fmt::format("<path d=\"M{:.1f} {}V{}\" stroke=\"#eeeeee\"/>\n", x_of(time), kTop - 4, bottom);
+      *out_ << fmt::format("<path d=\"M{:.1f} {}V{}\" stroke=\"#eeeeee\"/>\n", x_of(time), kTop - 4,
+                           bottom);
       text(x_of(time), kTop - 8, readable(time), R"( text-anchor="middle")");
     }
   }

@@ -47,7 +47,8 @@ class TraceWriter {
   void event(std::size_t row, std::string_view fields) {
     const auto device = layout_.rows[row].device;
     *out_ << std::exchange(separator_, ",\n")
-          << fmt::format(R"({{"pid": {}, "tid": {}, {}}})", device ? *device + 2 : 1, row + 1, fields);
+          << fmt::format(R"({{"pid": {}, "tid": {}, {}}})", device ? *device + 2 : 1, row + 1,
+                         fields);
   }
 
   [[nodiscard]] double stamp(Time time) const { return microseconds_in(time - layout_.begin); }
@@ -55,7 +56,8 @@ class TraceWriter {
   void write_row(std::size_t index) {
     const Row& row = layout_.rows[index];
     const auto name = [&](std::string_view what, std::string_view text) {
-      event(index, fmt::format(R"("ph": "M", "name": "{}_name", "args": {{"name": "{}"}})", what, text));
+      event(index,
+            fmt::format(R"("ph": "M", "name": "{}_name", "args": {{"name": "{}"}})", what, text));
     };
     if (index == 0 || layout_.rows[index - 1].device != row.device) {
       name("process", row.device ? fmt::format("Device {}", *row.device) : "Host");
@@ -68,13 +70,15 @@ class TraceWriter {
       if (slice.work != nullptr) {
         const Activity& activity = slice.work->activity;
         category = kKinds.at(static_cast<std::size_t>(activity.kind));
-        details += fmt::format(R"(, "in_graph": {}, "bytes": {}, "kernel": {})", slice.work->in_graph,
-                               activity.bytes, in_quotes(activity.kernel));
+        details += fmt::format(R"(, "in_graph": {}, "bytes": {}, "kernel": {})",
+                               slice.work->in_graph, activity.bytes, in_quotes(activity.kernel));
       }
-      event(index, fmt::format(
-                       R"("ph": "X", "cat": "{}", "name": {}, "ts": {:.3f}, "dur": {:.3f}, "args": {{{}}})",
-                       category, in_quotes(layout_.labels[Records::index(slice.pragma)]),
-                       stamp(slice.begin), microseconds_in(slice.end - slice.begin), details));
+      event(
+          index,
+          fmt::format(
+              R"("ph": "X", "cat": "{}", "name": {}, "ts": {:.3f}, "dur": {:.3f}, "args": {{{}}})",
+              category, in_quotes(layout_.labels[Records::index(slice.pragma)]), stamp(slice.begin),
+              microseconds_in(slice.end - slice.begin), details));
     }
   }
 
@@ -138,7 +142,8 @@ Layout::Layout(const Records& records) {
   }
   for (auto& [thread, slices] : threads) {
     sort_by_time(slices);
-    rows.push_back({{}, fmt::format("Thread {}", static_cast<std::uint32_t>(thread)), std::move(slices)});
+    rows.push_back(
+        {{}, fmt::format("Thread {}", static_cast<std::uint32_t>(thread)), std::move(slices)});
   }
 
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Slice>> streams;

@@ -58,7 +58,8 @@ void Visit::stay(const driver::Tag& tag, Role role, Time now) noexcept {
 void Visit::end() noexcept {
   is_in_task = scope_->outer_is_task;
   if (!is_on()) return;  // This is the child of a fork.
-  guarded([this] { journal().leave(driver::Tagging::current(), scope_->began, Time::clock::now()); });
+  guarded(
+      [this] { journal().leave(driver::Tagging::current(), scope_->began, Time::clock::now()); });
 }
 
 }  // namespace funnel::observe

@@ -38,16 +38,19 @@ class Visit {
   /// The other parameters are a Construct's.
   Visit(Role role, const char* name, const abi::Ident* site, HostAddress identity,
         std::span<const abi::Dependence> dependences = {}, const char* kernel = nullptr) {
-    if (is_on()) [[unlikely]] begin(role, {name, site, identity, dependences, kernel});
+    if (is_on()) [[unlikely]]
+      begin(role, {name, site, identity, dependences, kernel});
   }
 
   /// A task on the slow path goes on with the call that created it.
   explicit Visit(const driver::Tag& task) {
-    if (is_on() && !task.is_empty()) [[unlikely]] stay(task, Role::task, Time::clock::now());
+    if (is_on() && !task.is_empty()) [[unlikely]]
+      stay(task, Role::task, Time::clock::now());
   }
 
   ~Visit() {
-    if (scope_) [[unlikely]] end();
+    if (scope_) [[unlikely]]
+      end();
   }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;

@@ -46,8 +46,11 @@ void submit_as_target_task(HostThread& self, abi::DeviceNumber device, const Lau
   task.task()->shareds = reinterpret_cast<std::byte*>(&task);
   task.handwritten.assign(request);
   const Creation creation = clauses.creation();
-  const observe::Visit visit{observe::Visit::Role::construct, "launch", nullptr,
-                             reinterpret_cast<HostAddress>(request.code), creation.dependences,
+  const observe::Visit visit{observe::Visit::Role::construct,
+                             "launch",
+                             nullptr,
+                             reinterpret_cast<HostAddress>(request.code),
+                             creation.dependences,
                              request.code->name};
   submit_target_task(self, creation);
 }

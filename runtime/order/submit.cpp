@@ -105,7 +105,10 @@ void submit_target_task(HostThread& self, const Creation& creation) {
 
   // A private's destructor may free the memory that the commands use.
   if (body.seen.reduces || task->has_destructors() || self.threads.synchronous) [[unlikely]] {
-    wait_inline(self, body.chain, body.seen.reduces ? Counter::wait_for_reduction : task->has_destructors() ? Counter::wait_for_destructors : Counter::wait_for_sync);
+    wait_inline(self, body.chain,
+                body.seen.reduces         ? Counter::wait_for_reduction
+                : task->has_destructors() ? Counter::wait_for_destructors
+                                          : Counter::wait_for_sync);
   }
   scope->table.end_task(body.chain.points());
   account_for(self, creation, *scope, body.chain);

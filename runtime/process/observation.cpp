@@ -55,7 +55,8 @@ void check_observation(const Observation& wanted) {
 }
 
 void start_observation(const Observation& wanted, DriverKind driver) {
-  const bool wants_times = !wanted.report.empty() || !wanted.trace.empty() || !wanted.timeline.empty();
+  const bool wants_times =
+      !wanted.report.empty() || !wanted.trace.empty() || !wanted.timeline.empty();
   const bool has_labels = observe::is_nvtx_attached();
   if (!wants_times && !wants_calls(wanted) && !has_labels) return;
   observe::start({wanted.skip, wants_calls(wanted) ? wanted.limit : 0}, has_labels);

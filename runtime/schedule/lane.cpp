@@ -53,7 +53,8 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
   Node& node = ring_.push();
   fill(node, std::move(command));
   node.priority = precedence.priority;
-  if (observe::is_on()) [[unlikely]] note_queued(node);
+  if (observe::is_on()) [[unlikely]]
+    note_queued(node);
   if (progress_.promised.load(std::memory_order_relaxed) < next()) promise(0);
   link(node, predecessors);
   pace(pause);

@@ -29,11 +29,13 @@ inline void note_queued(Node& node) {
 class Submission {
  public:
   explicit Submission(const Node& node) {
-    if (observe::is_on()) [[unlikely]] launch_.emplace(node.tag);
+    if (observe::is_on()) [[unlikely]]
+      launch_.emplace(node.tag);
   }
 
   explicit Submission(Batch graph) {
-    if (!observe::is_on()) [[likely]] return;
+    if (!observe::is_on()) [[likely]]
+      return;
     std::vector<observe::Command> commands;
     for (const Node* node : graph) commands.push_back(observed(*node));
     launch_.emplace(observe::journal().begin_graph(std::move(commands)));

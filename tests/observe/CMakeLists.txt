@@ -1,5 +1,6 @@
 funnel_add_offload_program(observed SOURCES observed.cpp)
-target_compile_options(observed PRIVATE -gline-tables-only)
+# ptxas cannot read a file name with a quotation mark.
+target_compile_options(observed PRIVATE "SHELL:-Xarch_host -gline-tables-only")
 
 # Tools that watch a program: one for OMPT, and one that stands in for Nsight.
 add_library(observed-tools MODULE tools.cpp)

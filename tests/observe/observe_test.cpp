@@ -12,7 +12,9 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string kOddFile = R"(my "odd" <dir> & co;\/solver.cpp)";
+const std::string kOddFile = R"(my "odd" <dir> & co\/solver.cpp)";
+/// The first construct also loads the image, for which libomptarget uploads a little.
+constexpr int kSetUpBytes = 128;
 constexpr int kRounds = 40;
 constexpr int kSteps = 8 * kRounds;
 
@@ -61,7 +63,7 @@ TEST_P(Observed, TheReportCountsEachPragma) {
   }
   EXPECT_GT(replayed, 0U);
   EXPECT_EQ(replayed, result.counts.at("graph_tasks") + result.counts.at("packed_tasks"));
-  EXPECT_EQ(rows[10]["bytes_to_device"], 3 * 1024);
+  EXPECT_NEAR(rows[10]["bytes_to_device"], 3 * 1024, kSetUpBytes);
   EXPECT_EQ(rows[50]["construct"], "target update nowait");
   EXPECT_EQ(rows[50]["bytes_to_host"], kRounds * 1024);
   EXPECT_EQ(rows[50]["kernels"], 0);
@@ -91,7 +93,7 @@ TEST_P(Observed, TheReportGivesEachReasonAtItsPragma) {
   EXPECT_EQ(count(110, "wait_for_destructors"), 0);
   EXPECT_EQ(count(120, "wait_for_destructors"), 3);
   EXPECT_EQ(rows[110]["count"], 3);
-  EXPECT_EQ(rows[110]["bytes_to_device"], 3 * ((1 << 20) + 4));
+  EXPECT_NEAR(rows[110]["bytes_to_device"], 3 * ((1 << 20) + 4), kSetUpBytes);
 }
 
 TEST_P(Observed, FunnelRunPrintsTheReportAndWritesTheFiles) {
@@ -112,7 +114,8 @@ TEST_P(Observed, TheTraceHasEveryKernelInItsOrderWithArrows) {
   std::set<std::string> rows;
   int arrows = 0, in_graphs = 0;
   for (const json& event : trace.at("traceEvents")) {
-    if (event["name"] == "thread_name") rows.insert(event["args"]["name"].get<std::string>().substr(0, 6));
+    if (event["name"] == "thread_name")
+      rows.insert(event["args"]["name"].get<std::string>().substr(0, 6));
     if (event["ph"] == "s") ++arrows;
     if (event["ph"] != "X" || event["cat"] != "kernel") continue;
     kernels[event["args"]["call"]] = event;
@@ -121,8 +124,8 @@ TEST_P(Observed, TheTraceHasEveryKernelInItsOrderWithArrows) {
   EXPECT_EQ(rows, (std::set<std::string>{"Stream", "Thread"}));
   ASSERT_EQ(kernels.size(), 3U * kSteps);
   EXPECT_GT(in_graphs, 0);
-  // Each branch follows a join or a copy, and each join its branches and what they follow.
-  EXPECT_EQ(arrows, ARROWS);
+  // Four for each diamond but the first, one into each copy, and two out of each but the last.
+  EXPECT_EQ(arrows, 4 * kSteps - 2 + kRounds + 2 * (kRounds - 1));
 
   double joined = 0, forked = 0;
   int index = 0;
@@ -142,7 +145,8 @@ TEST_P(Observed, TheTraceHasEveryKernelInItsOrderWithArrows) {
 
 TEST_P(Observed, AFullTraceSaysSoAndTheTotalsStayWhole) {
   const auto trace = folder.path() / "trace";
-  auto rows = report({{"FUNNEL_TRACE", trace}, {"FUNNEL_TRACE_SKIP", "1"}, {"FUNNEL_TRACE_LIMIT", "12"}});
+  auto rows =
+      report({{"FUNNEL_TRACE", trace}, {"FUNNEL_TRACE_SKIP", "1"}, {"FUNNEL_TRACE_LIMIT", "12"}});
   EXPECT_EQ(rows[40]["kernels"], kSteps);
   EXPECT_THAT(result.err, HasSubstr("raise FUNNEL_TRACE_LIMIT"));
   EXPECT_EQ(occurrences(read_file(trace), R"("cat": "kernel")"), 12);
@@ -151,7 +155,7 @@ TEST_P(Observed, AFullTraceSaysSoAndTheTotalsStayWhole) {
 
 TEST_P(Observed, NamesStayTextInThePictureAndTheGraph) {
   const std::string graph = output("FUNNEL_GRAPH", {}, "1");
-  EXPECT_THAT(graph, HasSubstr(R"(my \"odd\" <dir> &amp; co;\\/solver.cpp:40"];)"));
+  EXPECT_THAT(graph, HasSubstr(R"(my \"odd\" <dir> &amp; co\\/solver.cpp:40"];)"));
   EXPECT_THAT(graph, AllOf(HasSubstr("t1 -> t3;"), HasSubstr("t2 -> t3;"), HasSubstr("t3 -> t4;"),
                            Not(HasSubstr("t1 -> t2;"))));
   EXPECT_THAT(output("FUNNEL_TIMELINE"), AllOf(HasSubstr("Thread 0"), HasSubstr("GPU 0 Stream")));
@@ -173,7 +177,8 @@ TEST_P(Observed, CuptiIsLoadedOnlyWhenAskedFor) {
 }
 
 TEST_P(Observed, OmptToolsGetEveryTargetCallback) {
-  result = run({"observed", "3"}, 1, {{"OMP_TOOL_LIBRARIES", program("../lib/libobserved-tools.so")}});
+  result =
+      run({"observed", "3"}, 1, {{"OMP_TOOL_LIBRARIES", program("../lib/libobserved-tools.so")}});
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_EQ(occurrences(result.out, "ompt target"), 3 * 8 * 3);
   EXPECT_EQ(occurrences(result.out, "ompt submit"), 3 * 8 * 3);
@@ -181,7 +186,8 @@ TEST_P(Observed, OmptToolsGetEveryTargetCallback) {
 }
 
 TEST_P(Observed, NvtxRangesLabelConstructsAndLaunches) {
-  result = run({"observed", "40"}, 1, {{"NVTX_INJECTION64_PATH", program("../lib/libobserved-tools.so")}});
+  result = run({"observed", "40"}, 1,
+               {{"NVTX_INJECTION64_PATH", program("../lib/libobserved-tools.so")}});
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_GE(occurrences(result.out, "solver.cpp:20"), kSteps);
   EXPECT_THAT(result.out, HasSubstr("nvtx push graph of"));

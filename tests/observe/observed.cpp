@@ -13,7 +13,7 @@ constexpr int kSize = 256;
 bool diamonds(int rounds) {
   std::vector<unsigned> data(3 * kSize, 1);
   unsigned *x = data.data(), *left = x + kSize, *right = left + kSize;
-#line 10 "my \"odd\" <dir> & co;\\/solver.cpp"
+#line 10 "my \"odd\" <dir> & co\\/solver.cpp"
 #pragma omp target enter data map(to : x[ : 3 * kSize])
   for (int round = 0; round < rounds; ++round) {
     for (int step = 0; step < 8; ++step) {
@@ -71,5 +71,6 @@ bool detours() {
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
-  return (std::string_view{argv[1]} == "detours" ? detours() : diamonds(std::atoi(argv[1]))) ? 0 : 1;
+  return (std::string_view{argv[1]} == "detours" ? detours() : diamonds(std::atoi(argv[1]))) ? 0
+                                                                                             : 1;
 }

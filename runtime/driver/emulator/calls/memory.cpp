@@ -121,7 +121,8 @@ void copy_to_host_async(Call& call, void* host, CUdeviceptr address, std::size_t
                         CUstream handle) {
   Stream& stream = copy_stream(call, handle);
   if (size == 0) return;
-  const Copy copy{static_cast<std::byte*>(host), {to_pointer(address), size}, driver::Activity::Kind::download};
+  const Copy copy{
+      static_cast<std::byte*>(host), {to_pointer(address), size}, driver::Activity::Kind::download};
   call->memory.holding(copy.source);
   const bool pageable = is_pageable(call->memory, {copy.destination, size});
   const Point copied = call->enqueue(stream, std::make_shared<const Work>(copy));

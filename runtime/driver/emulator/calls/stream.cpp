@@ -22,7 +22,8 @@ Point end_of(Machine& machine, CUstream handle) {
 void stream_create(Call& call, CUstream* handle, unsigned flags) {
   const CUdevice device = call->current_device().number;
   require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
-  *handle = call->streams.add({device, flags != CU_STREAM_NON_BLOCKING, nullptr, 0, ++call->streams_made});
+  *handle = call->streams.add(
+      {device, flags != CU_STREAM_NON_BLOCKING, nullptr, 0, ++call->streams_made});
 }
 
 // A priority only says which work a busy device prefers, and any order is allowed here.
