@@ -69,6 +69,7 @@ add_library(funnel_core STATIC
   memory/staging.cpp
   memory/transfer.cpp
   observe/journal.cpp
+  observe/launch.cpp
   observe/report.cpp
   observe/task_graph.cpp
   observe/text.cpp

@@ -1,30 +1,11 @@
-// The scopes in which a thread works for a construct. Unobserved, each costs one test.
+// The scope in which a thread works for a construct. Unobserved, it costs one test.
 #pragma once
 
 #include <optional>
 
-#include "observe/journal.hpp"
+#include "observe/launch.hpp"
 
 namespace funnel::observe {
-
-/// Starts the journal. With `labels`, each scope is also an NVTX range.
-void start(Excerpt excerpt, bool labels);
-
-/// Whether a tool such as Nsight is listening for NVTX ranges.
-[[nodiscard]] bool is_nvtx_attached();
-
-/// Around the driver call that submits the tag's work.
-class Launch {
- public:
-  explicit Launch(const driver::Tag& tag);
-  ~Launch();
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
-
- private:
-  driver::Tagging tagging_;
-  int exceptions_;
-};
 
 /// From a construct's hook being called until it returns.
 class Visit {

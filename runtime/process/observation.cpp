@@ -9,10 +9,10 @@
 
 #include "driver/cupti.hpp"
 #include "driver/emulator/emulator.hpp"
+#include "observe/launch.hpp"
 #include "observe/report.hpp"
 #include "observe/task_graph.hpp"
 #include "observe/trace.hpp"
-#include "observe/visit.hpp"
 #include "process/output_file.hpp"
 #include "process/process.hpp"
 #include "support/error.hpp"

@@ -4,8 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "observe/journal.hpp"
-#include "observe/visit.hpp"
+#include "observe/launch.hpp"
 #include "schedule/ring.hpp"
 
 namespace funnel::schedule {

@@ -13,7 +13,7 @@ funnel_compile_by_folder(runtime_tests)
 get_target_property(core_folder funnel_core SOURCE_DIR)
 get_target_property(tested funnel_core SOURCES)
 list(FILTER tested INCLUDE REGEX
-  "^(driver|memory|schedule|support)/|/(dependence_table|geometry|host_traffic|image|journal|place|text|visit)\\.cpp$")
+  "^(driver|memory|schedule|support)/|/(dependence_table|geometry|host_traffic|image|journal|place|text|launch)\\.cpp$")
 list(TRANSFORM tested PREPEND ${core_folder}/)
 
 function(add_sanitized_tests name sanitizers)

@@ -1,0 +1,37 @@
+#include "observe/launch.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <cstdlib>
+#include <exception>
+
+namespace funnel::observe {
+namespace {
+
+constinit bool has_labels = false;
+
+}  // namespace
+
+void start(Excerpt excerpt, bool labels) {
+  has_labels = labels;
+  the_journal = new Journal{excerpt};
+  on_detour = [](Counter reason) {
+    if (is_on()) journal().note_detour(driver::Tagging::current().pragma, reason);
+  };
+}
+
+bool is_nvtx_attached() { return std::getenv("NVTX_INJECTION64_PATH") != nullptr; }
+
+Launch::Launch(const driver::Tag& tag) : tagging_{tag}, exceptions_{std::uncaught_exceptions()} {
+  if (has_labels) nvtxRangePushA(journal().label(tag).c_str());
+}
+
+Launch::~Launch() {
+  if (has_labels) nvtxRangePop();
+  const driver::GraphLaunchId graph = driver::Tagging::current().graph;
+  if (graph != driver::GraphLaunchId::none && is_on()) {
+    journal().end_graph(graph, std::uncaught_exceptions() == exceptions_);
+  }
+}
+
+}  // namespace funnel::observe

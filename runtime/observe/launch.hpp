@@ -1,0 +1,27 @@
+// Marks driver calls, for the journal and for NVTX.
+#pragma once
+
+#include "observe/journal.hpp"
+
+namespace funnel::observe {
+
+/// Starts the journal. With `labels`, each scope is also an NVTX range.
+void start(Excerpt excerpt, bool labels);
+
+/// Whether a tool such as Nsight is listening for NVTX ranges.
+[[nodiscard]] bool is_nvtx_attached();
+
+/// Around the driver call that submits the tag's work.
+class Launch {
+ public:
+  explicit Launch(const driver::Tag& tag);
+  ~Launch();
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+
+ private:
+  driver::Tagging tagging_;
+  int exceptions_;
+};
+
+}  // namespace funnel::observe
