@@ -23,6 +23,7 @@ add_dependencies(funnel-bench bench-tasks bench-idle bench-host-tasks bench-stre
 add_subdirectory(experiments)
 add_subdirectory(kernels)
 add_subdirectory(processes)
+add_subdirectory(reductions)
 if(TARGET sample-gemm)
   add_dependencies(funnel-bench sample-gemm)
 endif()

@@ -12,3 +12,4 @@ if(TARGET CUDA::cublas)
 endif()
 
 add_subdirectory(sar)
+add_subdirectory(analytics)

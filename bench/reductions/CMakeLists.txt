@@ -1,0 +1,7 @@
+add_executable(bench-reductions main.cpp measure.cpp report.cpp)
+funnel_compile_by_folder(bench-reductions)
+target_include_directories(bench-reductions PRIVATE ..)
+target_compile_options(bench-reductions PRIVATE -fopenmp -O2)
+target_link_options(bench-reductions PRIVATE -fopenmp)
+target_link_libraries(bench-reductions PRIVATE funnel_analytics_engine funnel_warnings)
+set_target_properties(bench-reductions PROPERTIES BUILD_RPATH ${FUNNEL_LLVM_LIBRARY_DIR})

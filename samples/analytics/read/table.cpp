@@ -1,0 +1,138 @@
+#include "read/table.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "read/formats.hpp"
+
+namespace funnel::analytics {
+namespace {
+
+struct Contents {
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+};
+
+/// Maps a file, and reads a pipe.
+Contents contents_of(const std::string& path) {
+  const auto failure = [] {
+    return InputError{fmt::format("cannot be read: {}", strerror(errno))};
+  };
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rb"),
+                                                             std::fclose};
+  struct stat status{};
+  if (!file || fstat(fileno(file.get()), &status) != 0) throw failure();
+  if (S_ISREG(status.st_mode) && status.st_size > 0) {
+    const auto size = static_cast<std::size_t>(status.st_size);
+    auto* const start =
+        static_cast<char*>(mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0));
+    if (start == MAP_FAILED) throw failure();
+    return {{start, size}, {start, [size](char* mapping) { munmap(mapping, size); }}};
+  }
+  auto text = std::make_shared<std::string>();
+  std::array<char, 65536> buffer{};
+  while (const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
+    text->append(buffer.data(), size);
+  }
+  if (std::ferror(file.get()) != 0) throw failure();
+  return {*text, text};
+}
+
+std::string from_utf16(std::string_view bytes) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (converter == reinterpret_cast<iconv_t>(-1)) {
+    throw InputError{"is in UTF-16, which this system cannot convert; save it as UTF-8"};
+  }
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* from = const_cast<char*>(bytes.data());
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread != 0) {
+    throw InputError{fmt::format("byte {}: the UTF-16 text is cut off or damaged; save it again",
+                                 bytes.size() - unread + 1)};
+  }
+  text.resize(text.size() - room);
+  return text;
+}
+
+Table read_share(const std::string& path, const ReadOptions& options, const Ranks& ranks) {
+  auto [bytes, owner] = contents_of(path);
+  if (bytes.empty()) throw InputError{"is empty"};
+  if (bytes.starts_with(kNpyMagic) || kNpyMagic.starts_with(bytes)) {
+    return read_npy(bytes, std::move(owner), options, ranks);
+  }
+  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\x1f\x8b")) {
+    throw InputError{"is an archive (.npz, .xlsx, .zip or .gz); unpack it, or save it as CSV"};
+  }
+  std::string converted;
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    bytes = converted = from_utf16(bytes);
+  }
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+  if (bytes.ends_with('\x1a')) bytes.remove_suffix(1);
+  if (const std::size_t zero = bytes.find('\0'); zero != std::string_view::npos) {
+    throw InputError{
+        fmt::format("byte {} is zero, so this is neither text nor .npy; save it as CSV in UTF-8, "
+                    "or with numpy.save",
+                    zero + 1)};
+  }
+  return read_csv(bytes, options, ranks);
+}
+
+}  // namespace
+
+Table read_table(const std::string& path, const ReadOptions& options, const Ranks& ranks) {
+  Table table;
+  std::string fault;
+  try {
+    table = read_share(path, options, ranks);
+  } catch (const InputError& error) {
+    fault = error.what() + std::string(1, '\0');
+  }
+  const std::vector<char> faults = ranks.all_gather(fault);
+  if (!faults.empty()) throw InputError{faults.data()};
+
+  const std::array shape{table.total_rows, table.names.size(), table.rows.index()};
+  const auto shapes = ranks.all_gather(std::span{&shape, 1});
+  if (std::ranges::count(shapes, shape) != std::ssize(shapes)) {
+    throw InputError{"differs from rank to rank; give every rank the same file"};
+  }
+  return table;
+}
+
+std::vector<bool> wanted_columns(const std::vector<std::string>& names,
+                                 const ReadOptions& options) {
+  std::vector<bool> wanted(names.size(), true);
+  for (const std::string& ignored : options.ignored_columns) {
+    const bool is_name = std::ranges::find(names, ignored) != names.end();
+    bool is_found = false;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (ignored != (is_name ? names[i] : std::to_string(i + 1))) continue;
+      wanted[i] = false;
+      is_found = true;
+    }
+    if (is_found) continue;
+    std::string known;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (i == 8 && names.size() > 12) known += ", ...";
+      if (i < 8 || i + 4 >= names.size()) known += (i == 0 ? "'" : ", '") + names[i] + "'";
+    }
+    throw InputError{
+        fmt::format("has no column '{}' to ignore; give a number from 1 to {}, or one of {}",
+                    ignored, names.size(), known)};
+  }
+  return wanted;
+}
+
+}  // namespace funnel::analytics
