@@ -14,7 +14,7 @@ add_library(funnel_analytics STATIC
   read/csv.cpp read/layout.cpp read/npy.cpp read/records.cpp read/table.cpp)
 funnel_compile_by_folder(funnel_analytics)
 target_sources(funnel_analytics PRIVATE cli/commands.cpp)
-target_compile_options(funnel_analytics PRIVATE -fopenmp -O2)
+target_compile_options(funnel_analytics PRIVATE -fopenmp -O1)
 target_link_options(funnel_analytics PUBLIC -fopenmp)
 target_link_libraries(funnel_analytics PUBLIC funnel_analytics_engine PRIVATE
   CLI11::CLI11 Eigen3::Eigen fmt::fmt-header-only nlohmann_json::nlohmann_json ${FUNNEL_LIBCSV}

@@ -9,8 +9,7 @@ TEST_F(Csv, EveryWayOfSavingGivesTheSameRows) {
   for (const char* text : {
            "1.5,-2\n30,0.25\n",
            "a,b\r\n1.5,-2\r\n30,0.25",
-           "\xef\xbb\xbf"
-           "1.5,-2\r30,0.25\r",
+           "\ufeff1.5,-2\r30,0.25\r",
            "a;b\n1,5;-2\n30;0,25\n",
            "sep=;\n1,5;-2\n30;0,25\n",
            "a b\tc\n1,5\t-2\n30\t0,25\n",

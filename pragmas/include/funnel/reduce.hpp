@@ -114,7 +114,7 @@ class Reducer {
     if (scheme == Scheme::cpu) return nullptr;
     if (!device_rows_) {
       const int device = omp_get_default_device();
-      if (device < 0 || device >= omp_get_num_devices()) {
+      if (!reduce::runs_regions(device)) {
         if (scheme != Scheme::gpu) return nullptr;
         throw std::runtime_error{
             "the gpu scheme needs a device, and there is none; choose another scheme, or check "

@@ -120,8 +120,8 @@ class RowReader {
       case Field::Kind::text:
         break;
     }
-    throw InputError{fmt::format("{} {}{}{}", place(record, column), fault, or_ignore(column),
-                                 field.kind == Field::Kind::text ? hint(record) : "")};
+    throw InputError{
+        fmt::format("{} {}{}{}", place(record, column), fault, or_ignore(column), hint(record))};
   }
 
   void note_mark(const Field& field, const Record& record, std::size_t column) {

@@ -30,9 +30,17 @@ void ask_driver(const char* name, Arguments... arguments) {
   }
 }
 
+/// LLVM counts its devices even when OMP_TARGET_OFFLOAD sends every region to the host.
+inline bool runs_regions(int device) {
+  if (device < 0 || device >= omp_get_num_devices()) return false;
+  int is_host = 1;
+#pragma omp target device(device) map(from : is_host)
+  is_host = omp_is_initial_device();
+  return is_host == 0;
+}
+
+/// Of a device that has run a region.
 inline Capacity capacity_of(int device) {
-  // libomptarget starts a device at its first use.
-  omp_target_free(omp_target_alloc(1, device), device);
   if (driver_kind() != DriverKind::nvidia) {
     const char* const mebibytes = std::getenv("FUNNEL_EMULATOR_MEMORY");
     const bool is_set = mebibytes != nullptr && *mebibytes != '\0';

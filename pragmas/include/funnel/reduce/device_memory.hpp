@@ -35,7 +35,7 @@ class DeviceBuffer {
                              what + "; keep fewer rows on it, or reduce on the CPUs alone"};
   }
 
-  void write(std::size_t offset, std::span<const std::byte> bytes) {
+  void write(std::size_t offset, std::span<const std::byte> bytes) const {
     if (bytes.empty()) return;
     check(omp_target_memcpy(data(), bytes.data(), bytes.size(), offset, 0, device(),
                             omp_get_initial_device()));
