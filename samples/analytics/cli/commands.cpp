@@ -3,16 +3,13 @@
 
 #include <fmt/format.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 #include <cerrno>
-#include <charconv>
 #include <cstdio>
 #include <cstring>
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include "cli/options.hpp"
 #include "methods/methods.hpp"
 
 namespace funnel::analytics {
@@ -28,62 +25,47 @@ struct Report {
 /// What the two programs share.
 class Command {
  public:
-  Command(const std::string& name, const std::string& description) : app_{description, name} {
-    app_.add_option("FILE", path_, "A CSV or .npy file, with one row for each item")->required();
-    app_.add_option("--ignore-column", reading_.ignored_columns,
-                    "Leave out a column, by name or by number from 1; may be repeated")
-        ->type_name("NAME")
-        ->allow_extra_args(false);
-    app_.add_flag("--standardize", standardizes_, "Give each column mean 0 and deviation 1");
-    app_.add_flag("--json", wants_json_, "Print the result as JSON");
-
-    choice("--delimiter", {",", ";", "|", "tab", "space"}, "What separates the fields",
-           [this](std::size_t i) { reading_.delimiter = ",;|\t "[i]; })
-        ->group(kCsv);
-    choice("--decimal", {"point", "comma"}, "The decimal mark", [this](std::size_t i) {
-      reading_.decimal_mark = ".,"[i];
-    })->group(kCsv);
-    choice("--header", {"yes", "no"}, "Whether the first line names the columns or is a row",
-           [this](std::size_t i) { reading_.has_header = i == 0; })
-        ->group(kCsv);
-    count("--skip-lines", reading_.skipped_lines, 0, "Lines to pass over first")->group(kCsv);
-
-    choice("--scheme", {kSchemeNames.begin(), kSchemeNames.end()},
-           "How CPUs and GPU share the rows (default: adaptive)",
-           [this](std::size_t i) { resources_.schedule.scheme = static_cast<Scheme>(i); })
-        ->group(kWork);
-    count("--gpu-memory", device_mebibytes_, 1, "The most MiB of rows on the GPU")->group(kWork);
+  Command(const char* name, const char* usage, Options own)
+      : name_{name}, usage_{usage}, options_{std::move(own)} {
+    options_.add("ignore-column", "NAME",
+                 "leave out a column, by name or number from 1; repeatable",
+                 [this](const std::string& column) { reading_.ignored_columns.push_back(column); });
+    options_.add_flag("standardize", "give each column mean 0 and deviation 1", standardizes_);
+    options_.add_flag("json", "print the result as JSON", wants_json_);
+    options_.add_choice("delimiter", {",", ";", "|", "tab", "space"},
+                        "for CSV: what separates the fields",
+                        [this](std::size_t i) { reading_.delimiter = ",;|\t "[i]; });
+    options_.add_choice("decimal", {"point", "comma"}, "for CSV: the decimal mark",
+                        [this](std::size_t i) { reading_.decimal_mark = ".,"[i]; });
+    options_.add_choice("header", {"yes", "no"},
+                        "for CSV: whether the first line names the columns",
+                        [this](std::size_t i) { reading_.has_header = i == 0; });
+    options_.add_count("skip-lines", "for CSV: lines to pass over first", reading_.skipped_lines,
+                       0);
+    options_.add_choice(
+        "scheme", {kSchemeNames.begin(), kSchemeNames.end()},
+        "how CPUs and GPU share the rows (default: adaptive)",
+        [this](std::size_t i) { resources_.schedule.scheme = static_cast<Scheme>(i); });
+    options_.add_count("gpu-memory", "the most MiB of rows on the GPU", device_mebibytes_, 1);
+    options_.add_flag("help", "print this", wants_help_);
   }
 
-  CLI::Option* choice(const std::string& name, const std::vector<std::string>& words,
-                      const std::string& help, const std::function<void(std::size_t)>& choose) {
-    const std::string choices = fmt::format("'{}'", fmt::join(words, "', '"));
-    const auto take = [=](const std::string& word) {
-      const auto found = std::ranges::find(words, word);
-      if (found == words.end()) {
-        throw CLI::ValidationError{name, fmt::format("'{}' is none of {}", word, choices)};
-      }
-      choose(static_cast<std::size_t>(found - words.begin()));
-    };
-    return app_.add_option_function<std::string>(name, take, help)->type_name(choices);
-  }
-
-  CLI::Option* count(const std::string& name, std::size_t& value, std::size_t least,
-                     const std::string& help) {
-    const auto take = [&value, name, least](const std::string& text) {
-      const char* const last = text.data() + text.size();
-      const auto [end, error] = std::from_chars(text.data(), last, value);
-      if (error == std::errc{} && end == last && value >= least) return;
-      throw CLI::ValidationError{name,
-                                 fmt::format("'{}' is not a whole number from {} up", text, least)};
-    };
-    return app_.add_option_function<std::string>(name, take, help)->type_name("N");
-  }
-
-  int run(int argc, char** argv, const std::function<Report(Data&, bool standardizes)>& analyse) {
+  /// `check` looks at the program's own options, before the file is read.
+  int run(int argc, char** argv, const std::function<void()>& check,
+          const std::function<Report(Data&, bool standardizes)>& analyse) {
     const Ranks ranks;
     try {
-      app_.parse(argc, argv);
+      const std::vector<std::string> files = options_.parse(argc, argv);
+      if (wants_help_) {
+        if (ranks.is_root()) {
+          fmt::print("usage: {} {}\nFILE is CSV or .npy, with one row for each item.\n\n{}", name_,
+                     usage_, options_.help());
+        }
+        return 0;
+      }
+      if (files.size() != 1) throw UsageError{fmt::format("give one FILE, not {}", files.size())};
+      path_ = files.front();
+      check();
       if (device_mebibytes_ != 0) {
         resources_.device_bytes = std::min(device_mebibytes_, std::size_t{1} << 40U) << 20U;
       }
@@ -96,9 +78,9 @@ class Command {
       const std::vector<Work> work = ranks.gather(std::span{&data.engine().work(), 1});
       if (ranks.is_root()) print(report, data, work);
       return 0;
-    } catch (const CLI::ParseError& error) {
-      if (ranks.is_root()) app_.exit(error);
-      return error.get_exit_code() == 0 ? 0 : 2;
+    } catch (const UsageError& error) {
+      if (ranks.is_root()) tell(fmt::format("{}; see --help", error.what()));
+      return 2;
     } catch (const InputError& error) {
       if (ranks.is_root()) tell(path_ + ": " + error.what());
       return 1;
@@ -111,12 +93,7 @@ class Command {
   }
 
  private:
-  static constexpr const char* kCsv = "For CSV files that are ambiguous";
-  static constexpr const char* kWork = "Sharing the work";
-
-  void tell(const std::string& message) const {
-    fmt::print(stderr, "{}: {}\n", app_.get_name(), message);
-  }
+  void tell(const std::string& message) const { fmt::print(stderr, "{}: {}\n", name_, message); }
 
   void print(const Report& report, const Data& data, const std::vector<Work>& work) const {
     if (wants_json_) {
@@ -137,13 +114,16 @@ class Command {
     }
   }
 
-  CLI::App app_;
+  const char* name_;
+  const char* usage_;
+  Options options_;
   std::string path_;
   ReadOptions reading_;
   Resources resources_;
   std::size_t device_mebibytes_ = 0;
   bool standardizes_ = false;
   bool wants_json_ = false;
+  bool wants_help_ = false;
 };
 
 /// The start of a vector, for a line of text.
@@ -191,26 +171,35 @@ Report report_on(const Components& result) {
 }  // namespace
 
 int kmeans_command(int argc, char** argv) {
-  Command command{"funnel-kmeans", "Clusters the rows of a table, on CPUs and GPU together."};
   KMeansOptions options;
-  command.count("-k,--k", options.clusters, 1, "The number of clusters")->required();
-  command.choice("--init", {"k-means++", "first"},
-                 "The first centres: drawn (default), or the first rows",
+  Options own;
+  own.add_count("k", "the number of clusters", options.clusters, 1);
+  own.add_choice("init", {"k-means++", "first"},
+                 "the first centres: drawn (default), or the first rows",
                  [&](std::size_t i) { options.starts_from_first_rows = i == 1; });
-  command.count("--seed", options.seed, 0, "For k-means++ (default: 0)");
-  command.count("--max-passes", options.most_passes, 1, "Stop after this many (default: 1000)");
-  return command.run(argc, argv, [&](Data& data, bool standardizes) {
+  own.add_count("seed", "for k-means++ (default: 0)", options.seed, 0);
+  own.add_count("max-passes", "stop after this many (default: 1000)", options.most_passes, 1);
+  Command command{"funnel-kmeans",
+                  "FILE --k N [OPTIONS]\nClusters the rows of a table, on CPUs and GPU together.",
+                  std::move(own)};
+  const auto check = [&] {
+    if (options.clusters == 0) throw UsageError{"give --k, the number of clusters"};
+  };
+  return command.run(argc, argv, check, [&](Data& data, bool standardizes) {
     if (standardizes) data.standardize();
     return report_on(kmeans(data, options));
   });
 }
 
 int pca_command(int argc, char** argv) {
-  Command command{"funnel-pca",
-                  "Finds the principal components of a table, on CPUs and GPU together."};
   std::size_t most = std::numeric_limits<std::size_t>::max();
-  command.count("--components", most, 1, "Report only the largest (default: all)");
-  return command.run(argc, argv, [&](Data& data, bool standardizes) {
+  Options own;
+  own.add_count("components", "report only the largest (default: all)", most, 1);
+  Command command{"funnel-pca",
+                  "FILE [OPTIONS]\nFinds a table's principal components, on CPUs and GPU together.",
+                  std::move(own)};
+  const auto check = [] {};
+  return command.run(argc, argv, check, [&](Data& data, bool standardizes) {
     Components result = pca(data, standardizes);
     result.variances.resize(std::min(most, data.width()));
     result.directions.resize(result.variances.size());
