@@ -45,7 +45,7 @@ endforeach()
 list(APPEND programs probe probe-foreign shared-memory loader plugin3 plugin5)
 
 add_executable(program_tests
-  cases_test.cpp faults_test.cpp foreign_test.cpp harness.cpp interface_test.cpp
+  cases_test.cpp command_test.cpp faults_test.cpp foreign_test.cpp harness.cpp interface_test.cpp
   workloads_test.cpp)
 # They only start programs, so optimising them would be a waste of build time.
 target_compile_options(program_tests PRIVATE -O0)
@@ -55,5 +55,6 @@ funnel_compile_by_folder(program_tests)
 target_link_libraries(program_tests PRIVATE
   funnel_test_support funnel_nvidia funnel_warnings nlohmann_json::nlohmann_json)
 add_dependencies(program_tests ${programs} bench-tasks)
+add_dependencies(program_tests funnel_cli funnel-experiments)
 gtest_discover_tests(program_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 funnel_gpu_test(program_tests)

@@ -5,14 +5,15 @@ set_target_properties(mock_cuda PROPERTIES
 target_include_directories(mock_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(mock_cuda PRIVATE funnel_warnings)
 
-add_executable(tools_tests bench_test.cpp bundle_test.cpp processes_test.cpp
-  run_test.cpp wrapper_test.cpp)
+add_executable(tools_tests bench_test.cpp bundle_test.cpp compare_test.cpp doctor_test.cpp
+  fit_test.cpp processes_test.cpp run_test.cpp wrapper_test.cpp)
 funnel_compile_by_folder(tools_tests)
 target_compile_definitions(tools_tests PRIVATE
   FUNNEL_CLANG="${CMAKE_C_COMPILER}"
   FUNNEL_CMAKE="${CMAKE_COMMAND}"
   FUNNEL_CUDA_PATH="${FUNNEL_CUDA_PATH}"
   FUNNEL_MOCK_CUDA_DIR="$<TARGET_FILE_DIR:mock_cuda>"
+  FUNNEL_GPU_ARCH="${FUNNEL_GPU_ARCH}"
   FUNNEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # These tests only start programs, and optimising them would triple their compile time.
 target_compile_options(tools_tests PRIVATE -O0)

@@ -1,15 +1,20 @@
-# These two only start programs, and optimising them, CLI11 above all, takes longer than everything
-# that it could save.
-add_compile_options(-O0)
+# nvcc compresses cubins with either. They are linked statically if they can be, for GPU hosts.
+find_library(FUNNEL_ZSTD NAMES libzstd.a zstd REQUIRED)
+find_library(FUNNEL_LZ4 NAMES liblz4.a lz4 REQUIRED)
 
-add_library(funnel_children STATIC child.cpp)
-target_include_directories(funnel_children INTERFACE ..)
-target_link_libraries(funnel_children PUBLIC fmt::fmt-header-only PRIVATE funnel_warnings)
+funnel_add_offload_program(funnel-selftest SOURCES selftest.c PLAIN)
 
-add_executable(funnel_cli gpus.cpp installation.cpp main.cpp mps.cpp ranks.cpp run.cpp)
+add_executable(funnel_cli
+  child.cpp compare.cpp device_code.cpp doctor.cpp files.cpp fit.cpp gpus.cpp installation.cpp
+  machine_checks.cpp main.cpp mps.cpp occupancy.cpp program_checks.cpp ranks.cpp run.cpp table.cpp
+  trial.cpp)
 set_target_properties(funnel_cli PROPERTIES OUTPUT_NAME funnel)
 funnel_compile_by_folder(funnel_cli)
+target_include_directories(funnel_cli PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 target_compile_definitions(funnel_cli PRIVATE
   FUNNEL_VERSION="${PROJECT_VERSION}" FUNNEL_LLVM_LIBRARY_DIR="${FUNNEL_LLVM_LIBRARY_DIR}")
-target_link_libraries(funnel_cli PRIVATE CLI11::CLI11 funnel_children funnel_internal funnel_warnings)
-add_dependencies(funnel_cli funnel)
+target_link_libraries(funnel_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json
+  ${FUNNEL_ZSTD} ${FUNNEL_LZ4} funnel_core funnel_warnings)
+# Optimising CLI11 takes longer than everything that it could save.
+target_compile_options(funnel_cli PRIVATE -O0)
+add_dependencies(funnel_cli funnel funnel-selftest)

@@ -12,8 +12,14 @@ class App;
 
 namespace funnel::cli {
 
-/// Exit statuses, as env(1) and the shells use them.
-enum class Status : int { usage = 2, failure = 125, not_executable = 126, not_found = 127 };
+/// Exit statuses, as env(1) and the shells use them. `negative` is an answer, not an error.
+enum class Status : int {
+  negative = 1,
+  usage = 2,
+  failure = 125,
+  not_executable = 126,
+  not_found = 127
+};
 
 /// Ends the command with a message and a status.
 class Error : public std::runtime_error {
@@ -33,5 +39,8 @@ using Verbatim = std::span<char* const>;
                                                              Verbatim verbatim);
 
 void add_run(CLI::App& app, Verbatim verbatim);
+void add_compare(CLI::App& app, Verbatim verbatim);
+void add_doctor(CLI::App& app);
+void add_fit(CLI::App& app);
 
 }  // namespace funnel::cli

@@ -60,13 +60,4 @@ std::optional<fs::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-std::string contents_of(const fs::path& file) {
-  try {
-    return Descriptor{open(file.c_str(), O_RDONLY | O_CLOEXEC), {}}.read();
-  } catch (const std::system_error& error) {
-    throw Error{Status::failure,
-                fmt::format("cannot read '{}': {}", file.string(), error.code().message())};
-  }
-}
-
 }  // namespace funnel::cli

@@ -14,11 +14,24 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   char** const dashes = std::find(argv, argv + argc, std::string_view{"--"});
   funnel::cli::add_run(app, {dashes, argv + argc});
+  funnel::cli::add_doctor(app);
+  funnel::cli::add_compare(app, {dashes, argv + argc});
+  funnel::cli::add_fit(app);
+  app.footer(
+      "Examples:\n"
+      "  funnel doctor ./solver              can it offload here?\n"
+      "  funnel run --report -- ./solver     where does its time go?\n"
+      "  funnel compare -- ./solver          what does Funnel gain?\n"
+      "  funnel fit ./solver                 how many of its blocks fit on an SM?");
+  const bool takes_program =
+      argc > 1 && (argv[1] == std::string_view{"run"} || argv[1] == std::string_view{"compare"});
   try {
-    app.parse(static_cast<int>(dashes - argv), argv);
+    app.parse(takes_program ? static_cast<int>(dashes - argv) : argc, argv);
     if (!app.get_subcommands().empty()) return 0;
     fmt::print(stderr, "{}", app.help());
     return static_cast<int>(Status::usage);
+  } catch (const CLI::RuntimeError& answer) {
+    return answer.get_exit_code();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : static_cast<int>(Status::usage);
   } catch (const funnel::cli::Error& error) {

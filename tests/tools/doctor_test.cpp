@@ -1,0 +1,57 @@
+// `funnel doctor`.
+#include "tools/mock_machine.hpp"
+
+namespace funnel::test {
+namespace {
+
+using Doctor = MockMachine;
+
+MATCHER_P2(Prints, status, pattern, "") {
+  return arg.status == status && testing::Value(arg.out, testing::ContainsRegex(pattern));
+}
+
+TEST_F(Doctor, BuildsAndRunsATaskInEachMode) {
+  EXPECT_THAT(shell("MOCK_GPUS=0 funnel doctor"),
+              Prints(0,
+                     "compiler +ok +clang 19.*toolkit +ok +CUDA 1.*build +ok.*libomptarget +ok.*"
+                     "GPU +warning +[^\n]*no device\n +Remedy.*off +ok.*per-thread +ok.*"
+                     "master-only +ok +right result.*only to the CPU emulator"));
+}
+
+TEST_F(Doctor, NeedsNoCompiler) {
+  const std::string install = "mkdir bin; ln -s " + library_folder() + " lib; cp " +
+                              program("funnel") + " " + program("funnel-selftest") + " bin; ";
+  EXPECT_THAT(shell(install + "MOCK_GPUS=0 bin/funnel doctor --json"),
+              Prints(0, R"("works": true.*"compiler",[^}]*"warning".*"master-only",[^}]*"ok")"));
+  EXPECT_THAT(shell("FUNNEL_DRIVER=nvidia CUDA_VISIBLE_DEVICES= MOCK_GPUS=0 bin/funnel doctor"),
+              Prints(1, "GPU +failure.*CUDA_VISIBLE_DEVICES is ''.*per-thread +failure.*cannot"));
+  // This driver lists a GPU, but cannot run anything.
+  EXPECT_THAT(shell("bin/funnel doctor"), Prints(1, "Mock GPU 0, sm_90.*did not run on the GPU"));
+  EXPECT_THAT(shell("FUNNEL_MODE=fast bin/funnel doctor"), Prints(1, "runtime +failure.*=fast"));
+  EXPECT_THAT(shell("rm lib; bin/funnel doctor"), Prints(1, "runtime +failure.*libfunnel.so"));
+}
+
+TEST_F(Doctor, SaysWhetherAProgramHasCodeForThisGpu) {
+  if (FUNNEL_GPU_ARCH != std::string{"sm_90"}) GTEST_SKIP() << "the mock GPU needs sm_90";
+  const std::string linked = "funnel doctor " + program("bench-processes-client");
+  EXPECT_THAT(shell(linked), Prints(0, "Funnel +ok.*code for GPU 0 +ok +sm_90.*to the GPU here"));
+  EXPECT_THAT(shell("MOCK_MAJOR=8 " + linked), Prints(1, "failure.*--offload-arch=sm_80"));
+  EXPECT_THAT(shell("MOCK_VERSION=11080 " + linked), Prints(1, "driver +failure +for CUDA 11.8"));
+  EXPECT_THAT(shell("OMP_TARGET_OFFLOAD=DISABLED " + linked), Prints(1, "OMP_TARGET_OFFLOAD"));
+  EXPECT_THAT(shell("LD_PRELOAD=libomp.so.5 " + linked), Prints(0, "switches itself off"));
+  EXPECT_THAT(shell("MOCK_GPUS=0 funnel doctor funnel-selftest"),
+              Prints(0, "Funnel +warning.*'funnel run'.*emulator +ok"));
+}
+
+TEST_F(Doctor, SaysWhyAFileCannotOffloadAndNeverRunsIt) {
+  EXPECT_THAT(shell("funnel doctor sh"), Prints(1, "does not link it.*no OpenMP kernels"));
+  EXPECT_THAT(shell("funnel doctor " + write_script("s", "touch ran")), Prints(1, "a script"));
+  EXPECT_FALSE(std::filesystem::exists(path("ran")));
+  EXPECT_THAT(shell("funnel doctor absent"), Prints(1, "No such file"));
+  EXPECT_THAT(shell("cp " + program("bench-processes-client") +
+                    " a; sed -i s/libfunnel.so/libgonest.so/ a; funnel doctor a"),
+              Prints(1, "libraries +failure +not found: libgonest.so"));
+}
+
+}  // namespace
+}  // namespace funnel::test

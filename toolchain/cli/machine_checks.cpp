@@ -1,0 +1,164 @@
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "checks.hpp"
+#include "text.hpp"
+#include "trial.hpp"
+
+namespace funnel::cli {
+namespace {
+
+using enum Check::Verdict;
+
+constexpr std::chrono::seconds kPatience{60};
+constexpr unsigned kNewestOfLlvm = 90;
+
+/// A host that only runs programs needs neither compiler nor toolkit, so their lack only warns.
+void check_build_tools(Checks& checks) {
+  const fs::path wrapper = installed("bin/funnel-cc");
+  const Captured compiler = capture(executing({wrapper, "-v"}), kPatience);
+  const std::string version = between(compiler.err, "clang version ", " \n");
+  if (!compiler.ending.succeeded() || !version.starts_with("19.")) {
+    checks.push_back({warning, "compiler",
+                      !fs::exists(wrapper) ? wrapper.string() + " is missing"
+                      : version.empty()    ? "funnel-cc ends with " + compiler.complaint()
+                                           : "funnel-cc finds clang " + version,
+                      "only to build programs here: install all of Funnel, and Debian's clang-19, "
+                      "clang-tools-19, lld-19 and libomp-19-dev"});
+    return;
+  }
+  checks.push_back({ok, "compiler", "clang " + version});
+
+  const fs::path toolkit = between(compiler.err, "Found CUDA installation: ", ",\n");
+  const Captured assembler = capture(executing({toolkit / "bin/ptxas", "--version"}), kPatience);
+  if (toolkit.empty() || !assembler.ending.succeeded()) {
+    checks.push_back({warning, "toolkit", "funnel-cc finds no CUDA toolkit with a working ptxas",
+                      "only to build programs here: install CUDA 12 or newer, put its nvcc on "
+                      "PATH, and build Funnel again"});
+    return;
+  }
+  checks.push_back(
+      {ok, "toolkit",
+       fmt::format("CUDA {} in {}", between(assembler.out, "release ", ","), toolkit.string())});
+
+  const TemporaryFolder folder;
+  const fs::path source = folder.path() / "empty.c";
+  std::ofstream{source} << "int main(void) {\n#pragma omp target\n  {}\n}\n";
+  const Captured build =
+      capture(executing({wrapper, "-O1", source, "-o", folder.path() / "empty"}), kPatience);
+  checks.push_back(build.ending.succeeded()
+                       ? Check{ok, "build", "funnel-cc compiles and links a target region"}
+                       : Check{failure, "build", "funnel-cc ends with " + build.complaint(),
+                               "install Debian's clang-tools-19, lld-19 and libomp-19-dev"});
+}
+
+/// Loads the first of these that is there, in a child, and shows where it was found.
+Check check_library(const char* subject, const std::vector<std::string>& names, const char* symbol,
+                    const char* remedy) {
+  const Captured loaded = capture(
+      [&] {
+        for (const std::string& name : names) {
+          auto* const library = dlopen(name.c_str(), RTLD_NOW);
+          Dl_info info{};
+          if (library != nullptr && dladdr(dlsym(library, symbol), &info) != 0) {
+            fmt::print("{}", fs::canonical(info.dli_fname).string());
+            return 0;
+          }
+          const char* const error = dlerror();
+          fmt::print(stderr, "{}\n", error != nullptr ? error : name + " is another library");
+        }
+        return 1;
+      },
+      kPatience);
+  if (loaded.ending.succeeded()) return {ok, subject, loaded.out};
+  return {failure, subject, loaded.ending.status == 1 ? last_line(loaded.err) : loaded.complaint(),
+          remedy};
+}
+
+Check check_task(const char* mode, const Environment& environment, bool has_gpu) {
+  const fs::path program = installed("bin/funnel-selftest");
+  if (!fs::exists(program)) {
+    return {failure, mode, program.string() + " is missing", "build or install all of Funnel"};
+  }
+  const Trial trial = try_mode(mode, {program}, environment, kPatience);
+  if (!trial.ending.succeeded()) {
+    return {failure, mode, "the test program ends with " + trial.complaint(),
+            fmt::format("mend what is listed above; 'FUNNEL_SYNC=1 funnel run --mode {} {}' shows "
+                        "all messages, and 'funnel doctor {}' checks its GPU code",
+                        mode, program.string(), program.string())};
+  }
+  if (mode != std::string_view{"off"} && trial.tasks == 0) {
+    return {failure, mode, "the tasks bypassed Funnel: " + last_line(trial.err),
+            "take other OpenMP runtimes out of LD_PRELOAD and LD_LIBRARY_PATH"};
+  }
+  if (has_gpu && trial.driver != "nvidia") {
+    return {failure, mode, "the tasks did not run on the GPU: " + last_line(trial.err),
+            "update NVIDIA's driver"};
+  }
+  return {ok, mode, fmt::format("right result on {}, in {:.2f} s", trial.device, trial.seconds)};
+}
+
+}  // namespace
+
+void check_gpus(const Survey& survey, Checks& checks) {
+  const Check::Verdict lack = variable("FUNNEL_DRIVER") == "nvidia" ? failure : warning;
+  const std::string version = fmt::format("for CUDA {}.{}", survey.driver_version / 1000,
+                                          survey.driver_version % 1000 / 10);
+  if (survey.driver_version == 0) {
+    checks.push_back({lack, "driver", survey.obstacle,
+                      "install it, or start the container with its GPUs; until then only the CPU "
+                      "emulator runs kernels"});
+    return;
+  }
+  checks.push_back(survey.driver_version >= 12000 ? Check{ok, "driver", version}
+                                                  : Check{failure, "driver", version,
+                                                          "install a driver for CUDA 12 or newer"});
+  if (survey.gpus.empty()) {
+    const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    checks.push_back(
+        {lack, "GPU", survey.obstacle,
+         visible != nullptr
+             ? fmt::format("CUDA_VISIBLE_DEVICES is '{}'; unset it, or name a GPU", visible)
+             : "see what nvidia-smi says, or ask the scheduler for a GPU"});
+  }
+  for (std::size_t index = 0; index < survey.gpus.size(); ++index) {
+    const Gpu& gpu = survey.gpus[index];
+    Check& check = checks.emplace_back(
+        Check{ok, fmt::format("GPU {}", index),
+              fmt::format("{}, sm_{}{}", gpu.name, gpu.multiprocessor.architecture,
+                          gpu.under_mps ? ", under MPS" : "")});
+    if (gpu.prohibited) {
+      check.remedy = "its compute mode is 'prohibited'; ask the machine's administrator";
+    } else if (gpu.multiprocessor.architecture > kNewestOfLlvm) {
+      check.remedy = "LLVM 19 cannot compile for it; use a GPU up to sm_90";
+    } else if (emulator_is_chosen()) {
+      check.remedy = "unset FUNNEL_DRIVER=emulator to use it";
+    }
+    if (!check.remedy.empty()) check.verdict = warning;
+  }
+}
+
+Checks check_machine() {
+  Checks checks;
+  check_build_tools(checks);
+  checks.push_back(check_library("libomptarget",
+                                 {kLibomptarget, fs::path{FUNNEL_LLVM_LIBRARY_DIR} / kLibomptarget},
+                                 "__tgt_register_lib", kInstallLibomptarget));
+  checks.push_back(check_library(
+      "runtime", {installed("lib/libfunnel.so")}, "funnel_pinned_alloc",
+      "keep Funnel's bin/ and lib/ side by side, and mend any setting that is named"));
+  const bool can_run = checks.back().verdict == ok;
+  const Survey survey = survey_gpus();
+  check_gpus(survey, checks);
+  if (!can_run) return checks;
+  const Environment environment = preloading();
+  for (const char* mode : kModes) {
+    checks.push_back(check_task(mode, environment, !survey.gpus.empty() && !emulator_is_chosen()));
+  }
+  return checks;
+}
+
+}  // namespace funnel::cli

@@ -1,0 +1,194 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checks.hpp"
+#include "commands.hpp"
+#include "device_code.hpp"
+#include "elf.hpp"
+#include "text.hpp"
+
+namespace funnel::cli {
+namespace {
+
+using enum Check::Verdict;
+
+struct Library {
+  std::string name;
+  /// Empty if the loader does not find it.
+  fs::path file;
+};
+
+using Libraries = std::vector<Library>;
+
+/// In the order of loading. The system's loader lists them without running the program, as for ldd.
+Libraries libraries_of(const fs::path& program, Environment environment) {
+  environment["LD_TRACE_LOADED_OBJECTS"] = "1";
+  const Captured list = capture(executing({"/lib64/ld-linux-x86-64.so.2", program}, environment),
+                                std::chrono::seconds{30});
+  Libraries libraries;
+  for (const std::string& line : split(list.out, '\n')) {
+    const std::size_t arrow = line.find(" => "), address = line.rfind(" (0x");
+    const std::size_t start = arrow != std::string::npos ? arrow + 4 : 1;
+    libraries.push_back(
+        {fs::path{between(line, "\t", "\n").substr(0, std::min(arrow, address) - 1)}.filename(),
+         address != std::string::npos ? line.substr(start, address - start) : ""});
+  }
+  return libraries;
+}
+
+Libraries::const_iterator find_library(const Libraries& libraries, std::string_view start) {
+  return std::ranges::find_if(
+      libraries, [&](const Library& library) { return library.name.starts_with(start); });
+}
+
+std::string missing_from(const Libraries& libraries) {
+  std::vector<std::string> names;
+  for (const Library& library : libraries) {
+    if (library.file.empty() && std::ranges::count(names, library.name) == 0)
+      names.push_back(library.name);
+  }
+  return join(names, ", ");
+}
+
+/// NVIDIA's own libraries have none, and their kernels would take long to unpack.
+bool has_openmp_images(const fs::path& library) {
+  return fs::is_regular_file(library) &&
+         Elf{MappedFile{library}.bytes()}.section(".llvm.offloading").sh_size != 0;
+}
+
+Check check_file(const fs::path& program) {
+  try {
+    const MappedFile file{program};
+    const Bytes bytes = file.bytes();
+    if (bytes.starts_with("#!")) {
+      return {failure, "file", "it is a script", "name the program that it starts"};
+    }
+    const Elf elf{bytes};
+    if (elf.header().e_machine != EM_X86_64 || elf.section(".dynamic").sh_size == 0) {
+      return {failure, "file", "it is not a dynamically linked program for x86-64",
+              "link it with funnel-c++, without -static"};
+    }
+    return {ok, "file", program};
+  } catch (const std::exception& error) {
+    return {failure, "file", error.what(), "name a built program, such as ./a.out"};
+  }
+}
+
+/// `alone` is what the program loads by itself, and `launched` what it loads under `funnel run`.
+void check_libraries(const Libraries& alone, const Libraries& launched, Checks& checks) {
+  constexpr const char* kUseRun = "start it with 'funnel run', or link it with funnel-c++";
+  if (const std::string missing = missing_from(launched); !missing.empty()) {
+    checks.push_back({failure, "libraries", "not found: " + missing,
+                      "install them, or put their folders on LD_LIBRARY_PATH"});
+  } else if (const std::string unseen = missing_from(alone); !unseen.empty()) {
+    checks.push_back({warning, "libraries", "not found by itself: " + unseen, kUseRun});
+  }
+
+  // Under `funnel run`, any program has the one that Funnel brings.
+  const auto needed = find_library(alone, "libomptarget.so");
+  const auto target = needed != alone.end() ? find_library(launched, needed->name) : launched.end();
+  if (target == launched.end()) {
+    checks.push_back(
+        {failure, "libomptarget",
+         find_library(launched, "libgomp.so") != launched.end()
+             ? "it uses GCC's OpenMP runtime instead"
+             : "it does not link it, so it offloads nothing by itself",
+         "build it with funnel-c++; if it loads its kernels later, name their library"});
+    return;
+  }
+  if (target->name != kLibomptarget) {
+    checks.push_back({failure, "libomptarget", "it needs " + target->name + ", not LLVM 19's",
+                      "build it with funnel-c++"});
+  } else if (target->file.empty()) {
+    checks.push_back({failure, "libomptarget", "it is not found", kInstallLibomptarget});
+  } else {
+    checks.push_back({ok, "libomptarget", target->file});
+  }
+
+  const auto runtime = find_library(alone, "libfunnel.so");
+  if (runtime == alone.end() || runtime->file.empty()) {
+    checks.push_back({warning, "Funnel", "by itself it runs on stock LLVM", kUseRun});
+  } else if (runtime >
+             std::min(find_library(alone, "libomp.so"), find_library(alone, "libomptarget.so"))) {
+    checks.push_back(
+        {warning, "Funnel", "it is loaded after LLVM's runtime, and switches itself off", kUseRun});
+  } else if (variable("FUNNEL_MODE") == "off") {
+    checks.push_back({warning, "Funnel", "FUNNEL_MODE is off", "unset it"});
+  } else {
+    checks.push_back({ok, "Funnel", runtime->file});
+  }
+}
+
+Check check_code_on(const Gpu& gpu, std::size_t index, int driver_version, const DeviceCode& code) {
+  const std::string subject = fmt::format("code for GPU {}", index);
+  const unsigned architecture = gpu.multiprocessor.architecture;
+  const auto cubin = std::ranges::find_if(
+      code.cubins, [&](const Cubin& candidate) { return candidate.runs_on(architecture); });
+  if (gpu.prohibited) return {failure, subject, "the GPU takes no work", "use another"};
+  if (cubin == code.cubins.end()) {
+    if (code.has_bitcode) return {ok, subject, "compiled from bitcode when it starts"};
+    return {failure, subject, fmt::format("none of it runs on sm_{}", architecture),
+            fmt::format("build it with --offload-arch=sm_{}, if LLVM 19 has that", architecture)};
+  }
+  if (cubin->is_from_cuda_13() && driver_version < 13000) {
+    return {failure, subject, "it was built with CUDA 13, and the driver is older",
+            "update NVIDIA's driver, or build it with CUDA 12"};
+  }
+  return {ok, subject, fmt::format("sm_{}", cubin->architecture)};
+}
+
+void check_devices(const DeviceCode& code, Checks& checks) {
+  const Survey survey = survey_gpus();
+  check_gpus(survey, checks);
+  if (survey.gpus.empty() || emulator_is_chosen()) {
+    checks.push_back(code.has_emulator_image && !code.cubins.empty()
+                         ? Check{ok, "emulator", "it has the image that the CPU emulator runs"}
+                         : Check{failure, "emulator", "it has no image for the CPU emulator",
+                                 "run it on a GPU, or build it with funnel-c++"});
+    return;
+  }
+  Checks each;
+  for (const Gpu& gpu : survey.gpus) {
+    each.push_back(check_code_on(gpu, each.size(), survey.driver_version, code));
+  }
+  // One GPU that can run it is enough.
+  const bool runs = std::ranges::count(each, ok, &Check::verdict) != 0;
+  for (Check& check : each) {
+    if (runs && check.verdict == failure) check.verdict = warning;
+    checks.push_back(check);
+  }
+}
+
+}  // namespace
+
+Checks check_program(const fs::path& program) {
+  Checks checks{check_file(program)};
+  if (checks.back().verdict == failure) return checks;
+  const Libraries launched = libraries_of(program, preloading());
+  check_libraries(libraries_of(program, {}), launched, checks);
+
+  DeviceCode code;
+  read_device_code(program, code);
+  for (const Library& library : launched) {
+    if (has_openmp_images(library.file)) read_device_code(library.file, code);
+  }
+  std::erase_if(code.cubins, [](const Cubin& cubin) { return !cubin.openmp; });
+  if (code.cubins.empty() && !code.has_bitcode) {
+    checks.push_back({failure, "device code", "it has no OpenMP kernels for NVIDIA GPUs",
+                      "build it with funnel-c++, or with -fopenmp --offload-arch=sm_90"});
+    return checks;
+  }
+  checks.push_back({ok, "device code", code.cubins.empty() ? "bitcode" : code.architectures()});
+  check_devices(code, checks);
+
+  std::string policy = variable("OMP_TARGET_OFFLOAD");
+  for (char& letter : policy)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (policy == "disabled") {
+    checks.push_back({failure, "settings", "OMP_TARGET_OFFLOAD is disabled", "unset it"});
+  }
+  return checks;
+}
+
+}  // namespace funnel::cli
