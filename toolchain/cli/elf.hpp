@@ -3,8 +3,7 @@
 
 #include <elf.h>
 
-#include <cstring>
-#include <span>
+#include <cstdint>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
@@ -27,7 +26,7 @@ inline Bytes slice(Bytes bytes, std::uint64_t offset, std::uint64_t size) {
 template <typename Record>
 Record record_at(Bytes bytes, std::uint64_t offset) {
   Record record{};
-  std::memcpy(&record, slice(bytes, offset, sizeof record).data(), sizeof record);
+  slice(bytes, offset, sizeof record).copy(reinterpret_cast<char*>(&record), sizeof record);
   return record;
 }
 
