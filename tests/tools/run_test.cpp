@@ -67,6 +67,12 @@ TEST_F(FunnelRun, KeepsWhatIsAlreadyPreloaded) {
               testing::MatchesRegex("libm.so.6:.*/libfunnel.so\n"));
 }
 
+TEST_F(FunnelRun, AddsNoSecondOpenMpRuntimeToTheLibraryPath) {
+  const Environment chosen{{"LD_LIBRARY_PATH", library_folder()}};
+  EXPECT_EQ(funnel({"run", "--", "printenv", "LD_LIBRARY_PATH"}, chosen).out,
+            library_folder() + "\n");
+}
+
 TEST_F(FunnelRun, WorksFromAFolderWithSpacesAndColons) {
   const auto command = copy_command_to("my tools: v1");
   std::filesystem::create_directory_symlink(library_folder(), path("my tools: v1/lib"));

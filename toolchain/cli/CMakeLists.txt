@@ -15,6 +15,8 @@ target_compile_definitions(funnel_cli PRIVATE
   FUNNEL_VERSION="${PROJECT_VERSION}" FUNNEL_LLVM_LIBRARY_DIR="${FUNNEL_LLVM_LIBRARY_DIR}")
 target_link_libraries(funnel_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json
   ${FUNNEL_ZSTD} ${FUNNEL_LZ4} funnel_core funnel_warnings)
+# It takes only the reading of images from the runtime, and none of its libraries.
+target_link_options(funnel_cli PRIVATE LINKER:--as-needed)
 # Optimising CLI11 takes longer than everything that it could save.
 target_compile_options(funnel_cli PRIVATE -O0)
 add_dependencies(funnel_cli funnel funnel-selftest)

@@ -20,7 +20,6 @@ struct Check {
 
 using Checks = std::vector<Check>;
 
-inline constexpr const char* kLibomptarget = "libomptarget.so.19.1";
 inline constexpr const char* kInstallLibomptarget =
     "install Debian's libomp5-19 and libomp-19-dev, or put their folder on LD_LIBRARY_PATH";
 

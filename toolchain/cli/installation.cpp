@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "commands.hpp"
@@ -45,10 +46,17 @@ fs::path installed(const fs::path& part) {
 }
 
 Environment preloading() {
-  // Last in the list: a sanitizer's runtime insists on being first. Debian's clang gives its
-  // programs no rpath to libomptarget.
-  return {appended("LD_PRELOAD", preloadable_name(find_runtime())),
-          appended("LD_LIBRARY_PATH", FUNNEL_LLVM_LIBRARY_DIR)};
+  // Last in the list: a sanitizer's runtime insists on being first.
+  Environment environment{appended("LD_PRELOAD", preloadable_name(find_runtime()))};
+  // Debian's clang gives its programs no rpath to libomptarget. But if the user has chosen one, it
+  // would load a second libomp from Debian's folder, and abort.
+  const auto has_llvm = [](const fs::path& folder) {
+    return access((folder / kLibomptarget).c_str(), R_OK) == 0;
+  };
+  if (std::ranges::none_of(split(variable("LD_LIBRARY_PATH"), ':'), has_llvm)) {
+    environment.insert(appended("LD_LIBRARY_PATH", FUNNEL_LLVM_LIBRARY_DIR));
+  }
+  return environment;
 }
 
 std::optional<fs::path> find_program(const std::string& name) {

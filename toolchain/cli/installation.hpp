@@ -9,6 +9,8 @@
 
 namespace funnel::cli {
 
+inline constexpr const char* kLibomptarget = "libomptarget.so.19.1";
+
 /// Takes a path under the prefix, such as "lib/libfunnel.so".
 [[nodiscard]] fs::path installed(const fs::path& part);
 
