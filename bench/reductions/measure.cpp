@@ -36,6 +36,8 @@ struct Workload {
 
 constexpr Workload kWorkloads[]{{"k-means", 6.4e9, 3, true}, {"pca", 8.5e9, 64, false}};
 
+enum class Memory : std::uint8_t { pinned, pageable };
+
 struct Placement {
   const char* name;
   Memory memory;
@@ -123,10 +125,6 @@ void time_schemes(Comparison& comparison, const Trial& trial, Rows<float> rows,
   add("adaptive", {});
   add("non-uniform", {.scheme = Scheme::non_uniform});
   add("uniform", {.scheme = Scheme::uniform});
-  if (rows.memory == Memory::pageable) {
-    rows.memory = Memory::pinned;
-    engine = analytics::make_engine(rows, rows.count, ranks, device_bytes);
-  }
   add("adaptive, all cores", {.spare_cores = 0});
 }
 
@@ -158,7 +156,7 @@ void measure(const Choices& choices, const std::function<void(const Comparison&)
 
     for (const Workload& workload : kWorkloads) {
       if (!is_chosen(choices.workload, workload.name)) continue;
-      const Rows rows{values.get(), workload.rows(choices.scale), workload.width, 0, memory};
+      const Rows rows{values.get(), workload.rows(choices.scale), workload.width};
       const Trial trial{workload, rows, ranks};
       const Measurement cpu =
           trial.time("cpu", *analytics::make_engine(rows, rows.count, ranks), {Scheme::cpu});

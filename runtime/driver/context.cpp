@@ -98,6 +98,13 @@ std::size_t Context::total_memory() const {
   return total;
 }
 
+std::size_t Context::multiprocessors() const {
+  int count = 0;
+  check(table_->device_get_attribute(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device_),
+        "cuDeviceGetAttribute");
+  return static_cast<std::size_t>(count);
+}
+
 std::size_t Context::free_memory() const {
   std::size_t available = 0;
   std::size_t total = 0;

@@ -60,6 +60,7 @@ class Context {
   [[nodiscard]] CUdevice device() const { return device_; }
   [[nodiscard]] CUcontext handle() const { return context_; }
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::size_t multiprocessors() const;
   [[nodiscard]] std::size_t total_memory() const;
   [[nodiscard]] std::size_t free_memory() const;
   [[nodiscard]] std::uint32_t most_threads(CUfunction function) const;

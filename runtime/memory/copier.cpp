@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::size_t kPiece = kMiB;
 
-std::size_t most_threads() { return std::clamp(service_processors() * 3 / 4, 1U, 12U); }
-
 }  // namespace
+
+std::size_t Copier::most_threads() { return std::clamp(service_processors() * 3 / 4, 1U, 12U); }
 
 /// One piece in flight. A thread has two, and fills one while the device works on the other.
 class Copier::Slot {

@@ -30,6 +30,8 @@ class Copier {
   /// Ends the threads when they have nothing left to do. A later transfer starts them again.
   void stop();
 
+  [[nodiscard]] static std::size_t most_threads();
+
  private:
   struct Piece {
     Transfer* transfer;

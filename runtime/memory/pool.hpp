@@ -53,6 +53,8 @@ class Pool {
   /// Sees to it that they can, as far as they fit.
   void stock(std::span<const std::size_t> sizes);
 
+  [[nodiscard]] std::size_t idle_bytes() const { return idle_bytes_; }
+
   /// The block in use that holds this address.
   [[nodiscard]] std::optional<Block> find(CUdeviceptr address);
 

@@ -28,6 +28,30 @@ DriverKind driver_kind() {
   return runtime != nullptr ? runtime->driver_kind : DriverKind::none;
 }
 
+std::optional<DeviceInfo> device_info(int device) {
+  Runtime* const runtime = process::runtime();
+  const capture::Target* const target =
+      runtime != nullptr ? runtime->platform.target(device) : nullptr;
+  if (target == nullptr) return std::nullopt;
+  return guarded([target] {
+    const driver::Context& context = target->device.context;
+    const driver::Context::Current current{context};
+    return DeviceInfo{context.free_memory() + target->device.memory.idle_bytes(),
+                      context.multiprocessors(), memory::Copier::most_threads()};
+  });
+}
+
+bool is_pinned(std::span<const std::byte> memory) {
+  Runtime* const runtime = process::runtime();
+  const capture::Target* const target =
+      runtime != nullptr ? runtime->platform.target(abi::llvm.default_device()) : nullptr;
+  if (target == nullptr || memory.empty()) return false;
+  return guarded([&] {
+    const driver::Context::Current current{target->device.context};
+    return target->device.context.is_pinned(HostRange::of(memory));
+  });
+}
+
 std::string device_name() {
   Runtime* const runtime = process::runtime();
   return runtime != nullptr ? runtime->platform.first_device_name() : "";

@@ -1,10 +1,11 @@
 #include "process/observation.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstdio>
+#include <cstdlib>
+#include <filesystem>
 #include <sstream>
 
 #include "driver/cupti.hpp"
@@ -25,13 +26,20 @@ struct Output {
   void (*write)(std::ostream&, const observe::Records&);
 };
 
-/// So that each rank of a job can have its own file, `%p` stands for the process id.
-std::string for_this_process(std::string path) {
-  const std::size_t mark = path.rfind("%p");
-  if (mark != std::string::npos && path.find('/', mark) == std::string::npos) {
-    path.replace(mark, 2, std::to_string(getpid()));
+/// Each rank of a job gets a file of its own: trace.json becomes trace.3.json.
+std::string for_this_process(const std::string& name) {
+  constexpr std::array kLaunchers{std::pair{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+                                  std::pair{"PMI_SIZE", "PMI_RANK"},
+                                  std::pair{"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
+  if (name.empty() || name == "-" || name.starts_with("/dev/")) return name;
+  for (const auto& [size_variable, rank_variable] : kLaunchers) {
+    const char* const size = std::getenv(size_variable);
+    const char* const rank = std::getenv(rank_variable);
+    if (size == nullptr || rank == nullptr || std::string_view{size} == "1") continue;
+    std::filesystem::path path{name};
+    return path.replace_extension(rank + path.extension().string());
   }
-  return path;
+  return name;
 }
 
 std::array<Output, 4> outputs_of(const Observation& wanted) {

@@ -23,10 +23,9 @@ void expect(bool is_right, const char* what, Numbers... numbers) {
   std::puts("");
 }
 
-/// The device versions run on one team or one thread, so they get the smaller sizes.
+/// The device versions run on one thread, so they get the smaller sizes.
 bool suits(Way way, std::size_t products) {
-  return way == Way::serial || way == Way::parallel ||
-         products <= (way == Way::target ? 1'200'000 : 20'000);
+  return way == Way::serial || way == Way::parallel || products <= 100'000;
 }
 
 void check_fma() {

@@ -106,6 +106,8 @@ TEST_P(Observed, FunnelRunPrintsTheReportAndWritesTheFiles) {
   EXPECT_THAT(read_file(path("a")), HasSubstr("traceEvents"));
   EXPECT_THAT(read_file(path("b")), HasSubstr("<svg"));
   EXPECT_THAT(read_file(path("c")), HasSubstr("digraph"));
+  result = run({"funnel", "run", "--report", "--json", "--", program("observed"), "1"});
+  EXPECT_EQ(json::parse(result.err).at("pragmas").size(), 7U);
 }
 
 TEST_P(Observed, TheTraceHasEveryKernelInItsOrderWithArrows) {
@@ -129,18 +131,19 @@ TEST_P(Observed, TheTraceHasEveryKernelInItsOrderWithArrows) {
 
   double joined = 0, forked = 0;
   int index = 0;
+  std::map<int, std::set<std::string>> names;
   for (const auto& [call, kernel] : kernels) {
-    const std::string line = std::to_string(20 + 10 * (index++ % 3));
+    const int which = index++ % 3;
+    const std::string line = std::to_string(20 + 10 * which);
     ASSERT_THAT(kernel["name"].get<std::string>(), testing::EndsWith(kOddFile + ":" + line));
-    if (!GetParam().emulated()) {
-      ASSERT_THAT(kernel["args"]["kernel"].get<std::string>(), HasSubstr("_l" + line));
-    }
+    names[which].insert(kernel["args"]["kernel"].get<std::string>());
     const double begin = kernel["ts"], end = begin + kernel["dur"].get<double>();
     // A GPU's clock has steps of up to a microsecond.
     ASSERT_GE(begin + 1.1, line == "40" ? forked : joined) << "call " << call;
     forked = std::max(forked, end);
     if (line == "40") joined = end;
   }
+  for (const auto& [which, seen] : names) EXPECT_EQ(seen.size(), 1U) << "another pragma's kernel";
 }
 
 TEST_P(Observed, AFullTraceSaysSoAndTheTotalsStayWhole) {
@@ -169,6 +172,11 @@ TEST_P(Observed, AFileThatCannotBeWrittenStopsTheProgramAtOnce) {
   result = run({"observed", "1"}, 1, {{"FUNNEL_TRACE", folder.path() / "no" / "trace.json"}});
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, AllOf(HasSubstr("FUNNEL_TRACE"), HasSubstr("cannot be written")));
+}
+
+TEST_P(Observed, EachRankWritesItsOwnFile) {
+  EXPECT_EQ(output("FUNNEL_GRAPH", {{"PMI_SIZE", "4"}, {"PMI_RANK", "3"}}, "1"), "");
+  EXPECT_THAT(read_file(folder.path() / "output.3.json"), HasSubstr("digraph"));
 }
 
 TEST_P(Observed, CuptiIsLoadedOnlyWhenAskedFor) {

@@ -12,7 +12,7 @@ using testing::HasSubstr;
 class Foreign : public EveryRig {
  protected:
   /// Returns the counts of the last run.
-  static auto expect_right(const std::string& probe, Environment environment = {}) {
+  static auto expect_right(const std::string& probe, const Environment& environment = {}) {
     Result result;
     for (const int seed : seeds(10)) {
       result = run({"probe-foreign", probe}, seed, environment);

@@ -61,9 +61,14 @@ void add_run(CLI::App& app, Verbatim verbatim) {
                     "Let processes share the GPU at the same time, through NVIDIA's MPS");
   command->add_flag("--all-gpus", options->all_gpus,
                     "Leave an MPI rank all GPUs, instead of giving it one");
-  command->add_flag_callback(
+  auto* const report = command->add_flag_callback(
       "--report", [=] { options->settings["FUNNEL_REPORT"] = "-"; },
       "Print where each pragma's time went, on standard error");
+  command
+      ->add_flag_callback(
+          "--json", [=] { options->settings["FUNNEL_REPORT_JSON"] = "1"; },
+          "Print the report as JSON")
+      ->needs(report);
   const auto add_file = [&](const char* option, const char* name, const char* help) {
     // The program, or a launcher in between, may change its folder.
     const auto set = [=](const std::string& file) {

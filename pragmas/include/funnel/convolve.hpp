@@ -34,18 +34,18 @@ void launch_convolve(const T* input, T* output, std::size_t count, const T* filt
 
 namespace device {
 
-template <By Who, Real T>
+template <Real T>
 void convolve(const T* input, T* output, Size2 size, const T* filter, Size2 taps) {
   refuse("funnel::convolve", kernels::convolve_fault(input, output, size, filter, taps));
-  for_each<Who>(size.count(), [=](std::size_t i) {
+  for (std::size_t i = 0; i < size.count(); ++i) {
     kernels::convolve_span<1>(input, output, size, filter, taps, i / size.columns,
                               i % size.columns);
-  });
+  }
 }
 
-template <By Who, Real T>
+template <Real T>
 void convolve(const T* input, T* output, std::size_t count, const T* filter, std::size_t taps) {
-  device::convolve<Who>(input, output, Size2{1, count}, filter, Size2{1, taps});
+  device::convolve(input, output, Size2{1, count}, filter, Size2{1, taps});
 }
 
 }  // namespace device

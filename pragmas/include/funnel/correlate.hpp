@@ -25,40 +25,22 @@ void launch_correlate(const double* region, Size2 region_size, const double* tem
 
 namespace device {
 
-template <By Who>
-Match best_match(const double* region, const double* templates, kernels::Search search) {
-  const std::size_t pieces = kernels::count_pieces(search);
-  Match best = kernels::no_match();
-  if constexpr (Who == By::team) {
-#pragma omp declare reduction(better:Match : omp_out = kernels::better(omp_out, omp_in)) \
-    initializer(omp_priv = kernels::no_match())
-#pragma omp parallel for reduction(better : best)
-    for (std::size_t piece = 0; piece < pieces; ++piece) {
-      kernels::match_piece(region, templates, search, piece, best);
-    }
-  } else {
-    for (std::size_t piece = 0; piece < pieces; ++piece) {
-      kernels::match_piece(region, templates, search, piece, best);
-    }
-  }
-  return best;
-}
-
-template <By Who>
-void correlate(const double* regions, Size2 region_size, std::size_t region_count,
-               const double* templates, Size2 template_size, std::size_t template_count,
-               Match* best) {
+inline void correlate(const double* regions, Size2 region_size, std::size_t region_count,
+                      const double* templates, Size2 template_size, std::size_t template_count,
+                      Match* best) {
   const kernels::Search search{region_size, region_count, template_size, template_count};
   refuse("funnel::correlate", kernels::correlate_fault(regions, templates, search, best));
   for (std::size_t i = 0; i < region_count; ++i) {
-    best[i] = best_match<Who>(regions + i * region_size.count(), templates, search);
+    best[i] = kernels::no_match();
+    for (std::size_t piece = 0; piece < kernels::count_pieces(search); ++piece) {
+      kernels::match_piece(regions + i * region_size.count(), templates, search, piece, best[i]);
+    }
   }
 }
 
-template <By Who>
-void correlate(const double* region, Size2 region_size, const double* templates,
-               Size2 template_size, std::size_t template_count, Match* best) {
-  device::correlate<Who>(region, region_size, 1, templates, template_size, template_count, best);
+inline void correlate(const double* region, Size2 region_size, const double* templates,
+                      Size2 template_size, std::size_t template_count, Match* best) {
+  device::correlate(region, region_size, 1, templates, template_size, template_count, best);
 }
 
 }  // namespace device

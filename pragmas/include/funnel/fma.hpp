@@ -17,11 +17,9 @@ void launch_fma(double* values, std::size_t count, int iterations, double r, dou
 
 namespace device {
 
-template <By Who>
-void fma(double* values, std::size_t count, int iterations, double r, double s) {
+inline void fma(double* values, std::size_t count, int iterations, double r, double s) {
   refuse("funnel::fma", kernels::fma_fault(values, count, iterations));
-  for_each<Who>(count,
-                [=](std::size_t i) { kernels::fma_values<1>(values + i, iterations, r, s); });
+  for (std::size_t i = 0; i < count; ++i) kernels::fma_values<1>(values + i, iterations, r, s);
 }
 
 }  // namespace device

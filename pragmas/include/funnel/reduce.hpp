@@ -24,6 +24,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <typeindex>
 #include <utility>
@@ -79,9 +80,14 @@ class Reducer {
     };
     sides.finish_gpu = [&] { result = gpu->finish(); };
 
-    work_ = reduce::Pass{as_bytes(), schedule, rates_[{typeid(R), cells}],
-                         device_rows(schedule.scheme), std::move(sides)}
-                .run(threads);
+    reduce::DeviceRows* const on_device = device_rows(schedule.scheme);
+    const std::span values{rows_.values, rows_.count * rows_.width};
+    if (on_device != nullptr && !is_pinned(std::as_bytes(values))) {
+      sides.copier_threads = static_cast<int>(workspace_->capacity.copier_threads);
+    }
+    work_ =
+        reduce::Pass{as_bytes(), schedule, rates_[{typeid(R), cells}], on_device, std::move(sides)}
+            .run(threads);
     for (std::size_t begin = 0; begin < objects.size(); begin += stride) {
       merge<R>(result, {objects.data() + begin, cells});
     }
@@ -106,7 +112,7 @@ class Reducer {
  private:
   [[nodiscard]] Rows<std::byte> as_bytes() const {
     return {reinterpret_cast<const std::byte*>(rows_.values), rows_.count, rows_.row_bytes(),
-            rows_.first, rows_.memory};
+            rows_.first};
   }
 
   /// Null if the CPUs work alone.
@@ -114,15 +120,15 @@ class Reducer {
     if (scheme == Scheme::cpu) return nullptr;
     if (!device_rows_) {
       const int device = omp_get_default_device();
-      if (!reduce::runs_regions(device)) {
+      const std::optional<DeviceInfo> info = device_info(device);
+      if (!info) {
         if (scheme != Scheme::gpu) return nullptr;
         throw std::runtime_error{
             "the gpu scheme needs a device, and there is none; choose another scheme, or check "
             "OMP_TARGET_OFFLOAD and OMP_DEFAULT_DEVICE"};
       }
-      workspace_.emplace(device, reduce::capacity_of(device));
-      device_rows_.emplace(as_bytes(), device,
-                           std::min(device_bytes_, workspace_->capacity.free_bytes / 4 * 3));
+      workspace_.emplace(device, *info);
+      device_rows_.emplace(as_bytes(), device, std::min(device_bytes_, info->free_bytes / 4 * 3));
     }
     return &*device_rows_;
   }

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <limits>
 #include <new>
+#include <optional>
+#include <span>
 #include <string>
 
 #pragma GCC visibility push(default)
@@ -27,6 +29,21 @@ enum class DriverKind : std::uint8_t { none, nvidia, emulator };
 
 /// What runs the program's kernels; `none` if it has no NVIDIA image or nothing can run it.
 [[nodiscard]] DriverKind driver_kind();
+
+/// What OpenMP has no routine for.
+struct DeviceInfo {
+  /// With what Funnel's pool holds idle.
+  std::size_t free_bytes;
+  std::size_t multiprocessors;
+  /// How many host threads are busy while large pageable copies run.
+  std::size_t copier_threads;
+};
+
+/// Nothing if target regions for that device number run on the host.
+[[nodiscard]] std::optional<DeviceInfo> device_info(int device);
+
+/// Whether copies of this memory skip staging.
+[[nodiscard]] bool is_pinned(std::span<const std::byte> memory);
 
 /// The name of device 0, or an empty string without one.
 [[nodiscard]] std::string device_name();

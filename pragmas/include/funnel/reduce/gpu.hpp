@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <funnel/reduce/capacity.hpp>
+#include <funnel/funnel.hpp>
 #include <funnel/reduce/device_memory.hpp>
 #include <funnel/reduce/model.hpp>
 #include <span>
@@ -127,10 +127,10 @@ template <TiledReduction R, typename T>
 
 /// What a reducer keeps on the device for its reductions.
 struct Workspace {
-  Workspace(int device, Capacity capacity)
+  Workspace(int device, DeviceInfo capacity)
       : capacity{capacity}, reduction{device}, table{device}, objects{device} {}
 
-  Capacity capacity;
+  DeviceInfo capacity;
   DeviceBuffer reduction;
   DeviceBuffer table;
   DeviceBuffer objects;
@@ -208,7 +208,7 @@ class GpuPass {
 
  private:
   /// Enough to fill the device, in an eighth of its memory.
-  static std::size_t copies_for(std::size_t cells, Capacity capacity) {
+  static std::size_t copies_for(std::size_t cells, DeviceInfo capacity) {
     std::size_t copies = capacity.multiprocessors * 12;
     if constexpr (TiledReduction<R>) {
       const std::size_t teams =

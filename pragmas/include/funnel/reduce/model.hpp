@@ -11,9 +11,6 @@
 
 namespace funnel {
 
-/// Pinned memory reaches the GPU without the help of CPU threads, so more of them can reduce.
-enum class Memory : std::uint8_t { pageable, pinned };
-
 /// One item.
 template <typename T>
 struct Row {
@@ -32,13 +29,12 @@ struct Rows {
   std::size_t width = 1;
   /// The index of the first, where these are part of a larger table.
   std::size_t first = 0;
-  Memory memory = Memory::pageable;
 
   [[nodiscard]] constexpr Row<T> operator[](std::size_t i) const {
     return {values + i * width, width, first + i};
   }
   [[nodiscard]] constexpr Rows part(std::size_t begin, std::size_t size) const {
-    return {values + begin * width, size, width, first + begin, memory};
+    return {values + begin * width, size, width, first + begin};
   }
   [[nodiscard]] constexpr std::size_t row_bytes() const { return width * sizeof(T); }
 };

@@ -60,6 +60,8 @@ struct Sides {
   std::function<void(const std::byte* on_device, Chunk)> launch;
   std::function<void()> wait_for_gpu;
   std::function<void()> finish_gpu;
+  /// The threads that large uploads keep busy; none for pinned rows.
+  int copier_threads = 0;
 };
 
 class Pass {
@@ -149,9 +151,8 @@ class Pass {
 
   /// The threads that can reduce beside the feeder without taking the cores that the GPU needs.
   [[nodiscard]] int workers_beside(std::size_t uploaded_rows) const {
-    if (rows_.memory == Memory::pageable && uploaded_rows * rows_.width >= kBulkBytes) {
-      const int copiers = std::clamp(cores_ * 3 / 4, 1, 12);
-      return std::clamp(cores_ - 1 - copiers, 0, threads_ - 1);
+    if (sides_.copier_threads != 0 && uploaded_rows * rows_.width >= kBulkBytes) {
+      return std::clamp(cores_ - 1 - sides_.copier_threads, 0, threads_ - 1);
     }
     return cores_ < 8 ? threads_ - 1
                       : std::clamp(cores_ - 1 - schedule_.spare_cores, 0, threads_ - 1);
