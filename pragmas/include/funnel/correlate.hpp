@@ -25,9 +25,10 @@ void launch_correlate(const double* region, Size2 region_size, const double* tem
 
 namespace device {
 
-inline void correlate(const double* regions, Size2 region_size, std::size_t region_count,
-                      const double* templates, Size2 template_size, std::size_t template_count,
-                      Match* best) {
+template <typename = void>
+void correlate(const double* regions, Size2 region_size, std::size_t region_count,
+               const double* templates, Size2 template_size, std::size_t template_count,
+               Match* best) {
   const kernels::Search search{region_size, region_count, template_size, template_count};
   refuse("funnel::correlate", kernels::correlate_fault(regions, templates, search, best));
   for (std::size_t i = 0; i < region_count; ++i) {
@@ -38,8 +39,9 @@ inline void correlate(const double* regions, Size2 region_size, std::size_t regi
   }
 }
 
-inline void correlate(const double* region, Size2 region_size, const double* templates,
-                      Size2 template_size, std::size_t template_count, Match* best) {
+template <typename = void>
+void correlate(const double* region, Size2 region_size, const double* templates,
+               Size2 template_size, std::size_t template_count, Match* best) {
   device::correlate(region, region_size, 1, templates, template_size, template_count, best);
 }
 

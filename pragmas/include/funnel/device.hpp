@@ -8,13 +8,14 @@
 // region that falls back to the host. Without the score, a parallel region inside or around the
 // target region would select the launching variant there.
 //
-// The device versions run on the calling thread. LLVM 19 miscompiles a parallel region that they
+// The device versions are templates, since a variant may not be inline unless its function is.
+// They run on the calling thread. LLVM 19 miscompiles a parallel region that they
 // would open on a GPU: it leaves the region's work out.
 // clang-format off
 #define FUNNEL_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define FUNNEL_DEVICE_VARIANTS(name)                                               \
-  FUNNEL_PRAGMA(omp declare variant(device::name) match(device = {kind(nohost)}))  \
-  FUNNEL_PRAGMA(omp declare variant(device::name)                                  \
+  FUNNEL_PRAGMA(omp declare variant(device::name<>) match(device = {kind(nohost)}))  \
+  FUNNEL_PRAGMA(omp declare variant(device::name<>)                                  \
     match(construct = {target}, implementation = {vendor(score(100000) : llvm)}))
 // clang-format on
 

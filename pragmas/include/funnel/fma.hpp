@@ -17,7 +17,8 @@ void launch_fma(double* values, std::size_t count, int iterations, double r, dou
 
 namespace device {
 
-inline void fma(double* values, std::size_t count, int iterations, double r, double s) {
+template <typename = void>
+void fma(double* values, std::size_t count, int iterations, double r, double s) {
   refuse("funnel::fma", kernels::fma_fault(values, count, iterations));
   for (std::size_t i = 0; i < count; ++i) kernels::fma_values<1>(values + i, iterations, r, s);
 }

@@ -40,7 +40,7 @@ struct Rows {
 };
 
 template <typename T>
-Rows(const T*, std::size_t, std::size_t = 1, std::size_t = 0, Memory = {}) -> Rows<T>;
+Rows(const T*, std::size_t, std::size_t = 1, std::size_t = 0) -> Rows<T>;
 
 template <typename T>
 struct Sum {
