@@ -16,6 +16,7 @@ class CommandOnNvidia : public testing::Test {
 
   static nlohmann::json answer_of(std::vector<std::string> command) {
     command.front() = program(command.front());
+    const GpuTurn turn{GpuTurn::Use::alone};
     const Outcome outcome = run(command, {{"FUNNEL_DRIVER", "nvidia"}});
     EXPECT_EQ(outcome.status, 0) << outcome;
     return nlohmann::json::parse(outcome.out);

@@ -1,5 +1,9 @@
 #include "harness.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -30,8 +34,15 @@ std::string obstacle(const Rig& rig) {
   return no_gpu;
 }
 
+GpuTurn::GpuTurn(Use use) : folder_{::open(program(".").c_str(), O_RDONLY | O_CLOEXEC)} {
+  EXPECT_EQ(flock(folder_, use == Use::alone ? LOCK_EX : LOCK_SH), 0);
+}
+
+GpuTurn::~GpuTurn() { close(folder_); }
+
 Result run_under(const Rig& rig, std::vector<std::string> command, int seed,
                  Environment environment) {
+  const GpuTurn turn{GpuTurn::Use::shared};
   const TemporaryFolder folder;
   const auto statistics = folder.path() / "statistics.json";
   environment.insert({{"FUNNEL_DRIVER", rig.driver},

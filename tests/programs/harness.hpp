@@ -32,6 +32,20 @@ std::vector<Rig> all_rigs();
 /// Why the rig cannot run here; empty if it can.
 std::string obstacle(const Rig& rig);
 
+/// Tests run side by side, and a GPU gives their processes turns. One that measures takes it alone.
+class GpuTurn {
+ public:
+  enum class Use : std::uint8_t { shared, alone };
+
+  explicit GpuTurn(Use use);
+  ~GpuTurn();
+  GpuTurn(const GpuTurn&) = delete;
+  GpuTurn& operator=(const GpuTurn&) = delete;
+
+ private:
+  int folder_;
+};
+
 struct Result : Outcome {
   /// The numbers in the FUNNEL_STATS file.
   std::map<std::string, std::uint64_t> counts;
