@@ -285,16 +285,13 @@ CUgraphNode Context::add_node(CUgraph graph, const Launch& launch,
   return node;
 }
 
-void Context::start_in_order([[maybe_unused]] CUgraph graph,
-                             [[maybe_unused]] std::span<const CUgraphNode> nodes) const {
+void Context::add_start_edge([[maybe_unused]] CUgraph graph, [[maybe_unused]] CUgraphNode from,
+                             [[maybe_unused]] CUgraphNode to) const {
 #if CUDA_VERSION >= 12030
   CUgraphEdgeData edge{};
   edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
   edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-  for (std::size_t node = 1; node < nodes.size(); ++node) {
-    check(table_->graph_add_edges(graph, &nodes[node - 1], &nodes[node], &edge, 1),
-          "cuGraphAddDependencies");
-  }
+  check(table_->graph_add_edges(graph, &from, &to, &edge, 1), "cuGraphAddDependencies");
 #endif
 }
 

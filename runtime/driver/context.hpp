@@ -107,8 +107,7 @@ class Context {
                                      std::span<const CUgraphNode> predecessors) const;
   /// Whether the device has edges that let a kernel start as soon as another has started.
   [[nodiscard]] bool has_start_edges() const { return has_start_edges_; }
-  /// Links the nodes in a row with those.
-  void start_in_order(CUgraph graph, std::span<const CUgraphNode> nodes) const;
+  void add_start_edge(CUgraph graph, CUgraphNode from, CUgraphNode to) const;
   [[nodiscard]] Executable instantiate(CUgraph graph) const;
   void patch(CUgraphExec executable, CUgraphNode node, const Launch& launch) const;
   void launch(CUgraphExec executable, CUstream stream) const;

@@ -20,10 +20,9 @@ Replay::Replay(const driver::Context& context, const Topology& topology, Batch b
     }
     const auto& launch = launches_.emplace_back(batch[node]->kernel.launch);
     nodes_.push_back(context.add_node(graph_.get(), launch, predecessors));
-  }
-  // Each branch of a graph costs the host a launch of its own. A row costs one in all.
-  if (topology.edges.empty() && context.has_start_edges()) {
-    context.start_in_order(graph_.get(), nodes_);
+    if (topology.starts_in_order && node != 0 && !ancestors[node][node - 1]) {
+      context.add_start_edge(graph_.get(), nodes_[node - 1], nodes_[node]);
+    }
   }
   executable_ = context.instantiate(graph_.get());
 }

@@ -12,6 +12,7 @@ namespace {
 constexpr driver::Duration kLaunchCost{3.5F};
 /// What each parallel branch adds to the launch of a graph.
 constexpr driver::Duration kBranchCost{2.5F};
+constexpr float kManyBranches = 8;
 /// A chain of kernels longer than this hides its launches by itself.
 constexpr driver::Duration kLongestChainLink{40};
 /// About this many blocks run side by side, so that like kernels end together.
@@ -56,10 +57,12 @@ void Shape::describe(Batch batch, const Ring& ring) {
   ends_.clear();
   longest_path_ = total_ = {};
   arguments_ = blocks_ = 0;
-  timed_ = chain_ = one_function_ = true;
+  timed_ = chain_ = one_function_ = is_in_order_ = true;
+  topology_.starts_in_order = false;
   kernels_ = 0;
 
   std::uint64_t hash = 0;
+  driver::Duration latest_start{};
   const std::uint64_t first_rank = batch.front()->rank;
   for (const Node* node : batch) {
     const KernelLaunch& kernel = node->kernel;
@@ -85,6 +88,8 @@ void Shape::describe(Batch batch, const Ring& ring) {
 
     const auto estimate = kernel.estimate->duration();
     const auto duration = estimate.value_or(driver::Duration{});
+    latest_start = std::max(latest_start, start);
+    is_in_order_ &= latest_start - start <= kBranchCost;
     timed_ &= estimate.has_value();
     total_ += duration;
     longest_path_ = std::max(longest_path_, ends_.emplace_back(start + duration));
@@ -115,6 +120,14 @@ bool Shape::suits_a_graph() const {
   if (topology_.size() == 1 || is_side_by_side()) return true;
   const auto count = static_cast<float>(topology_.size());
   return timed_ && longest_path_ <= count * (chain_ ? kLongestChainLink : 2 * kLaunchCost);
+}
+
+bool Shape::start_in_order() {
+  const bool is_wide = timed_ && is_in_order_ && total_ >= kManyBranches * longest_path_;
+  if (!is_wide && !topology_.edges.empty()) return false;
+  topology_.starts_in_order = true;
+  topology_.hash = mix(topology_.hash, 1);
+  return true;
 }
 
 void Shape::straighten() {

@@ -34,6 +34,8 @@ struct Topology {
   /// Node i's predecessors are those of `edges` from `offsets[i]` to `offsets[i + 1]`.
   std::vector<std::uint32_t> offsets{0};
   std::vector<std::uint16_t> edges;
+  /// Each node also waits for the one before it to start.
+  bool starts_in_order = false;
   std::uint64_t hash = 0;
 
   /// `length` nodes, one after another.
@@ -74,6 +76,10 @@ class Shape {
   /// it. This says whether that can cost no more than launching one by one would.
   [[nodiscard]] bool suits_a_graph() const;
 
+  /// Each branch of a graph costs the host a launch of its own, and a row of kernels that start in
+  /// order costs one in all. Chooses the row if there are many branches, and it would delay none.
+  bool start_in_order();
+
   /// Makes the topology a chain if the kernels are so brief that branches cost more than they save.
   void straighten();
 
@@ -86,6 +92,8 @@ class Shape {
   /// When each kernel would end, counted from the start of the batch.
   std::vector<driver::Duration> ends_;
   driver::Duration longest_path_{};
+  /// Whether no kernel could start much sooner than one before it.
+  bool is_in_order_ = false;
   driver::Duration total_{};
   std::uint64_t arguments_ = 0;
   std::uint64_t blocks_ = 0;

@@ -53,7 +53,7 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
   }
   if (batch.size() > 1) stopwatch_.collect();
   shape_.describe(batch, *ring_);
-  if (!shape_.topology().edges.empty() || !context_->has_start_edges()) shape_.straighten();
+  if (!context_->has_start_edges() || !shape_.start_in_order()) shape_.straighten();
   std::optional<std::uint64_t> arguments;
   if (batch.size() >= kLongestPack && graphs_.arguments_recur(shape_.arguments())) {
     arguments = shape_.arguments();

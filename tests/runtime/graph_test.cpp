@@ -157,6 +157,28 @@ TEST_F(Graphs, ArgumentsThatTakeTurnsGetAGraphEach) {
   run(7);
 }
 
+TEST_F(Graphs, WideGraphsStartInOrderUnlessThatWouldDelayABranch) {
+  if (!device.context.has_start_edges()) GTEST_SKIP() << "this toolkit has no start edges";
+  take_micros(5);
+  // Sixteen chains of four, step by step or chain by chain.
+  const auto run = [this](bool by_steps) {
+    std::fill_n(cells.begin(), 16, 0);
+    std::array<Serial, 16> last{};
+    for (std::size_t i = 0; i < 64; ++i) {
+      const std::size_t chain = by_steps ? i % 16 : i / 4, step = by_steps ? i / 16 : i % 4;
+      const auto launch = append(cells[chain], cells[chain], step + 1);
+      last[chain] = step == 0 ? add(launch) : add(launch, {last[chain]});
+    }
+    finish();
+    EXPECT_EQ(std::count(cells.begin(), cells.begin() + 16, 1234), 16);
+  };
+  for (int round = 0; round < 10; ++round) run(false);
+  EXPECT_EQ(counters[Counter::graphs_built], 1);
+  EXPECT_EQ(spy.start_edges, 0);
+  for (int round = 0; round < 10; ++round) run(true);
+  EXPECT_EQ(spy.start_edges, 63);
+}
+
 TEST_F(Graphs, AGraphKeepsTheEdgesOfItsBatch) {
   for (int round = 0; round < 20; ++round) run_tree();
   EXPECT_GT(counters[Counter::graph_tasks], 0);

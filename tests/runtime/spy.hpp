@@ -44,6 +44,9 @@ class Spy {
       return CUDA_SUCCESS;
     };
     count<&driver::Table::stream_wait_event, &Spy::stream_waits, 1>();
+#if CUDA_VERSION >= 12030
+    count<&driver::Table::graph_add_edges, &Spy::start_edges, 1>();
+#endif
     count<&driver::Table::graph_instantiate, &Spy::executables, 1>();
     count<&driver::Table::graph_exec_destroy, &Spy::executables, -1>();
     count<&driver::Table::mem_alloc, &Spy::device_blocks, 1>();
@@ -84,6 +87,7 @@ class Spy {
 
   std::atomic<int> launches = 0;
   std::atomic<int> stream_waits = 0;
+  std::atomic<int> start_edges = 0;
   /// How many of each exist.
   std::atomic<int> executables = 0;
   std::atomic<int> device_blocks = 0;

@@ -173,7 +173,7 @@ class Pass {
     // An upload that stays pays in later passes.
     const bool invests = uploads && device_rows_->would_keep(queue_.front());
     if (!invests && gpu.is_settled() &&
-        gpu.per_second() < per_thread * (std::min(threads_, cores_) - workers)) {
+        gpu.best() < per_thread * (std::min(threads_, cores_) - workers)) {
       has_declined_ = true;
       return 0;
     }

@@ -57,15 +57,19 @@ class Rate {
     rows_ = rows_ * kept + static_cast<double>(rows);
     seconds_ = seconds_ * kept + std::max(seconds, 1e-9);
     ++samples_;
+    best_ = std::max(best_ * 0.98, per_second());
   }
 
   /// 0 until there is a sample.
   [[nodiscard]] double per_second() const { return samples_ == 0 ? 0 : rows_ / seconds_; }
+  /// Over the last hundred samples or so, which one stall does not spoil.
+  [[nodiscard]] double best() const { return best_; }
   [[nodiscard]] bool is_settled() const { return samples_ >= 4; }
 
  private:
   double rows_ = 0;
   double seconds_ = 0;
+  double best_ = 0;
   std::size_t samples_ = 0;
 };
 
