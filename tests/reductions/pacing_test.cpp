@@ -43,6 +43,16 @@ TEST(Pacing, AThreadsChunksSettleAtATenthOfAMillisecondOrLess) {
   }
 }
 
+TEST(Pacing, OneStallLeavesTheBestRate) {
+  reduce::Rate rate;
+  for (int i = 0; i < 10; ++i) rate.add(1000, 0.001);
+  rate.add(1000, 0.1);
+  EXPECT_LT(rate.per_second(), 1e5);
+  EXPECT_GT(rate.best(), 0.9e6);
+  for (int i = 0; i < 300; ++i) rate.add(1000, 0.1);
+  EXPECT_NEAR(rate.best(), 1e4, 1);
+}
+
 TEST(Pacing, ARateForgetsItsSlowStart) {
   reduce::Rate rate;
   rate.add(1000, 0.5);

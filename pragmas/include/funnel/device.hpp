@@ -9,13 +9,13 @@
 // target region would select the launching variant there.
 //
 // The device versions are templates, since a variant may not be inline unless its function is.
-// They run on the calling thread. LLVM 19 miscompiles a parallel region that they
-// would open on a GPU: it leaves the region's work out.
+// They run on the calling thread: LLVM 19 leaves out the work of a parallel region that they would
+// open on a GPU.
 // clang-format off
 #define FUNNEL_PRAGMA(...) _Pragma(#__VA_ARGS__)
-#define FUNNEL_DEVICE_VARIANTS(name)                                               \
-  FUNNEL_PRAGMA(omp declare variant(device::name<>) match(device = {kind(nohost)}))  \
-  FUNNEL_PRAGMA(omp declare variant(device::name<>)                                  \
+#define FUNNEL_DEVICE_VARIANTS(name)                                                \
+  FUNNEL_PRAGMA(omp declare variant(device::name<>) match(device = {kind(nohost)})) \
+  FUNNEL_PRAGMA(omp declare variant(device::name<>)                                 \
     match(construct = {target}, implementation = {vendor(score(100000) : llvm)}))
 // clang-format on
 
