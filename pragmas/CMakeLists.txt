@@ -1,11 +1,15 @@
+set(headers $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
 add_library(funnel_pragmas INTERFACE)
-target_include_directories(funnel_pragmas INTERFACE include)
+target_include_directories(funnel_pragmas INTERFACE ${headers})
 target_link_libraries(funnel_pragmas INTERFACE funnel funnel_kernels)
 
 # MPI is optional: -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON builds without it.
 find_package(MPI QUIET COMPONENTS C)
-add_library(funnel_ranks STATIC ranks.cpp)
-target_include_directories(funnel_ranks PUBLIC include)
+# Shared, so that its users need neither MPI's headers nor its link flags.
+add_library(funnel_ranks SHARED ranks.cpp)
+target_include_directories(funnel_ranks PUBLIC ${headers})
+target_compile_features(funnel_ranks PUBLIC cxx_std_20)
 target_link_libraries(funnel_ranks PRIVATE funnel_warnings)
 if(MPI_C_FOUND)
   target_compile_definitions(funnel_ranks PRIVATE FUNNEL_HAS_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

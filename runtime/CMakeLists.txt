@@ -120,6 +120,7 @@ add_library(funnel SHARED
   process/api.cpp
   process/attachments.cpp
   process/binaries.cpp
+  process/c_api.cpp
   process/driver_choice.cpp
   process/fault_report.cpp
   process/lane_api.cpp
@@ -130,7 +131,7 @@ add_library(funnel SHARED
   process/process.cpp
   process/statistics.cpp)
 funnel_compile_by_folder(funnel_core funnel)
-target_include_directories(funnel PUBLIC include)
+target_include_directories(funnel PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(funnel PRIVATE funnel_core funnel_cupti funnel_warnings nlohmann_json::nlohmann_json)
 # LLVM's libraries are reached through dlsym only, but must be loaded, and behind Funnel. Its
 # threads and exit handlers outlive any dlclose.

@@ -18,7 +18,7 @@ endfunction()
 
 funnel_add_wrapper(funnel-cc ${CMAKE_C_COMPILER})
 funnel_add_wrapper(funnel-c++ ${CMAKE_CXX_COMPILER})
-foreach(part offload-arch compile-cuda.sh)
+foreach(part offload-arch compile-cuda.sh find-cuda.sh)
   configure_file(wrapper/${part} ${PROJECT_BINARY_DIR}/libexec/funnel/${part} COPYONLY)
 endforeach()
 
@@ -40,3 +40,21 @@ file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 file(CREATE_LINK ${libomptarget} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${libomptarget_name} SYMBOLIC)
 
 add_subdirectory(cli)
+
+# Programs from before the runtime had a version ask for "libfunnel.so". `funnel run` preloads this
+# empty library of that name too, so that they neither miss it nor load a second runtime.
+file(CONFIGURE OUTPUT empty.c CONTENT "")
+add_library(funnel_old_name SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+set_target_properties(funnel_old_name PROPERTIES
+  OUTPUT_NAME funnel LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/funnel)
+add_dependencies(funnel_cli funnel_old_name)
+
+if(FUNNEL_INSTALL)
+  set_target_properties(funnel-selftest PROPERTIES
+    INSTALL_RPATH ${FUNNEL_LLVM_LIBRARY_DIR} BUILD_WITH_INSTALL_RPATH ON)
+  install(TARGETS funnel_cli funnel-selftest RUNTIME DESTINATION bin)
+  install(TARGETS funnel_old_name LIBRARY DESTINATION lib/funnel)
+  install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/funnel-cc
+    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/funnel-c++ DESTINATION bin)
+  install(FILES wrapper/compile-cuda.sh wrapper/find-cuda.sh DESTINATION libexec/funnel)
+endif()

@@ -84,8 +84,8 @@ TEST_F(Wrapper, HasNvccCompileCudaFilesAloneOrInALink) {
   ASSERT_THAT(run({compiler, "-DADDEND=2", "-D", "NAME=first", "-c", write("other.cu", other), "-o",
                    path("other.o")}),
               SucceedsQuietly());
-  ASSERT_THAT(run({compiler, "-DADDEND=40", "-DNAME=second", main, kernel, path("other.o"), "-o",
-                   path("a")}),
+  ASSERT_THAT(run({compiler, "-std=c++20", "-DADDEND=40", "-DNAME=second", main, kernel,
+                   path("other.o"), "-o", path("a")}),
               SucceedsQuietly());
   EXPECT_EQ(run({path("a")}).status, 0);
 }

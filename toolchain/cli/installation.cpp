@@ -47,7 +47,11 @@ fs::path installed(const fs::path& part) {
 
 Environment preloading() {
   // Last in the list: a sanitizer's runtime insists on being first.
-  Environment environment{appended("LD_PRELOAD", preloadable_name(find_runtime()))};
+  std::string libraries = preloadable_name(find_runtime());
+  if (const fs::path old_name = installed("lib/funnel/libfunnel.so"); fs::exists(old_name)) {
+    libraries += ":" + preloadable_name(old_name);
+  }
+  Environment environment{appended("LD_PRELOAD", libraries)};
   // Debian's clang gives its programs no rpath to libomptarget. But if the user has chosen one, it
   // would load a second libomp from Debian's folder, and abort.
   const auto has_llvm = [](const fs::path& folder) {

@@ -36,8 +36,8 @@ void check_build_tools(Checks& checks) {
   const Captured assembler = capture(executing({toolkit / "bin/ptxas", "--version"}), kPatience);
   if (toolkit.empty() || !assembler.ending.succeeded()) {
     checks.push_back({warning, "toolkit", "funnel-cc finds no CUDA toolkit with a working ptxas",
-                      "only to build programs here: install CUDA 12 or newer, put its nvcc on "
-                      "PATH, and build Funnel again"});
+                      "only to build programs here: install CUDA 12 or newer, and put its nvcc "
+                      "on PATH"});
     return;
   }
   checks.push_back(

@@ -1,13 +1,5 @@
 # nvcc compiles the .cu files: clang 19 cannot, with CUDA 13's headers.
 
-string(REPLACE "," ";" FUNNEL_NVCC_FLAGS ${FUNNEL_GPU_ARCH})
-list(TRANSFORM FUNNEL_NVCC_FLAGS REPLACE
-  "sm_(.+)" "-gencode=arch=compute_\\1,code=[sm_\\1,compute_\\1]")
-list(APPEND FUNNEL_NVCC_FLAGS -std=c++20 -O3 -Xcompiler=-fPIC,-Wall,-Wextra,-Wconversion)
-if(FUNNEL_WERROR)
-  list(APPEND FUNNEL_NVCC_FLAGS -Werror=all-warnings -Xcompiler=-Werror)
-endif()
-
 # funnel_cuda_sources(TARGET file.cu...)
 #
 # Compiles the files with the target's include folders and definitions, and links them and CUDA's
@@ -17,8 +9,9 @@ function(funnel_cuda_sources target)
   set(definitions $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
   foreach(source IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source STEM stem)
-    set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}-${stem}.o)
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
+    string(REPLACE "/" "-" name ${name})
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}-${name}.o)
     add_custom_command(OUTPUT ${object}
       COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${FUNNEL_NVCC_FLAGS}
         "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
@@ -29,6 +22,31 @@ function(funnel_cuda_sources target)
       COMMAND_EXPAND_LISTS VERBATIM)
     target_sources(${target} PRIVATE ${object})
   endforeach()
-  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+
+  if(NOT TARGET CUDA::cudart_static)
+    find_package(CUDAToolkit REQUIRED)
+  endif()
+  set(libraries CUDA::cudart_static)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  else()
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
+    list(APPEND libraries stdc++)
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${libraries})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "STATIC_LIBRARY")
+    list(TRANSFORM libraries REPLACE ".+" "$<LINK_ONLY:\\0>")
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
+  endif()
+endfunction()
+
+# The same for the .cu files among the target's sources, unless CMake compiles CUDA by itself.
+function(funnel_compile_cuda_of target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cu$")
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(sources AND NOT "CUDA" IN_LIST languages)
+    funnel_cuda_sources(${target} ${sources})
+  endif()
 endfunction()

@@ -1,78 +1,60 @@
-# How an OpenMP program is compiled for the GPU and the emulator. The compiler wrappers are
-# generated from the same variables.
+# How an OpenMP program is compiled for the GPU and the emulator. This file is installed, and serves
+# Funnel's own build too.
 
-set(FUNNEL_OFFLOAD_ARCH "" CACHE STRING
-  "GPU architectures, such as sm_80,sm_90 (default: this machine's, or sm_90)")
-execute_process(
-  COMMAND ${CMAKE_CURRENT_LIST_DIR}/../wrapper/offload-arch ${FUNNEL_OFFLOAD_ARCH}
-  OUTPUT_VARIABLE FUNNEL_GPU_ARCH OUTPUT_STRIP_TRAILING_WHITESPACE
-  COMMAND_ERROR_IS_FATAL ANY)
+include(${CMAKE_CURRENT_LIST_DIR}/Toolchain.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 
-# Debian keeps libomptarget off the loader's search path, so programs need an rpath to it.
-file(REAL_PATH ${CMAKE_CXX_COMPILER} clang_path)
-cmake_path(GET clang_path PARENT_PATH llvm_binary_dir)
-find_library(FUNNEL_LIBOMPTARGET omptarget
-  PATHS ${llvm_binary_dir}/../lib PATH_SUFFIXES x86_64-unknown-linux-gnu NO_DEFAULT_PATH)
-if(NOT FUNNEL_LIBOMPTARGET)
-  message(FATAL_ERROR "${CMAKE_CXX_COMPILER} has no libomptarget; install libomp-19-dev")
-endif()
-cmake_path(GET FUNNEL_LIBOMPTARGET PARENT_PATH FUNNEL_LLVM_LIBRARY_DIR)
-cmake_path(NORMAL_PATH FUNNEL_LLVM_LIBRARY_DIR)
+# Sets OUT to clang's options for compiling and linking.
+function(funnel_offload_options out)
+  set(common ${FUNNEL_OFFLOAD_FLAGS} --cuda-path=${FUNNEL_CUDA_PATH}
+    ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH})
+  list(JOIN common "\" \"" common)
+  list(JOIN FUNNEL_UNOPTIMISED_FLAGS "\" \"" unoptimised)
+  set(by_level
+    "$<IF:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>,${FUNNEL_OPTIMISED_FLAG},${unoptimised}>")
+  # One group, which CMake neither reorders nor thins out.
+  set(${out}
+    "SHELL:--start-no-unused-arguments \"${common}\" \"${by_level}\" --end-no-unused-arguments"
+    PARENT_SCOPE)
+endfunction()
 
-# The toolkit as clang wants it: the folder with bin/ptxas and nvvm/libdevice.
-file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} nvcc_path)
-cmake_path(GET nvcc_path PARENT_PATH cuda_binary_dir)
-cmake_path(GET cuda_binary_dir PARENT_PATH FUNNEL_CUDA_PATH)
-
-# Every kernel is compiled twice: for the GPU, and for x86-64 as the emulator's twin. The twin ignores
-# the host's -march, since the linker would make an image for each value.
-set(FUNNEL_OFFLOAD_FLAGS
-  -fopenmp
-  -fopenmp-targets=nvptx64-nvidia-cuda,x86_64-pc-linux-gnu
-  -Xopenmp-target=x86_64-pc-linux-gnu -march=x86-64
-  --cuda-path=${FUNNEL_CUDA_PATH})
-# This one is followed by --offload-arch=LIST.
-set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda)
-# Link-time optimisation gives kernels with fewer registers and less shared memory, but it crashes
-# LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is, and ptxas
-# warns of missing debug sections in each file that has no device code.
-set(FUNNEL_OPTIMISED_FLAG -foffload-lto)
-set(FUNNEL_UNOPTIMISED_FLAGS
-  --libomptarget-nvptx-bc-path=${FUNNEL_LLVM_LIBRARY_DIR}
-  -Xcuda-ptxas --disable-warnings -Xoffload-linker -Qunused-arguments)
-
-add_library(funnel_offload INTERFACE)
-set(flags ${FUNNEL_OFFLOAD_FLAGS} ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH})
-if(CMAKE_BUILD_TYPE MATCHES "^(Release|RelWithDebInfo|MinSizeRel)$")
-  list(APPEND flags ${FUNNEL_OPTIMISED_FLAG})
-else()
-  list(APPEND flags ${FUNNEL_UNOPTIMISED_FLAGS})
-endif()
-list(JOIN flags "\" \"" flags)
-# One group, which CMake neither reorders nor thins out.
-set(flags "SHELL:--start-no-unused-arguments \"${flags}\" --end-no-unused-arguments")
-target_compile_options(funnel_offload INTERFACE ${flags})
-target_link_options(funnel_offload INTERFACE ${flags})
-
-# funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED])
+# funnel_enable_offload(TARGET)
 #
-# Builds a C or C++ OpenMP program with both images, as bin/NAME.
-#   PLAIN   does not link Funnel.
-#   SHARED  builds a module for dlopen, as lib/libNAME.so.
-function(funnel_add_offload_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PLAIN;SHARED" "" "SOURCES")
-  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
-    message(FATAL_ERROR "usage: funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED])")
+# Compiles the target's C and C++ sources with offloading, has nvcc compile its .cu sources, and
+# links Funnel::runtime. Call it in the folder that makes the target.
+function(funnel_enable_offload target)
+  if(ARGN OR NOT TARGET ${target})
+    message(FATAL_ERROR "usage: funnel_enable_offload(TARGET), after add_executable or add_library")
   endif()
-  if(arg_SHARED)
-    add_library(${name} MODULE ${arg_SOURCES})
+  get_target_property(folder ${target} SOURCE_DIR)
+  get_target_property(type ${target} TYPE)
+  if(NOT folder STREQUAL CMAKE_CURRENT_SOURCE_DIR
+      OR NOT type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE)_LIBRARY)$")
+    message(FATAL_ERROR "funnel_enable_offload(${target}) takes a program or a static, shared or "
+      "module library, and must stand in the CMakeLists.txt that makes it")
+  endif()
+  get_property(is_found GLOBAL PROPERTY FUNNEL_TOOLCHAIN_FOUND)
+  if(NOT is_found)
+    funnel_find_toolchain("${FUNNEL_SCRIPTS_DIR}" "${FUNNEL_BUILT_WITH_CUDA}")
+  endif()
+
+  funnel_offload_options(options)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
+  # As an option, Funnel stands ahead of every library, and so of any libomp that the target names.
+  set(runtime_first "SHELL:-Wl,--push-state,--no-as-needed \
+\"$<TARGET_LINKER_FILE:Funnel::runtime>\" -Wl,--pop-state")
+  target_link_options(${target} PUBLIC "${runtime_first}" "LINKER:-rpath,${FUNNEL_LLVM_LIBRARY_DIR}")
+  if(type STREQUAL "STATIC_LIBRARY")
+    # Otherwise clang takes no device code from it for a program that has none of its own.
+    target_link_options(${target} INTERFACE "${options}"
+      "SHELL:-Wl,--whole-archive \"$<TARGET_FILE:${target}>\" -Wl,--no-whole-archive")
   else()
-    add_executable(${name} ${arg_SOURCES})
+    target_link_options(${target} PRIVATE "${options}")
   endif()
-  # Clang appends libomp and libomptarget to the link line, so Funnel comes ahead of them.
-  if(NOT arg_PLAIN)
-    target_link_libraries(${name} PRIVATE funnel)
-  endif()
-  target_link_libraries(${name} PRIVATE funnel_offload funnel_warnings)
-  set_target_properties(${name} PROPERTIES BUILD_RPATH "$ORIGIN/../lib;${FUNNEL_LLVM_LIBRARY_DIR}")
+  # Properties go with either signature of target_link_libraries.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Funnel::runtime)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Funnel::runtime)
+
+  # Sources may still be added.
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL funnel_compile_cuda_of [[${target}]])")
 endfunction()

@@ -3,7 +3,7 @@
 
 build_packages=(
   clang-19 clang-tools-19 lld-19 llvm-19 libomp-19-dev libclang-rt-19-dev
-  g++ cmake ninja-build pkg-config xz-utils
+  g++ cmake ninja-build pkg-config xz-utils dpkg-dev file git
   libffi-dev libboost1.81-dev libfmt-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
   libkissfft-dev libstb-dev
   libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils

@@ -4,7 +4,7 @@
 # Takes them out of `arguments`. For a link, objects in the temporary folder `cuda_objects` stand in
 # their place. If nothing is left for clang to do, the wrapper ends here.
 compile_cuda_sources() {
-  local nvcc=("$cuda/bin/nvcc" -std=c++20 -O3 -Xcompiler=-fPIC -isystem "$prefix/include")
+  local nvcc=("$cuda/bin/nvcc" -std=c++20 -O3 -Xcompiler=-fPIC "${headers[@]}")
   local i argument architecture sources=() output=() dependencies=() links=true has_others=false
   for architecture in ${architectures//,/ }; do
     nvcc+=("-gencode=arch=compute_${architecture#sm_},code=[$architecture,compute_${architecture#sm_}]")

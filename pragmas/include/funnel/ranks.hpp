@@ -1,4 +1,4 @@
-// The processes that `mpirun` started together. Link the CMake target `funnel_ranks`.
+// The processes that `mpirun` started together. Link the CMake target `Funnel::ranks`.
 #pragma once
 
 #include <algorithm>

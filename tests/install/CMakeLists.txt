@@ -1,0 +1,22 @@
+# Funnel as its users get it. Each test is a script that works in a temporary folder.
+
+funnel_add_offload_program(c-api SOURCES project/c/api.c)
+add_test(NAME CApi.OrdersTheLanesStreamOnAGpu COMMAND c-api gpu)
+set_tests_properties(CApi.OrdersTheLanesStreamOnAGpu PROPERTIES SKIP_RETURN_CODE 77)
+
+# Never built: it tells clang-tidy how to read the outside project.
+add_library(outside_project OBJECT EXCLUDE_FROM_ALL project/mixed.cpp project/twice/twice.cpp)
+target_link_libraries(outside_project PRIVATE funnel_pragmas funnel_offload)
+
+# The longest start first.
+function(funnel_add_script_test name script seconds)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES COST ${seconds} TIMEOUT 900)
+endfunction()
+
+if(FUNNEL_INSTALL)
+  funnel_add_script_test(Install.IsFetchedAndBuiltByAnotherProject fetched 300)
+  funnel_add_script_test(Manual.ExamplesCompileAndRun examples 200)
+  funnel_add_script_test(Install.WorksFromThePrefix installed 100)
+  funnel_add_script_test(Install.WorksFromThePackages packaged 100)
+endif()

@@ -1,0 +1,72 @@
+# shellcheck shell=bash disable=SC2034
+# What the tests in this folder share. Each takes the build folder as its argument.
+set -Eeuo pipefail
+export LC_ALL=C
+
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+root=${here%/*/*}
+build=$(realpath "${1:?name the build folder}")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+trap 'echo "${BASH_SOURCE[0]}:$LINENO failed: $BASH_COMMAND" >&2' ERR
+cd "$work" || exit
+
+fail() { echo "FAILED: $*" >&2 && exit 1; }
+setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
+cuda=$(setting FUNNEL_CUDA_PATH)
+llvm=$(setting FUNNEL_LLVM_LIBRARY_DIR)
+cmake_binary=$(setting CMAKE_COMMAND)
+export PATH=${cmake_binary%/*}:$PATH CMAKE_GENERATOR=Ninja FUNNEL_DRIVER=emulator
+unset FUNNEL_MODE LD_LIBRARY_PATH DESTDIR
+
+# expect PATTERN COMMAND...: it succeeds, and prints that. CMake breaks lines, so they are joined.
+expect() {
+  local output
+  output=$("${@:2}" 2>&1) || fail "'${*:2}' ended with status $?: $output"
+  [[ $(tr -s '\n ' ' ' <<<"$output") =~ $1 ]] || fail "'${*:2}' did not print '$1': $output"
+}
+
+# expect_failure PATTERN COMMAND...
+expect_failure() { expect "$1" bash -c '! "$@"' - "${@:2}"; }
+
+# expect_tasks COMMAND...: it succeeds quietly, and its tasks went through Funnel.
+expect_tasks() {
+  rm -f statistics.json
+  FUNNEL_STATS=$work/statistics.json "$@" 2>errors || fail "'$*' ended with status $?: $(<errors)"
+  [[ ! -s errors ]] || fail "'$*' printed: $(<errors)"
+  expect '"tasks": [1-9]' cat statistics.json
+}
+
+install_to() { cmake --install "$build" --prefix "$1" >/dev/null; }
+
+# build_project OPTION...: builds the outside project in user/, and runs its programs.
+build_project() {
+  CC=$(setting CMAKE_C_COMPILER) CXX=$(setting CMAKE_CXX_COMPILER) \
+    cmake -S "$here/project" -B user --log-level=WARNING -Werror=dev "$@"
+  cmake --build user --parallel 1
+  expect_tasks user/c/api
+  expect_tasks user/mixed
+}
+
+# check_exports LIBRARY: it has a version, and exports just hooks and what the headers declare.
+check_exports() {
+  local symbol headers=$root/runtime/include/funnel
+  expect 'soname: \[libfunnel\.so\.[0-9]+\]' readelf -d "$1"
+  nm -D --defined-only "$1" >exports
+  ! grep -v ' T [A-Za-z0-9_]*$' exports || fail "those symbols are weak, data or versioned"
+  cut -d' ' -f3 exports | sort >names
+
+  grep -oE '\bfunnel_[a-z_]+\(' "$headers/funnel.h" | tr -d '(' | sort -u >declared
+  grep '^funnel_' names | diff declared - || fail "funnel.h and the library differ"
+  for symbol in $(grep '^_ZN6funnel' names | c++filt | sed -E 's/^funnel:://; s/[[(].*//'); do
+    if [[ $symbol == *::* ]] && ! grep -q "^class ${symbol%::*} {" "$headers"/*.hpp ||
+      ! grep -qF " ${symbol##*::}(" "$headers"/*.hpp; then
+      fail "no public header declares funnel::$symbol"
+    fi
+  done
+  nm -D --defined-only "$llvm"/lib{omp,omptarget}.so \
+    "$(ldd "$llvm/libomptarget.so" | awk '/libLLVM/ {print $3}')" | sed -E 's/.* //; s/@.*//' |
+    grep -E '^(__kmpc_|__tgt_|omp_|_ZN4llvm3sys)' | sort -u >hooked
+  ! grep -vE '^(funnel_|_ZN6funnel)' names | grep -vxFf hooked || fail "those hook nothing in LLVM"
+}

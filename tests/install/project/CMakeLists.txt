@@ -1,0 +1,18 @@
+# A project outside Funnel.
+cmake_minimum_required(VERSION 3.25)
+project(User C CXX)
+
+if(FUNNEL_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(Funnel GIT_REPOSITORY ${FUNNEL_REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(Funnel)
+else()
+  find_package(Funnel 0.1 REQUIRED)
+endif()
+
+add_subdirectory(c)
+add_subdirectory(twice)
+
+# Its device code comes from a static library, and it names libomp first.
+add_executable(mixed mixed.cpp)
+target_link_libraries(mixed omp twice Funnel::pragmas Funnel::ranks)

@@ -1,0 +1,5 @@
+add_library(twice STATIC twice.cpp)
+funnel_enable_offload(twice)
+target_sources(twice PRIVATE twice.cu)
+target_compile_definitions(twice PRIVATE FACTOR=2)
+target_link_libraries(twice PRIVATE Funnel::pragmas)

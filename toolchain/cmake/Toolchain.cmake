@@ -1,0 +1,88 @@
+# Finds what an offloading program is built with, and keeps it in the cache, where every folder of
+# a project sees it. The compiler wrappers and funnel.pc are generated from the same variables.
+
+set(FUNNEL_OFFLOAD_ARCH "" CACHE STRING
+  "GPU architectures, such as sm_80,sm_90 (default: this machine's, or sm_90)")
+
+# Stops unless the project's C and C++ compilers, as far as it has them, are clang 19.
+function(funnel_check_compiler)
+  if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
+    message(FATAL_ERROR "Funnel needs C or CXX among the languages of project()")
+  endif()
+  foreach(language C CXX)
+    set(found "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
+    if(CMAKE_${language}_COMPILER_LOADED AND NOT found MATCHES "^Clang 19\\.")
+      message(FATAL_ERROR
+        "Funnel needs clang 19, but ${CMAKE_${language}_COMPILER} is ${found}. Install clang-19, "
+        "and configure a fresh build folder with CC=clang-19 and CXX=clang++-19 in the environment.")
+    endif()
+  endforeach()
+endfunction()
+
+# Debian keeps libomptarget off the loader's search path, so programs need an rpath to it.
+function(funnel_find_llvm)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set(clang ${CMAKE_CXX_COMPILER})
+  else()
+    set(clang ${CMAKE_C_COMPILER})
+  endif()
+  # Clang is asked, since the compiler may be a script or ccache's link.
+  execute_process(COMMAND ${clang} -print-resource-dir
+    OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  find_library(FUNNEL_LIBOMPTARGET omptarget
+    PATHS ${resources}/../.. PATH_SUFFIXES x86_64-unknown-linux-gnu NO_DEFAULT_PATH)
+  if(NOT FUNNEL_LIBOMPTARGET)
+    message(FATAL_ERROR "${clang} has no libomptarget; install libomp-19-dev")
+  endif()
+  cmake_path(GET FUNNEL_LIBOMPTARGET PARENT_PATH folder)
+  cmake_path(NORMAL_PATH folder)
+  set(FUNNEL_LLVM_LIBRARY_DIR ${folder} CACHE INTERNAL "")
+endfunction()
+
+# The toolkit as clang wants it: the folder with bin/ptxas and nvvm/libdevice.
+function(funnel_find_cuda preferred)
+  if(NOT CUDAToolkit_ROOT AND NOT DEFINED ENV{CUDAToolkit_ROOT} AND preferred
+      AND EXISTS ${preferred}/bin/nvcc)
+    set(CUDAToolkit_ROOT ${preferred})
+  endif()
+  find_package(CUDAToolkit 12 REQUIRED)
+  file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} nvcc)
+  cmake_path(GET nvcc PARENT_PATH binaries)
+  cmake_path(GET binaries PARENT_PATH root)
+  set(FUNNEL_CUDA_PATH ${root} CACHE INTERNAL "")
+endfunction()
+
+# funnel_find_toolchain(SCRIPTS TOOLKIT)
+#
+# SCRIPTS is the folder with offload-arch. TOOLKIT is used if it exists and the user names no other.
+function(funnel_find_toolchain scripts toolkit)
+  funnel_check_compiler()
+  funnel_find_llvm()
+  funnel_find_cuda("${toolkit}")
+  execute_process(COMMAND ${scripts}/offload-arch ${FUNNEL_OFFLOAD_ARCH}
+    OUTPUT_VARIABLE architectures OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(FUNNEL_GPU_ARCH ${architectures} CACHE INTERNAL "")
+
+  # Every kernel is compiled twice: for the GPU, and for x86-64 as the emulator's twin. The twin
+  # ignores the host's -march, since the linker would make an image for each value.
+  set(FUNNEL_OFFLOAD_FLAGS
+    -fopenmp
+    -fopenmp-targets=nvptx64-nvidia-cuda,x86_64-pc-linux-gnu
+    -Xopenmp-target=x86_64-pc-linux-gnu -march=x86-64
+    CACHE INTERNAL "")
+  set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda
+    CACHE INTERNAL "It is followed by --offload-arch=LIST")
+  # Link-time optimisation gives kernels with fewer registers and less shared memory, but it crashes
+  # LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is, and ptxas
+  # warns of missing debug sections in each file that has no device code.
+  set(FUNNEL_OPTIMISED_FLAG -foffload-lto CACHE INTERNAL "")
+  set(FUNNEL_UNOPTIMISED_FLAGS
+    --libomptarget-nvptx-bc-path=${FUNNEL_LLVM_LIBRARY_DIR}
+    -Xcuda-ptxas --disable-warnings -Xoffload-linker -Qunused-arguments
+    CACHE INTERNAL "")
+
+  string(REPLACE "," ";" nvcc_flags ${architectures})
+  list(TRANSFORM nvcc_flags REPLACE "sm_(.+)" "-gencode=arch=compute_\\1,code=[sm_\\1,compute_\\1]")
+  set(FUNNEL_NVCC_FLAGS ${nvcc_flags} -std=c++20 -O3 -Xcompiler=-fPIC CACHE INTERNAL "")
+  set_property(GLOBAL PROPERTY FUNNEL_TOOLCHAIN_FOUND ON)
+endfunction()
