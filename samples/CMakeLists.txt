@@ -1,7 +1,6 @@
 funnel_add_offload_program(sample-heat SOURCES heat.cpp)
 funnel_add_offload_program(sample-timeline SOURCES timeline.cpp)
-target_compile_options(sample-timeline PRIVATE -gline-tables-only
-  -fdebug-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}/=)
+target_compile_options(sample-timeline PRIVATE -gline-tables-only)
 foreach(name threads pipeline urgent)
   funnel_add_offload_program(sample-${name} SOURCES funneling/${name}.cpp)
 endforeach()

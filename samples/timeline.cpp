@@ -1,7 +1,7 @@
-// The same 48 tasks under stock LLVM and then under Funnel, for one picture of both. The setting
-// leaves the warm-up out.
+// The same 48 tasks under stock LLVM and then under Funnel, for one picture of both. The settings
+// leave out all but the last round.
 //
-//   FUNNEL_TRACE_SKIP=1961 funnel run --timeline timeline.svg -- sample-timeline
+//   FUNNEL_TRACE_SKIP=1961 FUNNEL_TRACE_LIMIT=98 funnel run --timeline t.svg -- sample-timeline
 #include <cstdio>
 #include <funnel/funnel.hpp>
 #include <vector>

@@ -102,6 +102,14 @@ void Journal::forget_parent(abi::TaskId parent) {
   families_.erase(parent);
 }
 
+void Journal::note_mode(Mode mode) {
+  const std::lock_guard guard{lock_};
+  auto& changes = records_.mode_changes;
+  if (records_.calls.empty()) changes.clear();
+  if (end_ == Time::max() && changes.size() < excerpt_.count)
+    changes.push_back({Time::clock::now(), mode});
+}
+
 void Journal::note_detour(PragmaId pragma, Counter reason) {
   const std::lock_guard guard{lock_};
   if (pragma != PragmaId::none) ++records_[pragma].detours[reason];

@@ -56,6 +56,7 @@ class Journal {
   void leave(const driver::Tag& tag, Time begin, Time end);
   /// A new task has the id that an earlier parent may have had.
   void forget_parent(abi::TaskId parent);
+  void note_mode(Mode mode);
   void note_detour(PragmaId pragma, Counter reason);
   [[nodiscard]] std::string label(const driver::Tag& tag);
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <funnel/funnel.hpp>
 #include <map>
 #include <string>
 
@@ -69,6 +70,12 @@ struct Work {
   bool in_graph;
 };
 
+/// From this time on, the program has chosen another mode.
+struct ModeChange {
+  Time time;
+  Mode mode;
+};
+
 /// The totals cover the whole run, and the rest a bounded part of it.
 struct Records {
   std::deque<Pragma> pragmas;
@@ -76,6 +83,7 @@ struct Records {
   std::deque<abi::Dependence> dependences;
   std::deque<Stay> stays;
   std::deque<Work> works;
+  std::deque<ModeChange> mode_changes;
   /// What came when there was no more room.
   std::uint64_t dropped_calls = 0;
   std::uint64_t dropped_works = 0;

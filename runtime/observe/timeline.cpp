@@ -6,6 +6,7 @@
 
 #include "observe/text.hpp"
 #include "observe/trace.hpp"
+#include "support/settings.hpp"
 
 namespace funnel::observe {
 namespace {
@@ -13,8 +14,8 @@ namespace {
 // In pixels.
 constexpr double kLeft = 150;
 constexpr double kPlotWidth = 800;
-constexpr double kPictureWidth = kLeft + kPlotWidth + 40;
-constexpr double kTop = 56;
+constexpr double kPictureWidth = kLeft + kPlotWidth + 60;
+constexpr double kTop = 60;
 constexpr double kRowHeight = 16;
 constexpr double kThinnest = 0.6;
 
@@ -39,17 +40,14 @@ class Picture {
         R"(font-family="sans-serif" font-size="11">)"
         "\n<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n",
         kPictureWidth, bottom + kRowHeight * static_cast<double>(legend_.size() + 2));
-    std::string title = records_->title;
-    if (records_->dropped_calls != 0) {
-      title += fmt::format(" ({} later constructs are left out)", records_->dropped_calls);
-    }
-    text(8, 20, title, R"( font-size="14")");
+    text(8, 20, records_->title, R"( font-size="14")");
     draw_axis(bottom);
     double y = kTop;
     for (const Row& row : layout_.rows) {
       draw_row(row, y);
       y += kRowHeight;
     }
+    draw_modes(bottom);
     for (const auto& [label, colour] : legend_) {
       y += kRowHeight;
       bar(kLeft, kLeft + kRowHeight, y, colour);
@@ -70,7 +68,7 @@ class Picture {
     }
     std::vector<std::pair<std::string_view, Duration>> ranked(busy.begin(), busy.end());
     std::ranges::sort(ranked, std::greater{},
-                             [](const auto& entry) { return std::pair{entry.second, entry.first}; });
+                      [](const auto& entry) { return std::pair{entry.second, entry.first}; });
     for (std::size_t i = 0; i < std::min(ranked.size(), kColours.size()); ++i) {
       legend_.emplace_back(ranked[i].first, kColours.at(i));
     }
@@ -113,6 +111,16 @@ class Picture {
       *out_ << fmt::format("<path d=\"M{:.1f} {}V{}\" stroke=\"#eeeeee\"/>\n", x_of(time), kTop - 4,
                            bottom);
       text(x_of(time), kTop - 8, readable(time), R"( text-anchor="middle")");
+    }
+  }
+
+  void draw_modes(double bottom) {
+    for (const auto& [time, mode] : records_->mode_changes) {
+      const double x = x_of(std::max(time, layout_.begin) - layout_.begin);
+      *out_ << fmt::format("<path d=\"M{:.1f} 26V{}\" stroke=\"black\" stroke-dasharray=\"3\"/>\n",
+                           x, bottom);
+      text(x + 4, 36, mode == Mode::off ? "Stock LLVM" : fmt::format("Funnel, {}", name_of(mode)),
+           R"( font-weight="bold")");
     }
   }
 

@@ -1,6 +1,7 @@
 // The functions of <funnel/funnel.hpp>.
 #include <funnel/funnel.hpp>
 
+#include "observe/journal.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
 #include "support/error.hpp"
@@ -16,6 +17,7 @@ void set_mode(Mode mode) {
     runtime->platform.start_generation();
   }
   process::set_mode(mode);
+  if (observe::is_on()) observe::journal().note_mode(mode);
 }
 
 Mode mode() {

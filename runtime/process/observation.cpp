@@ -84,9 +84,10 @@ void start_observation(const Observation& wanted, DriverKind driver) {
 
 void finish_observation(const Observation& wanted) {
   if (!observe::is_on()) return;
-  const std::string title = fmt::format("{} on {}", name_of(mode()), device_name());
+  const std::string device = device_name();
   observe::journal().read([&](observe::Records& records) {
-    records.title = title;
+    records.title =
+        records.mode_changes.empty() ? fmt::format("{} on {}", name_of(mode()), device) : device;
     for (const Output& output : outputs_of(wanted)) {
       if (output.file.path != "-") {
         output.file.write([&](std::ostream& out) { output.write(out, records); });

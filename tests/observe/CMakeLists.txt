@@ -8,4 +8,4 @@ target_include_directories(observed-tools SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_D
 target_link_libraries(observed-tools PRIVATE funnel_warnings)
 
 target_sources(program_tests PRIVATE observe_test.cpp)
-add_dependencies(program_tests observed observed-tools funnel_cli)
+add_dependencies(program_tests observed observed-tools funnel_cli sample-timeline)

@@ -168,6 +168,15 @@ TEST_P(Observed, NamesStayTextInThePictureAndTheGraph) {
   EXPECT_THAT(text.out, HasSubstr(kOddFile + ":20"));
 }
 
+TEST_P(Observed, TheTimelineSampleShowsItsLastRoundInBothModes) {
+  result =
+      run({"sample-timeline"}, 1,
+          {{"FUNNEL_TIMELINE", file}, {"FUNNEL_TRACE_SKIP", "1961"}, {"FUNNEL_TRACE_LIMIT", "98"}});
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(occurrences(read_file(file), "Stock LLVM"), 1);
+  EXPECT_EQ(occurrences(read_file(file), "Funnel, per-thread"), 1);
+}
+
 TEST_P(Observed, AFileThatCannotBeWrittenStopsTheProgramAtOnce) {
   result = run({"observed", "1"}, 1, {{"FUNNEL_TRACE", folder.path() / "no" / "trace.json"}});
   EXPECT_EQ(result.status, 1);
