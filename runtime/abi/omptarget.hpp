@@ -55,6 +55,8 @@ struct MapType {
   static constexpr std::uint64_t kClose = 0x400;
   static constexpr std::uint64_t kPresent = 0x1000;
   static constexpr std::uint64_t kHold = 0x2000;
+  /// A section with strides, whose item points to a description of its dimensions.
+  static constexpr std::uint64_t kNonContiguous = 0x1000'0000'0000;
   static constexpr std::uint64_t kMemberOf = 0xffffULL << 48U;
 
   std::uint64_t bits;

@@ -11,6 +11,7 @@ namespace {
 
 /// Whether libomptarget would read host data for these maps that queued work may yet change.
 /// A mapper reads its struct, and then whatever that points to. Attaching reads the pointer.
+/// The pieces of a strided section cannot be told from libomptarget's own buffers.
 bool reads_unsettled_data(const Port& port, const Recording::Construct& construct) {
   const abi::MapList& maps = construct.maps;
   const HostTraffic& traffic = port.platform.traffic;
@@ -21,6 +22,9 @@ bool reads_unsettled_data(const Port& port, const Recording::Construct& construc
     if (maps.mappers != nullptr && maps.mappers[item] != nullptr &&
         (construct.follows_foreign_work || traffic.will_write_anything() ||
          is_pinned(maps.begins[item]))) {
+      return true;
+    }
+    if (construct.follows_foreign_work && maps.types[item].any(abi::MapType::kNonContiguous)) {
       return true;
     }
     if (maps.types[item].attaches() &&

@@ -39,6 +39,18 @@ std::string Platform::first_device_name() {
   return first_device_name_;
 }
 
+void Platform::give_back(std::function<void()> free) {
+  pump_->drain();
+  std::unique_lock guard{devices_mutex_};
+  frees_.push_back(std::move(free));
+  for (const auto& [ordinal, target] : targets_) {
+    if (target->device.context.bars() != 0) return;
+  }
+  const auto due = std::exchange(frees_, {});
+  guard.unlock();
+  for (const auto& action : due) action();
+}
+
 Target* Platform::current_target() {
   CUdevice ordinal = 0;
   if (table_.ctx_get_device(&ordinal) != CUDA_SUCCESS) return nullptr;

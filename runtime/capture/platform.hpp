@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -48,6 +49,10 @@ class Platform {
   /// The device whose context is the calling thread's.
   [[nodiscard]] Target* current_target();
 
+  /// Gives pinned or managed memory back to the driver, after all queued work. The driver would
+  /// also wait for a barred stream, and so perhaps for the caller. Then a later call does it.
+  void give_back(std::function<void()> free);
+
   /// Changes when all that threads have learned about code and devices may be wrong.
   [[nodiscard]] std::uint64_t generation() const { return generation_.load(); }
   void start_generation() { ++generation_; }
@@ -74,6 +79,7 @@ class Platform {
   std::map<CUdevice, std::unique_ptr<Target>> targets_;
   std::vector<Target*> numbered_;
   std::string first_device_name_;
+  std::vector<std::function<void()>> frees_;
 };
 
 }  // namespace funnel::capture

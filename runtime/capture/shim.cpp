@@ -98,6 +98,14 @@ CUresult allocate(CUdeviceptr* address, std::size_t size) {
                [&] { return guarded([&] { return allocate_now(address, size); }); });
 }
 
+/// The result is the driver's, unless the free has been put off.
+template <typename Free>
+CUresult give_back(Free free) {
+  const auto result = std::make_shared<std::atomic<CUresult>>(CUDA_SUCCESS);
+  platform->give_back([result, free] { *result = free(); });
+  return *result;
+}
+
 CUresult free_now(CUdeviceptr address) {
   Target* const target = platform->current_target();
   if (target == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
@@ -105,8 +113,10 @@ CUresult free_now(CUdeviceptr address) {
   const auto block = pool.find(address);
   if (!block) {
     // It is managed memory, and goes the way of pinned memory.
-    platform->pump().drain();
-    return real().mem_free(address);
+    return give_back([&context = target->device.context, address] {
+      const driver::Context::Current current{context};
+      return real().mem_free(address);
+    });
   }
   if (block->address != address) return CUDA_ERROR_INVALID_VALUE;
   {
@@ -135,10 +145,8 @@ CUresult allocate_pinned(void** memory, std::size_t size) {
   return real().mem_host_alloc(memory, size, CU_MEMHOSTALLOC_PORTABLE);
 }
 
-// The driver waits for the device, but knows nothing of open windows.
 CUresult free_pinned(void* memory) {
-  guarded([] { platform->pump().drain(); });
-  return real().mem_free_host(memory);
+  return guarded([memory] { return give_back([memory] { return real().mem_free_host(memory); }); });
 }
 
 /// The blocking copies of omp_target_memcpy gain from the copier's threads too. Returns false if

@@ -20,13 +20,17 @@ using process::next;
 
 namespace {
 
+void note_host_task(const Task& task, ThreadId thread) {
+  if (!observe::is_on() || task.part != 0) [[likely]]
+    return;
+  if (const auto id = abi::id_of(task, thread)) observe::journal().forget_parent(*id);
+}
+
 /// Submits the task if it is a target task, and says whether it was.
 bool submit_if_target(const order::Creation& creation, const Task* task) {
   HostThread* const self = HostThread::existing();
   if (self == nullptr || !self->tasks.is_pending(task)) {
-    if (observe::is_on() && task->part == 0) [[unlikely]] {
-      if (const auto id = abi::id_of(*task, creation.thread)) observe::journal().forget_parent(*id);
-    }
+    note_host_task(*task, creation.thread);
     return false;
   }
   const Visit visit{Visit::Role::task, "target nowait", creation.site,
@@ -89,6 +93,7 @@ FUNNEL_HOOK std::int32_t __kmpc_omp_task_with_deps(const Ident* site, ThreadId t
 
 FUNNEL_HOOK void __kmpc_omp_task_begin_if0(const Ident* site, ThreadId thread, Task* task) {
   order::unsubmitted_event.reset();
+  note_host_task(*task, thread);
   next().begin_undeferred(site, thread, task);
 }
 

@@ -47,8 +47,11 @@ Block Pool::allocate(std::size_t size) {
   const driver::Context::Current current{*context_};
   throw OutOfDeviceMemory{fmt::format(
       "cannot allocate {:.1f} MiB on device {}: only {:.1f} MiB are free; map a smaller "
-      "section, or release data with 'target exit data'",
-      mebibytes(size), context_->device(), mebibytes(context_->free_memory()))};
+      "section, or release data with 'target exit data'{}",
+      mebibytes(size), context_->device(), mebibytes(context_->free_memory()),
+      context_->bars() != 0 ? " (idle blocks cannot be freed while an interop stream waits for a "
+                              "detached task; fulfil its event first)"
+                            : "")};
 }
 
 std::optional<Block> Pool::try_allocate(std::size_t size) {
@@ -171,7 +174,7 @@ void Pool::relieve() {
     collect();
     return retiring_bytes_ <= limit_ || retiring_.size() <= kAlwaysInFlight;
   });
-  if (idle_bytes_ <= 2 * limit_ || context_->bars() != 0) return;
+  if (idle_bytes_ <= 2 * limit_) return;
   poll_();
   // Blocks that are still in flight show that the idle ones will be wanted again.
   trim(((is_busy_() ? 8 : 2) * limit_) + retiring_bytes_);
@@ -215,7 +218,7 @@ std::optional<CUdeviceptr> Pool::take_idle(std::size_t capacity) {
 
 // The largest blocks go first.
 void Pool::trim(std::size_t kept_bytes) {
-  while (idle_bytes_ > kept_bytes) {
+  while (idle_bytes_ > kept_bytes && context_->bars() == 0) {
     std::unique_lock guard{lock_};
     const auto unused = std::ranges::find_if(std::views::reverse(idle_), [this](const auto& block) {
       const Slab& slab = slab_of(block.second);

@@ -57,7 +57,7 @@ ThreadNumber Journal::this_thread() {
 
 Tag Journal::enter(const Construct& construct, abi::TaskId parent, Time now) {
   const std::lock_guard guard{lock_};
-  PragmaId& id = pragmas_[{construct.identity, construct.name.data()}];
+  PragmaId& id = pragmas_[{construct.identity, construct.name.data(), construct.site}];
   if (id == PragmaId::none) {
     id = add_pragma();
     records_[id].stand_in = fmt::format("#{}", records_.pragmas.size());

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -94,7 +95,7 @@ class Journal {
   /// When the excerpt began and ended.
   Time begin_ = Time::max();
   Time end_ = Time::max();
-  std::map<std::pair<HostAddress, const char*>, PragmaId> pragmas_;
+  std::map<std::tuple<HostAddress, const char*, const abi::Ident*>, PragmaId> pragmas_;
   std::set<PragmaId> identified_;
   std::map<std::string, PragmaId, std::less<>> strangers_;
   std::map<HostAddress, std::string> kernels_;

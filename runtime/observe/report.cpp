@@ -42,8 +42,9 @@ constexpr auto kAdvice = std::to_array<Advice>({
     {Counter::wait_for_reduction, "The thread waited: it has in_reduction",
      "Reduce into mapped data, and combine the results after the wait."},
     {Counter::wait_for_host_data,
-     "The thread waited: a mapper or an attached pointer reads host data that may yet change",
-     "Map the struct once, outside the loop."},
+     "The thread waited: a mapper, a pointer in a struct or a strided section reads host data that "
+     "may yet change",
+     "Map the struct once, outside the loop, and copy contiguous sections."},
     {Counter::wait_for_cancellation, "The thread waited for device work: OMP_CANCELLATION is true",
      "Unset it, unless the program cancels tasks."},
     {Counter::wait_for_slow_tasks, "The thread waited, to come back from the slow path",

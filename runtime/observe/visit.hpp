@@ -23,9 +23,10 @@ class Visit {
       begin(role, {name, site, identity, dependences, kernel});
   }
 
-  /// A task on the slow path goes on with the call that created it.
+  /// A task on the slow path goes on with the call that created it, unless it runs inside that.
   explicit Visit(const driver::Tag& task) {
-    if (is_on() && !task.is_empty()) [[unlikely]]
+    if (is_on() && task.pragma != driver::Tagging::current().pragma && !task.is_empty())
+        [[unlikely]]
       stay(task, Role::task, Time::clock::now());
   }
 

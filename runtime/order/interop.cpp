@@ -44,7 +44,7 @@ class Lifter {
 
 void meet_on_host(const Creation& creation, const std::shared_ptr<ForeignStream>& stream) {
   std::vector dependences(creation.dependences.begin(), creation.dependences.end());
-  dependences.push_back(abi::Dependence::inout(reinterpret_cast<std::uintptr_t>(stream.get())));
+  dependences.push_back(abi::Dependence::inout(stream->address()));
   submit_host_task(
       {creation.site, creation.thread, dependences},
       *make_task<Lifter>(creation.site, creation.thread, abi::TaskFlags::tied, stream));

@@ -92,9 +92,7 @@ void submit_launch(HostThread& self, Interop& interop, const LaunchRequest& requ
     submit_as_target_task(self, interop.number(), request, clauses);
     return;
   }
-  // A new object may get the address of one whose work is still queued, but never its stream.
-  const auto link =
-      abi::Dependence::inout(reinterpret_cast<std::uintptr_t>(interop.stream().get()));
+  const auto link = abi::Dependence::inout(interop.stream()->address());
   const auto meet_stream = [&] {
     Clauses linked{{}};
     linked.add(link);

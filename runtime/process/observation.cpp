@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <sstream>
 
 #include "driver/cupti.hpp"
 #include "driver/emulator/emulator.hpp"
@@ -57,9 +55,7 @@ bool wants_calls(const Observation& wanted) {
 }  // namespace
 
 void check_observation(const Observation& wanted) {
-  for (const Output& output : outputs_of(wanted)) {
-    if (output.file.path != "-") output.file.check();
-  }
+  for (const Output& output : outputs_of(wanted)) output.file.check();
 }
 
 void start_observation(const Observation& wanted, DriverKind driver) {
@@ -89,15 +85,7 @@ void finish_observation(const Observation& wanted) {
     records.title =
         records.mode_changes.empty() ? fmt::format("{} on {}", name_of(mode()), device) : device;
     for (const Output& output : outputs_of(wanted)) {
-      if (output.file.path != "-") {
-        output.file.write([&](std::ostream& out) { output.write(out, records); });
-        continue;
-      }
-      // In one piece, and after the program's own output.
-      std::ostringstream text;
-      output.write(text, records);
-      std::fflush(stdout);
-      std::fputs(text.str().c_str(), stderr);
+      output.file.write([&](std::ostream& out) { output.write(out, records); });
     }
     if (wants_calls(wanted) && records.dropped_calls + records.dropped_works != 0) {
       warn(fmt::format(

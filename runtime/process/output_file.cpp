@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "support/error.hpp"
 
@@ -18,10 +20,16 @@ std::string cannot_write(const OutputFile& file, int error) {
                      file.setting, file.path, std::strerror(error));
 }
 
+/// Opening one of these again would overwrite what the program has printed.
+std::FILE* stream_named(const std::string& path) {
+  if (path == "-" || path == "/dev/stderr") return stderr;
+  return path == "/dev/stdout" ? stdout : nullptr;
+}
+
 }  // namespace
 
 void OutputFile::check() const {
-  if (path.empty()) return;
+  if (path.empty() || stream_named(path) != nullptr) return;
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) throw Error{cannot_write(*this, EISDIR)};
   const auto folder = std::filesystem::path{path}.parent_path() / ".";
@@ -33,6 +41,15 @@ void OutputFile::check() const {
 
 void OutputFile::write(const std::function<void(std::ostream&)>& content) const {
   if (path.empty()) return;
+  if (std::FILE* const stream = stream_named(path)) {
+    // In one piece, and after the program's own output.
+    std::ostringstream text;
+    content(text);
+    std::fflush(stdout);
+    std::fputs(text.str().c_str(), stream);
+    std::fflush(stream);
+    return;
+  }
   std::ofstream file{path};
   content(file);
   if (!file.flush()) warn(cannot_write(*this, errno));

@@ -9,7 +9,7 @@ namespace funnel::process {
 
 struct OutputFile {
   const char* setting;
-  /// Empty if it is not wanted.
+  /// Empty if it is not wanted, and "-" for standard error.
   std::string path;
 
   /// Throws now if it could not be written later.

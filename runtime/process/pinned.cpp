@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
-#include <vector>
 
 #include "process/process.hpp"
 #include "process/runtime.hpp"
@@ -24,8 +23,6 @@ struct Allocation {
 struct Allocations {
   std::mutex mutex;
   std::map<const std::byte*, Allocation> live;
-  /// Freed while a stream was barred, when the driver could not take them back.
-  std::vector<Allocation> deferred;
 };
 
 Allocations& allocations() {
@@ -65,17 +62,10 @@ void free(const std::byte* memory) {
     std::ignore = allocation.memory.release();
     return;
   }
-  runtime->pump.drain();
-  guard.lock();
-  allocations().deferred.push_back(std::move(allocation));
-  const auto is_barred = [](const Allocation& kept) { return kept.context->bars() != 0; };
-  if (std::ranges::any_of(allocations().deferred, is_barred)) return;
-  std::vector<Allocation> due = std::exchange(allocations().deferred, {});
-  guard.unlock();
-  for (Allocation& kept : due) {
-    const driver::Context::Current current{*kept.context};
-    kept.memory.reset();
-  }
+  runtime->platform.give_back([kept = std::make_shared<Allocation>(std::move(allocation))] {
+    const driver::Context::Current current{*kept->context};
+    kept->memory.reset();
+  });
 }
 
 }  // namespace

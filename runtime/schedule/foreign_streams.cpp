@@ -7,10 +7,15 @@ namespace {
 
 constexpr std::size_t kMostStreamsKept = 32;
 
+constinit std::atomic<std::uintptr_t> last_stream_address = std::uintptr_t{1} << 62U;
+
 }  // namespace
 
 ForeignStream::ForeignStream(const driver::Context& context, driver::Priority priority)
-    : context_{&context}, priority_{priority}, stream_{context.create_stream(priority)} {}
+    : context_{&context},
+      priority_{priority},
+      stream_{context.create_stream(priority)},
+      address_{++last_stream_address} {}
 
 driver::Event ForeignStream::mark() const {
   const driver::Context::Current current{*context_};

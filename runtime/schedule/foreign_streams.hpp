@@ -20,6 +20,9 @@ class ForeignStream {
   [[nodiscard]] CUstream handle() const { return stream_.get(); }
   [[nodiscard]] driver::Priority priority() const { return priority_; }
 
+  /// For dependences on the stream. No variable has this address, and no other stream ever.
+  [[nodiscard]] std::uintptr_t address() const { return address_; }
+
   /// An event after the stream's work so far.
   [[nodiscard]] driver::Event mark() const;
 
@@ -41,6 +44,7 @@ class ForeignStream {
   const driver::Context* context_;
   driver::Priority priority_;
   driver::Stream stream_;
+  std::uintptr_t address_;
   /// A thread may wait in the driver for this very stream while it bars it, so lifting has its own.
   std::mutex barring_;
   std::mutex lifting_;

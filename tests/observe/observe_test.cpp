@@ -96,6 +96,14 @@ TEST_P(Observed, TheReportGivesEachReasonAtItsPragma) {
   EXPECT_NEAR(rows[110]["bytes_to_device"], 3 * ((1 << 20) + 4), kSetUpBytes);
 }
 
+TEST_P(Observed, PragmasAndParentsThatShareAnAddressStayApart) {
+  auto rows = report({{"FUNNEL_GRAPH", "/dev/stdout"}}, "lookalikes");
+  EXPECT_EQ(rows[200]["count"], 2);
+  EXPECT_EQ(rows[210]["count"], 4);
+  EXPECT_THAT(result.out, AllOf(testing::StartsWith("the program's own output\ndigraph"),
+                                Not(HasSubstr("->"))));
+}
+
 TEST_P(Observed, FunnelRunPrintsTheReportAndWritesTheFiles) {
   const auto path = [&](const char* name) { return (folder.path() / name).string(); };
   result = run({"funnel", "run", "--report", "--trace", path("a"), "--timeline", path("b"),

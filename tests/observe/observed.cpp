@@ -1,6 +1,7 @@
 // A program whose counts the tests know. Its pragmas have made-up places, which the tests look for.
 #include <omp.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 #include <vector>
@@ -67,10 +68,34 @@ bool detours() {
   return value == 9;
 }
 
+// The optimiser gives the two updates one call, and libomp gives the two parents one address.
+bool lookalikes(int rounds) {
+  int a = 0, b = 0;
+#pragma omp target data map(to : a, b)
+  for (int round = 0; round < rounds; ++round) {
+    if (round % 3 == 0) {
+#line 200
+#pragma omp target update to(a)
+    } else {
+#line 210
+#pragma omp target update to(b)
+    }
+#pragma omp task if (false) shared(a)
+    {
+#pragma omp target nowait depend(inout : a) map(alloc : a)
+      ++a;
+#pragma omp taskwait
+    }
+  }
+  std::puts("the program's own output");
+  return true;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
+  if (std::string_view{argv[1]} == "lookalikes") return lookalikes(3 * argc) ? 0 : 1;
   return (std::string_view{argv[1]} == "detours" ? detours() : diamonds(std::atoi(argv[1]))) ? 0
                                                                                              : 1;
 }

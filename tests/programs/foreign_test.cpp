@@ -57,6 +57,14 @@ TEST_P(Foreign, AnUploadSeesWhatAStreamWroteToHostMemory) {
   auto counts = expect_right("host-memory");
   EXPECT_GT(counts["late_copies"], 0U);
   EXPECT_EQ(counts["interop_waits"] + counts["inline_waits"], 0U);
+  expect_right("strided");
+}
+
+TEST_P(Foreign, AFullDeviceBehindABarIsAnErrorAndNoHang) {
+  if (!GetParam().emulated()) GTEST_SKIP() << "it needs a small device";
+  const Result result =
+      run({"probe-foreign", "full-behind-bar"}, 1, {{"FUNNEL_EMULATOR_MEMORY", "256"}});
+  EXPECT_THAT(result.err, HasSubstr("fulfil its event first")) << result;
 }
 
 TEST_P(Foreign, FreesDoNotWaitForABarredStream) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <funnel/funnel.hpp>
+#include <memory>
 #include <span>
 
 #include "foreign.hpp"
@@ -12,6 +13,9 @@
 #ifdef HAS_CUFFT
 #include <cufft.h>
 #endif
+
+extern "C" void* llvm_omp_target_alloc_host(std::size_t size, int device);
+extern "C" void llvm_omp_target_free_host(void* memory, int device);
 
 namespace {
 
@@ -216,17 +220,37 @@ void on_host_memory(omp_interop_t object, Tracked& tracked) {
   expect("host function", cudaLaunchHostFunc(stream_of(object), step, tracked.data()), cudaSuccess);
 }
 
+void strided() {
+  Tracked tracked;
+  [[maybe_unused]] unsigned* const x = tracked.data();
+  omp_interop_t object = omp_interop_none;
+#pragma omp interop init(targetsync : object)
+  for (int round = 0; round < 10; ++round) {
+    on_host_memory(object, tracked);
+#pragma omp interop use(object) nowait depend(inout : x[0])
+    [[maybe_unused]] auto* const rows = reinterpret_cast<unsigned(*)[2]>(x);
+#pragma omp target update to(rows[0 : kLength / 2][0 : 1]) nowait depend(inout : x[0])
+#pragma omp taskwait
+    unsigned first = 0;
+#pragma omp target map(from : first)
+    first = x[0];
+    expect("uploaded", first, tracked.want);
+  }
+#pragma omp interop destroy(object)
+}
+
 // The driver's frees wait for every stream, and this one waits for the thread that frees.
-void frees_behind_bar() {
+void frees_behind_bar(std::size_t second_size) {
   [[maybe_unused]] char link = 0;
-  std::vector<char> large(std::size_t{100} << 20U);
-  char* const data = large.data();
+  const auto large = std::make_unique_for_overwrite<char[]>(200 << 20);
+  char* const data = large.get();
   const auto map_large = [&](std::size_t size) {
 #pragma omp target map(alloc : data[ : size])
     data[0] = 1;
   };
   map_large(1);
   void* const pinned = funnel_pinned_alloc(64);
+  void* const llvms = llvm_omp_target_alloc_host(64, omp_get_default_device());
   void* const on_device = omp_target_alloc(1 << 20, omp_get_default_device());
   omp_interop_t object = omp_interop_none;
 #pragma omp interop init(targetsync : object)
@@ -237,8 +261,10 @@ void frees_behind_bar() {
 #pragma omp task depend(out : link) detach(event)
     spin(0);
 #pragma omp interop destroy(object) nowait depend(in : link)
-    map_large(large.size());
+    map_large(100 << 20);
+    map_large(second_size);
     funnel_pinned_free(pinned);
+    llvm_omp_target_free_host(llvms, omp_get_default_device());
     omp_target_free(on_device, omp_get_default_device());
     omp_fulfill_event(event);
   }
@@ -332,7 +358,9 @@ Probes interop_probes() {
           {"behind-event", [] { behind_host_task(true, by_launch); }},
           {"successive-objects", successive_objects},
           {"host-memory", [] { host_memory(on_host_memory); }},
-          {"frees-behind-bar", frees_behind_bar},
+          {"frees-behind-bar", [] { frees_behind_bar(1); }},
+          {"full-behind-bar", [] { frees_behind_bar(200 << 20); }},
+          {"strided", strided},
           {"cudart", cudart},
           {"cufft", cufft}};
 }

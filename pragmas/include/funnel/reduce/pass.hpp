@@ -88,7 +88,7 @@ class Pass {
   }
 
   Work run(int threads) {
-    threads_ = threads;
+    threads_ = std::max(threads, 1);
     // The GPU's first chunk is set aside, or the CPUs could finish little data before it starts.
     const Chunk first = device_rows_ != nullptr ? next_gpu_chunk() : Chunk{};
     if (schedule_.scheme == Scheme::gpu) {
