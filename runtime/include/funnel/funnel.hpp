@@ -7,9 +7,12 @@
 #include <cstdint>
 #include <limits>
 #include <new>
+#include <string>
+
+#if __cplusplus >= 202002L
 #include <optional>
 #include <span>
-#include <string>
+#endif
 
 #pragma GCC visibility push(default)
 namespace funnel {
@@ -30,6 +33,7 @@ enum class DriverKind : std::uint8_t { none, nvidia, emulator };
 /// What runs the program's kernels; `none` if it has no NVIDIA image or nothing can run it.
 [[nodiscard]] DriverKind driver_kind();
 
+#if __cplusplus >= 202002L
 /// What OpenMP has no routine for.
 struct DeviceInfo {
   /// With what Funnel's pool holds idle.
