@@ -46,7 +46,6 @@ struct DeviceInfo {
 /// Nothing if target regions for that device number run on the host.
 [[nodiscard]] std::optional<DeviceInfo> device_info(int device);
 
-#ifdef __cpp_lib_span  // The rest of this header is C++17, clang's default.
 /// Whether copies of this memory skip staging.
 [[nodiscard]] bool is_pinned(std::span<const std::byte> memory);
 #endif
