@@ -13,8 +13,9 @@ namespace {
 /// Removes the text from the last separator on, and returns what followed it.
 std::string_view take_last(std::string_view& text, std::string_view separator) {
   const std::size_t at = text.rfind(separator);
-  const std::string_view field = at != text.npos ? text.substr(at + separator.size()) : "";
-  text = text.substr(0, at != text.npos ? at : 0);
+  const bool found = at != std::string_view::npos;
+  const std::string_view field = found ? text.substr(at + separator.size()) : "";
+  text = text.substr(0, found ? at : 0);
   return field;
 }
 

@@ -54,7 +54,7 @@ FUNNEL_HOOK void __tgt_interop_init(const Ident* site, ThreadId thread, omp_inte
     llvm.interop_init(site, thread, variable, type, device, count, list, nowait);
     return;
   }
-  const HostAddress caller = FUNNEL_CALLER;
+  const auto caller = FUNNEL_CALLER;
   guarded([&] {
     Interop* const interop = target == nullptr
                                  ? nullptr

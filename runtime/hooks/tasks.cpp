@@ -76,7 +76,7 @@ FUNNEL_HOOK std::int32_t __kmpc_omp_task_with_deps(const Ident* site, ThreadId t
     return llvm.task_with_deps(site, thread, task, count, list, second_count, second_list);
   }
   order::unsubmitted_event.reset();
-  const HostAddress caller = FUNNEL_CALLER;
+  const auto caller = FUNNEL_CALLER;
   const Visit visit{Visit::Role::construct, "task", site, caller, creation.dependences};
   guarded([&] {
     // The routine of a task from GCC has another signature, so it cannot get a gate.

@@ -1,6 +1,7 @@
 #include "schedule/streams.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 namespace funnel::schedule {
@@ -20,8 +21,8 @@ Timeline* StreamPool::borrow(driver::Priority priority, bool insists) {
 
 void StreamPool::give_back(std::span<Timeline* const> timelines) {
   const std::lock_guard guard{mutex_};
-  for (auto timeline = timelines.rbegin(); timeline != timelines.rend(); ++timeline) {
-    levels_.at(static_cast<std::size_t>((*timeline)->priority())).idle.push_back(*timeline);
+  for (Timeline* timeline : std::views::reverse(timelines)) {
+    levels_.at(static_cast<std::size_t>(timeline->priority())).idle.push_back(timeline);
   }
 }
 

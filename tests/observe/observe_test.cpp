@@ -143,7 +143,7 @@ TEST_P(Observed, TheTraceHasEveryKernelInItsOrderWithArrows) {
   for (const auto& [call, kernel] : kernels) {
     const int which = index++ % 3;
     const std::string line = std::to_string(20 + 10 * which);
-    ASSERT_THAT(kernel["name"].get<std::string>(), testing::EndsWith(kOddFile + ":" + line));
+    ASSERT_THAT(kernel["name"].get<std::string>(), testing::EndsWith("solver.cpp:" + line));
     names[which].insert(kernel["args"]["kernel"].get<std::string>());
     const double begin = kernel["ts"], end = begin + kernel["dur"].get<double>();
     // A GPU's clock has steps of up to a microsecond.

@@ -70,7 +70,7 @@ Point Machine::enqueue(Stream& stream, SharedWork work, Point after) {
   return stream.tail;
 }
 
-void Machine::watch(Operation& operation, const Stream& stream) {
+void Machine::watch(Operation& operation, const Stream& stream) const {
   if (engine.sink == nullptr || operation.work == nullptr) return;
   using Kind = driver::Activity::Kind;
   driver::Activity activity;

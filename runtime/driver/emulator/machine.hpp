@@ -103,7 +103,7 @@ struct Machine {
   /// Appends work, or a marker, to a stream. It also comes after the point `after`.
   Point enqueue(Stream& stream, SharedWork work, Point after = nullptr);
   /// Has a kernel or a copy reported to the engine's sink, if there is one.
-  void watch(Operation& operation, const Stream& stream);
+  void watch(Operation& operation, const Stream& stream) const;
   /// A point that follows all the work that a device has been given.
   [[nodiscard]] Point end_of_work(const Device& device);
   /// Counts an edge, and says whether it is to be honoured.
