@@ -73,7 +73,7 @@ bool lookalikes(int rounds) {
   int a = 0, b = 0;
 #pragma omp target data map(to : a, b)
   for (int round = 0; round < rounds; ++round) {
-    if (round % 3 == 0) {
+    if (round % 3 == 0) {  // NOLINT(bugprone-branch-clone): it does not read the pragmas
 #line 200
 #pragma omp target update to(a)
     } else {

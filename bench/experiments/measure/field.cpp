@@ -22,8 +22,9 @@ void Field::queue(const Batch& batch, std::size_t index) const {
   double* const values = values_.get() + index * batch.values_per_kernel();
   const int iterations = batch.iterations;
   double r = kFactor, s = kTerm;  // Not const, or the device's compiler would simplify the kernel.
-#pragma omp target teams distribute parallel for nowait depend(inout : values[0]) \
-    num_teams(blocks) thread_limit(kernels::kFmaThreads)
+  // The kernels are independent, and stock libomp aborts now and then if these have a dependence.
+#pragma omp target teams distribute parallel for nowait num_teams(blocks) \
+    thread_limit(kernels::kFmaThreads)
   for (int i = 0; i < count; ++i) kernels::fma_values<1>(values + i, iterations, r, s);
 }
 
