@@ -10,7 +10,9 @@ __device__ __forceinline__ void start_copy(Unit* shared, const Unit* global) {
   const auto to = static_cast<unsigned>(__cvta_generic_to_shared(shared));
   const auto from = __cvta_generic_to_global(global);
   if constexpr (sizeof(Unit) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+    // Tiles read whole lines, so the cache may as well fetch them in large pieces.
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to), "l"(from)
+                 : "memory");
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(from), "n"(sizeof(Unit))
                  : "memory");
