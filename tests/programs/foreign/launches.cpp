@@ -78,15 +78,21 @@ void remapped() {
   expect("second", std::ranges::count(second, want), kLength);
 }
 
+// Each round also maps data of the scratch's size, which must not get its memory too soon.
 void scratch() {
   std::vector<Tracked> arrays(3);
+  std::vector<unsigned> other(kLength);
+  [[maybe_unused]] unsigned* const zeros = other.data();
   for (unsigned round = 0; round < 60; ++round) {
     Tracked& tracked = arrays[round % 3];
+#pragma omp target nowait map(to : zeros[ : kLength])
+    zeros[0] = 0;
     const funnel::Scratch<unsigned> between{kLength};
     funnel::launch(copy, kGrid, kLength, out(between), funnel::in(tracked.data(), kLength));
     funnel::launch(triple, kGrid, kLength, inout(between), tracked.step(round));
     funnel::launch(copy, kGrid, kLength, funnel::out(tracked.data(), kLength), in(between));
   }
+#pragma omp taskwait
   for (Tracked& tracked : arrays) tracked.unmap_and_check();
 }
 
