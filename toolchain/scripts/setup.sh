@@ -9,8 +9,7 @@ build_packages=(
   libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils
   libopenmpi-dev openmpi-bin libeigen3-dev libcsv-dev
 )
-conda_packages=(cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static cuda-driver-dev cuda-nvtx-dev
-  cuda-cupti-dev)
+conda_packages=(cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static cuda-driver-dev cuda-nvtx-dev)
 conda_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/funnel/cuda-13.0
 
 say() { echo "toolchain/run: $*" >&2; }
