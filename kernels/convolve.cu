@@ -27,7 +27,7 @@ ConvolvePlan<T> plan(Size2 size, unsigned unit) {
 
 template <Real T, unsigned TapRows, unsigned TapColumns, typename Tiles>
 ConvolvePlan<T> plan_small(Size2 size) {
-  return plan<T, convolve_small<T, TapRows, TapColumns, Tiles>, Tiles>(size, Vector<T>::kLanes);
+  return plan<T, convolve_small<T, TapRows, TapColumns, Tiles>, Tiles>(size, Vector<T>::kElements);
 }
 
 template <Real T, unsigned PartRows, unsigned PartColumns, typename Tiles>

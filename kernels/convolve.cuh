@@ -11,9 +11,9 @@ namespace funnel::kernels {
 /// The widest access of a thread.
 template <Real T>
 struct alignas(16) Vector {
-  static constexpr unsigned kLanes = 16 / sizeof(T);
+  static constexpr unsigned kElements = 16 / sizeof(T);
 
-  T lanes[kLanes];
+  T elements[kElements];
 };
 
 /// A block has `Across` x `Down` threads. Each writes `Rows` neighbouring rows of `Repeats` units,
@@ -86,16 +86,16 @@ __device__ __forceinline__ void fetch(Unit* tile, unsigned height, unsigned widt
   }
 }
 
-/// Stores the first `lanes` sums. If the rows are made of vectors, that is all or none of them.
+/// Stores the first `elements` sums. If the rows are made of vectors, that is all or none of them.
 template <bool Aligned, Real T>
 __device__ __forceinline__ void store(T* output, std::size_t index, const Vector<T>& sums,
-                                      unsigned lanes) {
+                                      unsigned elements) {
   if constexpr (Aligned) {
-    if (lanes != 0) store_whole(reinterpret_cast<Vector<T>*>(output + index), sums);
+    if (elements != 0) store_whole(reinterpret_cast<Vector<T>*>(output + index), sums);
   } else {
     FUNNEL_UNROLL
-    for (unsigned lane = 0; lane < Vector<T>::kLanes; ++lane) {
-      if (lane < lanes) output[index + lane] = sums.lanes[lane];
+    for (unsigned element = 0; element < Vector<T>::kElements; ++element) {
+      if (element < elements) output[index + element] = sums.elements[element];
     }
   }
 }
@@ -104,20 +104,21 @@ __device__ __forceinline__ void store(T* output, std::size_t index, const Vector
 template <Real T>
 __device__ __forceinline__ bool has_vectors(const T* array, Size2 size) {
   return reinterpret_cast<std::uintptr_t>(array) % sizeof(Vector<T>) == 0 &&
-         size.columns % Vector<T>::kLanes == 0;
+         size.columns % Vector<T>::kElements == 0;
 }
 
 /// Adds one row of the filter. `window` starts `Skip` elements before the first one that it needs.
 template <unsigned Skip, unsigned Taps, Real T>
 __device__ __forceinline__ void add_row(Vector<T>& sums, const T* weights,
                                         const Vector<T>* window) {
-  constexpr unsigned kLanes = Vector<T>::kLanes;
+  constexpr unsigned kElements = Vector<T>::kElements;
   FUNNEL_UNROLL
   for (unsigned j = 0; j < Taps; ++j) {
     FUNNEL_UNROLL
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      const unsigned x = Skip + j + lane;
-      sums.lanes[lane] = fused(weights[j], window[x / kLanes].lanes[x % kLanes], sums.lanes[lane]);
+    for (unsigned element = 0; element < kElements; ++element) {
+      const unsigned x = Skip + j + element;
+      sums.elements[element] =
+          fused(weights[j], window[x / kElements].elements[x % kElements], sums.elements[element]);
     }
   }
 }
@@ -125,9 +126,9 @@ __device__ __forceinline__ void add_row(Vector<T>& sums, const T* weights,
 /// The shared tile for a filter of odd sides that fits in registers, counted in vectors.
 template <Real T, unsigned TapRows, unsigned TapColumns, typename Tiles>
 struct SmallTile {
-  static constexpr unsigned kLanes = Vector<T>::kLanes;
+  static constexpr unsigned kElements = Vector<T>::kElements;
   static constexpr unsigned kTaps = TapRows * TapColumns;
-  static constexpr unsigned kHalo = (TapColumns / 2 + kLanes - 1) / kLanes;
+  static constexpr unsigned kHalo = (TapColumns / 2 + kElements - 1) / kElements;
   static constexpr unsigned kPitch = Tiles::kWidth + 2 * kHalo;
   static constexpr unsigned kHeight = Tiles::kHeight + TapRows - 1;
   static_assert(kTaps <= Tiles::kThreads);
@@ -137,10 +138,10 @@ struct SmallTile {
     if (has_vectors(input, size)) {
       fetch<Tiles::kThreads, kHeight * kPitch>(
           vectors, kHeight, kPitch, reinterpret_cast<const Vector<T>*>(input),
-          {size.rows, size.columns / kLanes}, {top, corner.column / kLanes - kHalo});
+          {size.rows, size.columns / kElements}, {top, corner.column / kElements - kHalo});
     } else {
-      fetch<Tiles::kThreads, 4>(reinterpret_cast<T*>(vectors), kHeight, kPitch * kLanes, input,
-                                size, {top, corner.column - kHalo * kLanes});
+      fetch<Tiles::kThreads, 4>(reinterpret_cast<T*>(vectors), kHeight, kPitch * kElements, input,
+                                size, {top, corner.column - kHalo * kElements});
     }
     if (threadIdx.x < kTaps) start_copy(reversed + threadIdx.x, filter + (kTaps - 1 - threadIdx.x));
     finish_copies();
@@ -157,8 +158,8 @@ struct SmallTile {
     FUNNEL_UNROLL
     for (unsigned repeat = 0; repeat < Tiles::kRepeats; ++repeat) {
       const unsigned x = threadIdx.x % Tiles::kAcross + repeat * Tiles::kAcross;
-      const std::size_t column = corner.column + x * kLanes;
-      const unsigned lanes = Inside{column, kLanes, size.columns}.count;
+      const std::size_t column = corner.column + x * kElements;
+      const unsigned elements = Inside{column, kElements, size.columns}.count;
       const std::size_t first = (corner.row + y) * size.columns + column;
       Vector<T> sums[Tiles::kRows]{};
       FUNNEL_UNROLL
@@ -169,11 +170,12 @@ struct SmallTile {
         FUNNEL_UNROLL
         for (unsigned i = 0; i < TapRows; ++i) {
           if (row - i >= Tiles::kRows) continue;
-          add_row<kHalo * kLanes - TapColumns / 2, TapColumns>(sums[row - i],
-                                                               weights + i * TapColumns, window);
+          add_row<kHalo * kElements - TapColumns / 2, TapColumns>(sums[row - i],
+                                                                  weights + i * TapColumns, window);
         }
         if (const unsigned done = row - (TapRows - 1); done < Tiles::kRows) {
-          store<Aligned>(output, first + done * size.columns, sums[done], done < rows ? lanes : 0);
+          store<Aligned>(output, first + done * size.columns, sums[done],
+                         done < rows ? elements : 0);
         }
       }
     }
@@ -187,7 +189,7 @@ template <Real T, unsigned TapRows, unsigned TapColumns, typename Tiles>
 __global__ void __launch_bounds__(Tiles::kThreads)
     convolve_small(const T* input, T* output, Size2 size, const T* filter, Size2 /*taps*/) {
   __shared__ SmallTile<T, TapRows, TapColumns, Tiles> tile;
-  const Corner corner = corner_of_tile<Tiles::kHeight, Tiles::kWidth * Vector<T>::kLanes>(size);
+  const Corner corner = corner_of_tile<Tiles::kHeight, Tiles::kWidth * Vector<T>::kElements>(size);
   tile.load(input, size, filter, corner);
   if (has_vectors(output, size)) {
     tile.template write<true>(output, size, corner);

@@ -7,27 +7,27 @@ namespace funnel::cpu {
 namespace {
 
 FUNNEL_CLONED void run_fma(double* values, std::size_t count, int iterations, double r, double s) {
-  constexpr int kLanes = 16;
+  constexpr int kElements = 16;
   std::size_t i = 0;
-  for (; i + kLanes <= count; i += kLanes)
-    kernels::fma_values<kLanes>(values + i, iterations, r, s);
+  for (; i + kElements <= count; i += kElements)
+    kernels::fma_values<kElements>(values + i, iterations, r, s);
   for (; i < count; ++i) kernels::fma_values<1>(values + i, iterations, r, s);
 }
 
 template <Real T>
 FUNNEL_PORTABLE void convolve_rows(const T* input, T* output, Size2 size, const T* filter,
                                    Size2 taps) {
-  constexpr unsigned kLanes = 256 / sizeof(T);
+  constexpr unsigned kElements = 256 / sizeof(T);
   const std::size_t before = taps.columns / 2;
   const std::size_t after = (taps.columns - 1) / 2;
   // The columns whose filter stays within the row, if they fill a span.
-  const std::size_t end = size.columns >= before + kLanes + after ? size.columns - after : 0;
+  const std::size_t end = size.columns >= before + kElements + after ? size.columns - after : 0;
   for (std::size_t row = 0; row < size.rows; ++row) {
     for (std::size_t column = 0; column < size.columns;) {
       if (column >= before && column < end) {
-        column = kernels::least(column, end - kLanes);
-        kernels::convolve_span<kLanes>(input, output, size, filter, taps, row, column);
-        column += kLanes;
+        column = kernels::least(column, end - kElements);
+        kernels::convolve_span<kElements>(input, output, size, filter, taps, row, column);
+        column += kElements;
       } else {
         kernels::convolve_span<1>(input, output, size, filter, taps, row, column++);
       }
@@ -50,14 +50,14 @@ FUNNEL_CLONED Match run_correlate(const double* region, const double* templates,
                                   const kernels::Search& search) {
   // The sums fill twelve of AVX's sixteen registers.
   constexpr unsigned kGroup = 6;
-  constexpr unsigned kLanes = 8;
+  constexpr unsigned kElements = 8;
   const Size2 offsets = search.offsets();
   Match best = kernels::no_match();
   for (std::size_t id = 0; id < search.templates; id += kGroup) {
     for (std::size_t dv = 0; dv < offsets.rows; ++dv) {
       std::size_t dw = 0;
-      for (; dw + kLanes <= offsets.columns; dw += kLanes) {
-        kernels::match_span<kGroup, kLanes>(region, templates, search, id, dv, dw, best);
+      for (; dw + kElements <= offsets.columns; dw += kElements) {
+        kernels::match_span<kGroup, kElements>(region, templates, search, id, dv, dw, best);
       }
       for (; dw < offsets.columns; ++dw) {
         kernels::match_span<kGroup, 1>(region, templates, search, id, dv, dw, best);

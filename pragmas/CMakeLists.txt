@@ -1,5 +1,12 @@
 set(headers $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
+# Programs find these functions in libfunnel_kernels. They are compiled apart, so that the kernels'
+# own sources cannot see this folder's headers.
+add_library(funnel_launchers OBJECT forward.cpp launch.cpp)
+target_include_directories(funnel_launchers PRIVATE include ../kernels ../kernels/include)
+target_link_libraries(funnel_launchers PRIVATE funnel funnel_warnings)
+target_sources(funnel_kernels PRIVATE $<TARGET_OBJECTS:funnel_launchers>)
+
 add_library(funnel_pragmas INTERFACE)
 target_include_directories(funnel_pragmas INTERFACE ${headers})
 target_link_libraries(funnel_pragmas INTERFACE funnel funnel_kernels)

@@ -99,14 +99,14 @@ std::size_t multiprocessors() {
   return static_cast<std::size_t>(cuda::device_attribute(cudaDevAttrMultiProcessorCount));
 }
 
-/// An FMA in every FP64 lane in every cycle of the highest clock, without tensor cores.
+/// An FMA in every FP64 unit in every cycle of the highest clock, without tensor cores.
 Yardstick fp64_peak() {
   Yardstick peak{"FP64 vector peak", "GFLOP/s", std::nullopt};
   if (!on_gpu()) return peak;
   const int architecture = 10 * cuda::device_attribute(cudaDevAttrComputeCapabilityMajor) +
                            cuda::device_attribute(cudaDevAttrComputeCapabilityMinor);
-  const int lanes = architecture == 90 ? 64 : architecture == 70 || architecture == 80 ? 32 : 2;
-  peak.rate = 2e-6 * lanes * static_cast<double>(multiprocessors()) *
+  const int units = architecture == 90 ? 64 : architecture == 70 || architecture == 80 ? 32 : 2;
+  peak.rate = 2e-6 * units * static_cast<double>(multiprocessors()) *
               cuda::device_attribute(cudaDevAttrClockRate);
   return peak;
 }

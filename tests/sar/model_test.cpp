@@ -55,7 +55,7 @@ TEST(SarModel, EachFrameHasItsOwnNoise) {
 }
 
 TEST(SarModel, TransformsMatchTheirDefinition) {
-  constexpr unsigned kLines = Fft::kLanes + 3;
+  constexpr unsigned kLines = Fft::kWidth + 3;
   for (const unsigned length : {2U, 60U, 2 * 67U}) {
     for (const Transform transform : {Transform::forward, Transform::inverse}) {
       std::vector<Complex> input(kLines * length);

@@ -38,7 +38,7 @@ struct Summarise {
 
 inline constexpr std::size_t kGroup = 16;
 
-/// A value for each centre of a group. A GPU lane keeps it in as many registers.
+/// A value for each centre of a group. A GPU thread keeps it in as many registers.
 template <typename T>
 using Group __attribute__((ext_vector_type(kGroup))) = T;
 

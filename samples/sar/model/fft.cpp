@@ -9,23 +9,23 @@ namespace funnel::sar {
 namespace {
 
 /// What KISS FFT takes for a real number.
-struct Lanes {
-  using Vector = double __attribute__((ext_vector_type(Fft::kLanes)));
+struct Simd {
+  using Vector = double __attribute__((ext_vector_type(Fft::kWidth)));
 
-  Lanes(double value = 0) : all(value) {}
-  /// For the twiddle factors, which are the same in each lane.
+  Simd(double value = 0) : all(value) {}
+  /// For the twiddle factors, which are the same in each slot.
   operator double() const { return all[0]; }
 
-  Lanes& operator+=(const Lanes& other) { return all += other.all, *this; }
-  Lanes& operator-=(const Lanes& other) { return all -= other.all, *this; }
-  Lanes& operator*=(const Lanes& other) { return all *= other.all, *this; }
+  Simd& operator+=(const Simd& other) { return all += other.all, *this; }
+  Simd& operator-=(const Simd& other) { return all -= other.all, *this; }
+  Simd& operator*=(const Simd& other) { return all *= other.all, *this; }
 
-  friend Lanes operator+(Lanes a, const Lanes& b) { return a += b; }
-  friend Lanes operator-(Lanes a, const Lanes& b) { return a -= b; }
-  friend Lanes operator-(Lanes a) { return a.all = -a.all, a; }
-  friend Lanes operator*(Lanes a, const Lanes& b) { return a *= b; }
-  friend Lanes operator*(Lanes a, double b) { return a *= b; }
-  friend Lanes operator*(std::size_t a, Lanes b) { return b *= static_cast<double>(a); }
+  friend Simd operator+(Simd a, const Simd& b) { return a += b; }
+  friend Simd operator-(Simd a, const Simd& b) { return a -= b; }
+  friend Simd operator-(Simd a) { return a.all = -a.all, a; }
+  friend Simd operator*(Simd a, const Simd& b) { return a *= b; }
+  friend Simd operator*(Simd a, double b) { return a *= b; }
+  friend Simd operator*(std::size_t a, Simd b) { return b *= static_cast<double>(a); }
 
   Vector all;
 };
@@ -52,10 +52,10 @@ namespace sse2 {
 
 template <template <typename> typename Plan>
 auto planned(unsigned length, Transform transform) {
-  using Number = std::complex<Lanes>;
+  using Number = std::complex<Simd>;
   static_assert(sizeof(Number) == sizeof(Fft::Values) && alignof(Number) == alignof(Fft::Values));
-  return [plan = Plan<Lanes>{length, transform == Transform::inverse}](const Fft::Values* input,
-                                                                       Fft::Values* output) {
+  return [plan = Plan<Simd>{length, transform == Transform::inverse}](const Fft::Values* input,
+                                                                      Fft::Values* output) {
     plan.transform(reinterpret_cast<const Number*>(input), reinterpret_cast<Number*>(output));
   };
 }
@@ -83,13 +83,13 @@ std::span<const Fft::Values> Fft::run() {
 void Fft::run(std::span<Complex> lines) {
   const std::size_t length = input_.size();
   while (!lines.empty()) {
-    const std::size_t count = std::min<std::size_t>(kLanes, lines.size() / length);
-    for (unsigned lane = 0; lane < count; ++lane) {
-      for (std::size_t i = 0; i < length; ++i) input_[i].set(lane, lines[lane * length + i]);
+    const std::size_t count = std::min<std::size_t>(kWidth, lines.size() / length);
+    for (unsigned slot = 0; slot < count; ++slot) {
+      for (std::size_t i = 0; i < length; ++i) input_[i].set(slot, lines[slot * length + i]);
     }
     const auto output = run();
-    for (unsigned lane = 0; lane < count; ++lane) {
-      for (std::size_t i = 0; i < length; ++i) lines[lane * length + i] = output[i].get(lane);
+    for (unsigned slot = 0; slot < count; ++slot) {
+      for (std::size_t i = 0; i < length; ++i) lines[slot * length + i] = output[i].get(slot);
     }
     lines = lines.subspan(count * length);
   }

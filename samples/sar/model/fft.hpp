@@ -1,4 +1,4 @@
-// KISS FFT, with a transform in each lane of the CPU's vector registers.
+// KISS FFT, with a transform in each slot of the CPU's vector registers.
 #pragma once
 
 #include <cstdint>
@@ -16,18 +16,18 @@ enum class Transform : std::uint8_t { none, forward, inverse };
 /// One thread at a time may use it.
 class Fft {
  public:
-  static constexpr unsigned kLanes = 8;
+  static constexpr unsigned kWidth = 8;
 
-  /// The values of all lanes at one index.
+  /// The values of all slots at one index.
   struct alignas(64) Values {
-    [[nodiscard]] Complex get(unsigned lane) const { return {re[lane], im[lane]}; }
-    void set(unsigned lane, Complex value) {
-      re[lane] = value.re;
-      im[lane] = value.im;
+    [[nodiscard]] Complex get(unsigned slot) const { return {re[slot], im[slot]}; }
+    void set(unsigned slot, Complex value) {
+      re[slot] = value.re;
+      im[slot] = value.im;
     }
 
-    double re[kLanes];
-    double im[kLanes];
+    double re[kWidth];
+    double im[kWidth];
   };
 
   Fft(unsigned length, Transform transform);

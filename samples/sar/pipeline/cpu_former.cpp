@@ -9,7 +9,7 @@ namespace {
 /// end of their transforms.
 template <typename Step>
 void transform_on_cpu(const Workspace work, Fft& fft) {
-  constexpr unsigned kLines = Fft::kLanes / kFrames;
+  constexpr unsigned kLines = Fft::kWidth / kFrames;
   const Extent extent = Step::extent(work.shape);
 #pragma omp for schedule(dynamic, 2)
   for (unsigned first = 0; first < extent.lines; first += kLines) {

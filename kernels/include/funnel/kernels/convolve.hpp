@@ -32,12 +32,12 @@ const char* convolve_fault(const T* input, const T* output, Size2 size, const T*
   return nullptr;
 }
 
-/// Writes `Lanes` neighbouring outputs of a row. If there are several, the filter must not reach
+/// Writes `Width` neighbouring outputs of a row. If there are several, the filter must not reach
 /// past the row's ends. Every version adds the products in this order, which is the input's.
-template <unsigned Lanes, Real T>
+template <unsigned Width, Real T>
 FUNNEL_PORTABLE void convolve_span(const T* input, T* output, Size2 size, const T* filter,
                                    Size2 taps, std::size_t row, std::size_t column) {
-  T sums[Lanes]{};
+  T sums[Width]{};
   const T* tap = filter + taps.count();
   for (std::size_t i = 0; i < taps.rows; ++i) {
     // Before the first row or column, an index wraps round to beyond the last.
@@ -48,8 +48,8 @@ FUNNEL_PORTABLE void convolve_span(const T* input, T* output, Size2 size, const 
       if (y < size.rows && x < size.columns) {
         const T* values = input + y * size.columns + x;
         FUNNEL_UNROLL
-        for (unsigned lane = 0; lane < Lanes; ++lane)
-          sums[lane] = fused(weight, values[lane], sums[lane]);
+        for (unsigned element = 0; element < Width; ++element)
+          sums[element] = fused(weight, values[element], sums[element]);
       } else {
         FUNNEL_UNROLL
         for (T& sum : sums) sum = fused(weight, T{0}, sum);
@@ -57,8 +57,8 @@ FUNNEL_PORTABLE void convolve_span(const T* input, T* output, Size2 size, const 
     }
   }
   FUNNEL_UNROLL
-  for (unsigned lane = 0; lane < Lanes; ++lane)
-    output[row * size.columns + column + lane] = sums[lane];
+  for (unsigned element = 0; element < Width; ++element)
+    output[row * size.columns + column + element] = sums[element];
 }
 
 }  // namespace kernels

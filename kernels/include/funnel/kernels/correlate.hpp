@@ -78,15 +78,15 @@ FUNNEL_PORTABLE Match better(const Match& a, const Match& b) {
   return a.dw <= b.dw ? a : b;
 }
 
-/// Improves `best` with `Group` templates from `first` on, at `Lanes` neighbouring offsets.
+/// Improves `best` with `Group` templates from `first` on, at `Width` neighbouring offsets.
 /// Every version adds the products in this order, which is the template's. `best` is a
 /// reference because LLVM 19's OpenMP optimiser loses the changes to a copy in device code.
-template <unsigned Group, unsigned Lanes>
+template <unsigned Group, unsigned Width>
 FUNNEL_PORTABLE void match_span(const double* region, const double* templates, const Search& search,
                                 std::size_t first, std::size_t dv, std::size_t dw, Match& best) {
   // The last template stands in for those that a group lacks.
   const auto id = [&](unsigned member) { return least(first + member, search.templates - 1); };
-  double sums[Group][Lanes]{};
+  double sums[Group][Width]{};
   for (std::size_t v = 0; v < search.pattern.rows; ++v) {
     const double* values = region + (dv + v) * search.region.columns + dw;
     const double* weights = templates + v * search.pattern.columns;
@@ -95,16 +95,16 @@ FUNNEL_PORTABLE void match_span(const double* region, const double* templates, c
       for (unsigned member = 0; member < Group; ++member) {
         const double weight = weights[id(member) * search.pattern.count()];
         FUNNEL_UNROLL
-        for (unsigned lane = 0; lane < Lanes; ++lane) {
-          sums[member][lane] = fused(weight, values[lane], sums[member][lane]);
+        for (unsigned element = 0; element < Width; ++element) {
+          sums[member][element] = fused(weight, values[element], sums[member][element]);
         }
       }
     }
   }
   for (unsigned member = 0; member < Group; ++member) {
-    for (unsigned lane = 0; lane < Lanes; ++lane) {
-      best = better(best, {sums[member][lane], id(member), static_cast<std::uint32_t>(dv),
-                           static_cast<std::uint32_t>(dw + lane)});
+    for (unsigned element = 0; element < Width; ++element) {
+      best = better(best, {sums[member][element], id(member), static_cast<std::uint32_t>(dv),
+                           static_cast<std::uint32_t>(dw + element)});
     }
   }
 }

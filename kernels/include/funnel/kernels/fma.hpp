@@ -31,12 +31,13 @@ constexpr const char* fma_fault(const double* values, std::size_t count, int ite
   return nullptr;
 }
 
-/// Does `Lanes` neighbouring values side by side.
-template <int Lanes>
+/// Does `Width` neighbouring values side by side.
+template <int Width>
 FUNNEL_PORTABLE void fma_values(double* values, int iterations, double r, double s) {
-  double chains[kFmaChains][Lanes];
+  double chains[kFmaChains][Width];
   for (int chain = 0; chain < kFmaChains; ++chain) {
-    for (int lane = 0; lane < Lanes; ++lane) chains[chain][lane] = values[lane] + chain;
+    for (int element = 0; element < Width; ++element)
+      chains[chain][element] = values[element] + chain;
   }
   for (int iteration = 0; iteration < iterations; ++iteration) {
 #ifdef __CUDA_ARCH__
@@ -50,8 +51,9 @@ FUNNEL_PORTABLE void fma_values(double* values, int iterations, double r, double
       }
     }
   }
-  for (int lane = 0; lane < Lanes; ++lane) {
-    values[lane] = ((chains[0][lane] + chains[1][lane]) + (chains[2][lane] + chains[3][lane])) / 4;
+  for (int element = 0; element < Width; ++element) {
+    values[element] =
+        ((chains[0][element] + chains[1][element]) + (chains[2][element] + chains[3][element])) / 4;
   }
 }
 

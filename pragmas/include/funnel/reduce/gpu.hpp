@@ -17,17 +17,18 @@
 
 namespace funnel::reduce {
 
+/// The threads of a team. In the names of this header, a lane is a thread on the GPU.
 inline constexpr std::size_t kTeamLanes = 256;
 /// A kernel has 48 KiB without asking, of which LLVM's device runtime takes a little.
 inline constexpr std::size_t kTeamSharedBytes = 40960;
 
-/// A lane's view of a copy of the object whose cells lie `stride` apart.
+/// A thread's view of a copy of the object whose cells lie `stride` apart.
 template <Reduction R>
 class LaneObject {
  public:
   using Value = Cell<R>;
   static_assert((sizeof(Value) == 4 || sizeof(Value) == 8) && alignof(Value) == sizeof(Value),
-                "lanes update cells atomically, so give a cell a size and an alignment of 4 or 8 "
+                "threads update cells atomically, so give a cell a size and an alignment of 4 or 8 "
                 "bytes, or cut the object into tiles with kTileCells");
 
   LaneObject(Value* cells, std::size_t stride, bool is_private)
@@ -69,33 +70,33 @@ template <Reduction R>
   return reduction;
 }
 
-/// Each lane takes rows of its own. The team keeps `copies` of the object in shared memory, and
-/// adds them to its copy in `objects`. With none, the lanes update that directly.
+/// Each thread takes rows of its own. The team keeps `copies` of the object in shared memory, and
+/// adds them to its copy in `objects`. With none, the threads update that directly.
 template <Reduction R, typename T>
 [[gnu::always_inline]] inline void reduce_in_team(const R reduction, const Rows<T> rows,
                                                   Cell<R>* objects, unsigned copies) {
-  const auto lane = static_cast<unsigned>(omp_get_thread_num());
-  const auto lanes = static_cast<std::size_t>(omp_get_num_threads());
+  const auto thread = static_cast<unsigned>(omp_get_thread_num());
+  const auto threads = static_cast<std::size_t>(omp_get_num_threads());
   const auto team = static_cast<std::size_t>(omp_get_team_num());
-  const std::size_t step = lanes * static_cast<std::size_t>(omp_get_num_teams());
+  const std::size_t step = threads * static_cast<std::size_t>(omp_get_num_teams());
   const std::size_t cells = reduction.cells();
   Cell<R>* const result = objects + team * cells;
   if (copies == 0) {
     LaneObject<R> object{result, 1, false};
-    for (std::size_t i = team * lanes + lane; i < rows.count; i += step) {
+    for (std::size_t i = team * threads + thread; i < rows.count; i += step) {
       [[clang::always_inline]] reduction(rows[i], object);
     }
     return;
   }
   auto* const shared = static_cast<Cell<R>*>(llvm_omp_target_dynamic_shared_alloc());
-  for (std::size_t i = lane; i < cells * copies; i += lanes) shared[i] = R::Combine::identity();
+  for (std::size_t i = thread; i < cells * copies; i += threads) shared[i] = R::Combine::identity();
 #pragma omp barrier
-  LaneObject<R> object{shared + lane % copies, copies, copies == kTeamLanes};
-  for (std::size_t i = team * lanes + lane; i < rows.count; i += step) {
+  LaneObject<R> object{shared + thread % copies, copies, copies == kTeamLanes};
+  for (std::size_t i = team * threads + thread; i < rows.count; i += step) {
     [[clang::always_inline]] reduction(rows[i], object);
   }
 #pragma omp barrier
-  for (std::size_t cell = lane; cell < cells; cell += lanes) {
+  for (std::size_t cell = thread; cell < cells; cell += threads) {
     Cell<R> value = result[cell];
     for (std::size_t copy = 0; copy < copies; ++copy) {
       value = R::Combine::combine(value, shared[cell * copies + copy]);
@@ -104,18 +105,18 @@ template <Reduction R, typename T>
   }
 }
 
-/// A lane has one tile of one of the `copies` in `objects`, and takes that copy's rows.
+/// A thread has one tile of one of the `copies` in `objects`, and takes that copy's rows.
 template <TiledReduction R, typename T>
 [[gnu::always_inline]] inline void reduce_in_lane(const R reduction, const Rows<T> rows,
                                                   Cell<R>* objects, std::size_t copies,
-                                                  std::size_t lane) {
+                                                  std::size_t thread) {
   const std::size_t tiles = reduction.cells() / R::kTileCells;
-  Cell<R>* const cells = objects + lane / tiles * reduction.cells();
-  Tile<R> object{lane % tiles, cells};
+  Cell<R>* const cells = objects + thread / tiles * reduction.cells();
+  Tile<R> object{thread % tiles, cells};
   [[maybe_unused]] const std::size_t column = object.tile() * rows.width / tiles;
-  for (std::size_t i = lane / tiles; i < rows.count; i += copies) {
+  for (std::size_t i = thread / tiles; i < rows.count; i += copies) {
 #ifdef __NVPTX__
-    // Large tiles leave room for too few lanes to hide the latency of device memory.
+    // Large tiles leave room for too few threads to hide the latency of device memory.
     if (const std::size_t ahead = i + 4 * copies; ahead < rows.count) {
       asm volatile("prefetch.L2 [%0];" : : "l"(&rows[ahead][column]));
     }
@@ -169,14 +170,14 @@ class GpuPass {
     const std::size_t copies = std::min(copies_, divide_up(count, TiledReduction<R> ? 16 : 512));
     clear(copies);
     if constexpr (TiledReduction<R>) {
-      const std::size_t lanes = copies * (cells_ / R::kTileCells);
-      const auto teams = static_cast<int>(divide_up(lanes, kTeamLanes));
+      const std::size_t threads = copies * (cells_ / R::kTileCells);
+      const auto teams = static_cast<int>(divide_up(threads, kTeamLanes));
 #pragma omp target teams distribute parallel for num_teams(teams) thread_limit(kTeamLanes) \
     device(device) is_device_ptr(reduction, table, values, objects) nowait                 \
     depend(inout : objects[0])
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
+      for (std::size_t thread = 0; thread < threads; ++thread) {
         reduce_in_lane(with_table(*reduction, table), Rows<T>{values, count, width, first}, objects,
-                       copies, lane);
+                       copies, thread);
       }
     } else {
       const auto teams = static_cast<int>(copies);
