@@ -43,93 +43,27 @@ if(NOT recipe STREQUAL FUNNEL_COPY_KERNEL_RECIPE OR NOT EXISTS ${generated}/copy
 endif()
 target_include_directories(funnel_internal INTERFACE ${generated})
 
-# All but the hooks and the process's state, so that unit tests can link it.
-add_library(funnel_core STATIC
-  abi/image.cpp
-  abi/llvm.cpp
-  abi/place.cpp
-  abi/task_data.cpp
-  capture/catalog.cpp
-  capture/geometry.cpp
-  capture/handwritten.cpp
-  capture/host_traffic.cpp
-  capture/mapper_repair.cpp
-  capture/mappings.cpp
-  capture/offloader.cpp
-  capture/plans.cpp
-  capture/platform.cpp
-  capture/provisions.cpp
-  capture/recording.cpp
-  capture/scratch.cpp
-  capture/shim.cpp
-  capture/translations.cpp
+# The core calls LLVM only through llvm/tasking.hpp, llvm/offloading.hpp and llvm/repairs.hpp. Tests
+# link it with their own versions of those.
+file(GLOB_RECURSE core CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  capture/*.cpp memory/*.cpp observe/*.cpp order/*.cpp schedule/*.cpp support/*.cpp)
+add_library(funnel_core STATIC ${core}
   driver/context.cpp
-  memory/copier.cpp
-  memory/pool.cpp
-  memory/staging.cpp
-  memory/transfer.cpp
-  observe/journal.cpp
-  observe/launch.cpp
-  observe/report.cpp
-  observe/task_graph.cpp
-  observe/text.cpp
-  observe/timeline.cpp
-  observe/trace.cpp
-  observe/visit.cpp
-  order/backlog.cpp
-  order/constructs.cpp
-  order/dependence_table.cpp
-  order/firstprivates.cpp
-  order/gate.cpp
-  order/host_children.cpp
-  order/host_thread.cpp
-  order/interop.cpp
-  order/launches.cpp
-  order/slow_path.cpp
-  order/submit.cpp
-  order/token.cpp
-  order/undeferred_detach.cpp
-  order/untied.cpp
-  order/waits.cpp
-  schedule/copy_kernel.cpp
-  schedule/foreign_streams.cpp
-  schedule/graph_cache.cpp
-  schedule/landings.cpp
-  schedule/lane.cpp
-  schedule/pump.cpp
-  schedule/replay.cpp
-  schedule/roster.cpp
-  schedule/shape.cpp
-  schedule/stopwatch.cpp
-  schedule/streams.cpp
-  schedule/submitter.cpp
-  schedule/timeline.cpp
-  schedule/window.cpp
-  support/error.cpp
-  support/service_thread.cpp
-  support/settings.cpp)
+  llvm/elf.cpp
+  llvm/image.cpp
+  llvm/place.cpp
+  llvm/v19/binary.cpp
+  llvm/v19/decode.cpp
+  llvm/v19/firstprivate_repair.cpp
+  llvm/v19/kernel.cpp
+  process/settings.cpp)
 target_link_libraries(funnel_core PUBLIC funnel_emulator funnel_nvidia PRIVATE funnel_warnings)
 
-add_library(funnel SHARED
-  hooks/interop.cpp
-  hooks/interop_properties.cpp
-  hooks/loading.cpp
-  hooks/target.cpp
-  hooks/tasks.cpp
-  hooks/waits.cpp
-  process/api.cpp
-  process/attachments.cpp
-  process/binaries.cpp
-  process/c_api.cpp
-  process/driver_choice.cpp
-  process/fault_report.cpp
-  process/lane_api.cpp
-  process/observation.cpp
-  process/output_file.cpp
-  process/pinned.cpp
-  process/priority_api.cpp
-  process/process.cpp
-  process/statistics.cpp)
+file(GLOB edge CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  api/*.cpp hooks/*.cpp llvm/v19/*.cpp process/*.cpp)
+get_target_property(core funnel_core SOURCES)
+list(REMOVE_ITEM edge ${core})
+add_library(funnel SHARED ${edge})
 funnel_compile_by_folder(funnel_core funnel)
 target_include_directories(funnel PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(funnel PRIVATE funnel_core funnel_cupti funnel_warnings nlohmann_json::nlohmann_json)

@@ -19,26 +19,25 @@ CUfunction locate(const KernelCode& code, const driver::Context& context) {
 
 }  // namespace
 
-void Catalog::add_image(abi::Image shown, abi::Image original) {
+void Catalog::add_image(llvm::Image shown, llvm::Image original) {
   const std::lock_guard guard{mutex_};
   originals_[shown.data()] = original;
 }
 
-abi::Image Catalog::original_of(const std::byte* shown) {
+llvm::Image Catalog::original_of(const std::byte* shown) {
   const std::lock_guard guard{mutex_};
   const auto found = originals_.find(shown);
-  return found != originals_.end() ? found->second : abi::Image{};
+  return found != originals_.end() ? found->second : llvm::Image{};
 }
 
-void Catalog::add_module(CUmodule module, abi::Image image) {
+void Catalog::add_module(CUmodule module, llvm::Image image) {
   const std::lock_guard guard{mutex_};
-  modules_[module] = image;
+  modules_.insert_or_assign(module, llvm::Cubin{image});
 }
 
 void Catalog::add_function(CUmodule module, CUfunction function, std::string_view name) {
   const std::lock_guard guard{mutex_};
-  functions_[function] =
-      &records_.emplace_back(std::string{name}, abi::kernel_environment(modules_[module], name));
+  functions_[function] = &records_.emplace_back(name, modules_.at(module));
 }
 
 KernelRecord& Catalog::record_of(CUfunction function) {

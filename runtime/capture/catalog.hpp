@@ -7,19 +7,23 @@
 #include <optional>
 #include <string_view>
 
-#include "abi/image.hpp"
 #include "driver/context.hpp"
+#include "llvm/kernel.hpp"
 #include "schedule/kernel.hpp"
+#include "support/locks.hpp"
 
 namespace funnel::capture {
 
+/// The kernel of a target region.
 struct KernelRecord {
-  KernelRecord(std::string name, std::optional<abi::KernelEnvironment> found)
-      : kernel{std::move(name)}, environment{found} {}
+  KernelRecord(std::string_view name, const llvm::Cubin& cubin)
+      : kernel{std::string{name}},
+        environment{llvm::kernel_environment(cubin, name)},
+        can_print{cubin.can_print(name)} {}
 
   schedule::Kernel kernel;
-  /// Nothing for a bare kernel, and for one that was compiled at run time.
-  std::optional<abi::KernelEnvironment> environment;
+  std::optional<llvm::KernelEnvironment> environment;
+  bool can_print;
 };
 
 /// A handwritten kernel on one device.
@@ -35,12 +39,12 @@ struct LoadedKernel {
 class Catalog {
  public:
   /// libomptarget is shown `shown`, where the driver must get `original`.
-  void add_image(abi::Image shown, abi::Image original);
+  void add_image(llvm::Image shown, llvm::Image original);
 
   /// Empty if libomptarget made the image itself.
-  [[nodiscard]] abi::Image original_of(const std::byte* shown);
+  [[nodiscard]] llvm::Image original_of(const std::byte* shown);
 
-  void add_module(CUmodule module, abi::Image image);
+  void add_module(CUmodule module, llvm::Image image);
   void add_function(CUmodule module, CUfunction function, std::string_view name);
 
   /// The record lives as long as the catalog.
@@ -54,9 +58,9 @@ class Catalog {
                                    bool& reuses_handle);
 
  private:
-  std::mutex mutex_;
-  std::map<const std::byte*, abi::Image> originals_;
-  std::map<CUmodule, abi::Image> modules_;
+  Mutex mutex_;
+  std::map<const std::byte*, llvm::Image> originals_;
+  std::map<CUmodule, llvm::Cubin> modules_;
   std::map<CUfunction, KernelRecord*> functions_;
   std::deque<KernelRecord> records_;
   std::map<std::pair<std::uint32_t, CUdevice>, LoadedKernel> handwritten_;

@@ -3,147 +3,112 @@
 #include <algorithm>
 #include <mutex>
 
-#include "capture/mapper_repair.hpp"
-#include "capture/provisions.hpp"
+#include "capture/record/prefill.hpp"
+#include "capture/record/recording.hpp"
+#include "llvm/offloading.hpp"
 
 namespace funnel::capture {
 namespace {
 
-/// Whether libomptarget would read host data for these maps that queued work may yet change.
-/// A mapper reads its struct, and then whatever that points to. Attaching reads the pointer.
-/// The pieces of a strided section cannot be told from libomptarget's own buffers.
-bool reads_unsettled_data(const Port& port, const Recording::Construct& construct) {
-  const abi::MapList& maps = construct.maps;
-  const HostTraffic& traffic = port.platform.traffic;
+/// Whether libomptarget would read host data for these items that queued work may yet change.
+bool reads_unsettled_data(const ThreadDevice& device, const llvm::MapItems& items,
+                          bool follows_foreign_work) {
+  HostTraffic& traffic = device.platform.traffic;
+  // Any kernel may write pinned memory.
   const auto is_pinned = [&](HostAddress address) {
-    return port.target.device.context.is_pinned({address, 1});
+    return device.target.device.context.is_pinned({address, 1});
   };
-  for (std::size_t item = 0; item < maps.count; ++item) {
-    if (maps.mappers != nullptr && maps.mappers[item] != nullptr &&
-        (construct.follows_foreign_work || traffic.will_write_anything() ||
-         is_pinned(maps.begins[item]))) {
+  return std::ranges::any_of(items, [&](const llvm::MapItem& item) {
+    // A mapper reads its struct, and then whatever that points to.
+    if (item.has_mapper &&
+        (follows_foreign_work || traffic.will_write_anything() || is_pinned(item.range.begin))) {
       return true;
     }
-    if (construct.follows_foreign_work && maps.types[item].any(abi::MapType::kNonContiguous)) {
-      return true;
-    }
-    if (maps.types[item].attaches() &&
-        (traffic.will_write_pointer(maps.bases[item]) || is_pinned(maps.bases[item]))) {
-      return true;
-    }
-  }
-  return false;
-}
-
-/// The blocking entry points do for `nowait` too, since a recording does not wait.
-void call_libomptarget(abi::DeviceNumber device, const DataCall& call) {
-  auto* const function = call.kind == DataKind::begin ? abi::llvm.data_begin
-                         : call.kind == DataKind::end ? abi::llvm.data_end
-                                                      : abi::llvm.data_update;
-  const abi::MapList& maps = call.maps;
-  const MapperRepair repair{maps};
-  function(call.site, device, maps.count, maps.bases, maps.begins, maps.sizes, maps.types,
-           maps.names, repair.mappers());
+    // The pieces of a strided section look like libomptarget's own buffers, which are read at once.
+    if (item.has_strides() && follows_foreign_work) return true;
+    // Attaching a pointer reads it.
+    return item.kind() == llvm::ItemKind::pointee &&
+           (traffic.will_write_pointer(item.base) || is_pinned(item.base));
+  });
 }
 
 }  // namespace
 
-Offloader::Route* Offloader::route_to(abi::DeviceNumber device) {
-  const auto index = static_cast<std::size_t>(device = resolved(device));
-  if (generation_ == platform_->generation() && index < routes_.size() && routes_[index])
+Offloader::Learned* Offloader::find(llvm::DeviceNumber device) {
+  const auto index = static_cast<std::size_t>(device = llvm::resolved(device));
+  if (generation_ == platform_->generation() && index < learned_.size() && learned_[index])
       [[likely]] {
-    return routes_[index].get();
+    return learned_[index].get();
   }
-  return open_route(device);
+  return open(device);
 }
 
-Offloader::Route* Offloader::open_route(abi::DeviceNumber device) {
+Offloader::Learned* Offloader::open(llvm::DeviceNumber device) {
   if (const auto generation = platform_->generation(); generation != generation_) {
     generation_ = generation;
-    routes_.clear();
+    learned_.clear();
   }
   Target* const target = platform_->target(device);
   if (target == nullptr) return nullptr;
   schedule::Lane*& lane = lanes_[target];
   if (lane == nullptr) lane = &platform_->pump().add_lane(target->device);
   const auto index = static_cast<std::size_t>(device);
-  if (routes_.size() <= index) routes_.resize(index + 1);
-  routes_[index] = std::make_unique<Route>(Port{*platform_, *target, device, *lane, *counters_});
-  return routes_[index].get();
+  if (learned_.size() <= index) learned_.resize(index + 1);
+  learned_[index] =
+      std::make_unique<Learned>(ThreadDevice{*platform_, *target, device, *lane, *counters_});
+  return learned_[index].get();
 }
 
-template <typename Body>
-void Offloader::record(Port& port, Recording::Construct construct, Chain& chain, Body body) {
-  construct.follows_foreign_work = std::ranges::any_of(
+schedule::Lane* Offloader::lane_on(llvm::DeviceNumber device) {
+  Learned* const learned = find(device);
+  return learned != nullptr ? &learned->device.lane : nullptr;
+}
+
+Handwritten& Offloader::handwritten(llvm::DeviceNumber device) { return find(device)->handwritten; }
+
+Effects Offloader::run(const llvm::Construct& construct, Chain& chain) {
+  Learned* const learned = find(construct.device);
+  if (learned == nullptr) return {.falls_back = !llvm::run(construct)};
+  if (construct.kind == llvm::ConstructKind::kernel) {
+    if (const auto effects = learned->plans.launch(construct, chain)) {
+      counters_->add(Counter::plan_hits);
+      return *effects;
+    }
+    counters_->add_slowdown(Counter::plan_misses);
+  }
+  return record(*learned, construct, chain);
+}
+
+Effects Offloader::record(Learned& learned, const llvm::Construct& construct, Chain& chain) {
+  ThreadDevice& device = learned.device;
+  const bool follows_foreign_work = std::ranges::any_of(
       chain.tail, [](schedule::Point point) { return point.lane->follows_meeting(point.serial); });
-  port.target.device.memory.relieve();
+  device.target.device.memory.relieve();
   std::unique_lock guard{platform_->lock};
-  if (!chain.tail.empty() && reads_unsettled_data(port, construct)) {
+  if (!chain.tail.empty() && reads_unsettled_data(device, construct.items, follows_foreign_work)) {
     guard.unlock();
     counters_->add_wait(Counter::wait_for_host_data);
     chain.wait();
     guard.lock();
   }
-  provide_for(port, construct.maps, construct.enters, guard);
-  Recording recording{port, construct, chain};
-  body(recording);
+  prefill_pools(device, construct, guard);
+
+  Recording recording{device, construct, chain, follows_foreign_work};
+  bool is_on_device = true;
+  if (construct.kind == llvm::ConstructKind::update &&
+      learned.plans.update(construct, recording, chain)) {
+    counters_->add(Counter::planned_updates);
+  } else {
+    is_on_device = llvm::run(construct);
+  }
+  Effects effects = recording.seal();
+  effects.falls_back = !is_on_device;
+  if (const auto* const kernel = recording.sole_launch()) {
+    learned.plans.learn(construct, kernel->launch, recording.reservation());
+  }
   guard.unlock();
   recording.enqueue();
-}
-
-Handwritten& Offloader::handwritten(abi::DeviceNumber device) {
-  return route_to(device)->handwritten;
-}
-
-bool Offloader::launch(abi::DeviceNumber device, const KernelCall& call, Chain& chain) {
-  // libomptarget changes the arguments as it goes.
-  const auto call_libomptarget = [&] {
-    abi::KernelArguments arguments = call.arguments;
-    const MapperRepair repair{arguments.maps()};
-    arguments.mappers = repair.mappers();
-    return abi::llvm.kernel(call.site, device, call.teams, call.thread_limit, call.region,
-                            &arguments) == 0;
-  };
-  Route* const route = route_to(device);
-  if (route == nullptr) return call_libomptarget();
-  if (route->plans.launch(call, chain)) {
-    counters_->add(Counter::plan_hits);
-    return true;
-  }
-
-  counters_->add_detour(Counter::plan_misses);
-  bool launched = false;
-  record(route->port, {call.site, call.arguments.maps(), true, call.arguments.trip_count}, chain,
-         [&](Recording& recording) {
-           launched = call_libomptarget();
-           recording.seal();
-           if (const auto* const kernel = recording.sole_launch()) {
-             route->plans.learn(call, kernel->launch);
-           }
-         });
-  return launched;
-}
-
-schedule::Lane* Offloader::lane_on(abi::DeviceNumber device) {
-  Route* const route = route_to(device);
-  return route != nullptr ? &route->port.lane : nullptr;
-}
-
-void Offloader::move_data(abi::DeviceNumber device, const DataCall& call, Chain& chain) {
-  Route* const route = route_to(device);
-  if (route == nullptr) {
-    call_libomptarget(device, call);
-    return;
-  }
-  record(route->port, {call.site, call.maps, call.kind == DataKind::begin, 0}, chain,
-         [&](Recording& recording) {
-           if (call.kind == DataKind::update && route->plans.update(call.maps, recording, chain)) {
-             counters_->add(Counter::planned_updates);
-           } else {
-             call_libomptarget(device, call);
-           }
-           recording.seal();
-         });
+  return effects;
 }
 
 void Offloader::complete(Chain& chain) const {

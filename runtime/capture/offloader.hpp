@@ -7,76 +7,53 @@
 #include <memory>
 #include <vector>
 
-#include "abi/llvm.hpp"
 #include "capture/chain.hpp"
-#include "capture/handwritten.hpp"
-#include "capture/plans.hpp"
-#include "capture/port.hpp"
-#include "capture/recording.hpp"
+#include "capture/effects.hpp"
+#include "capture/plans/handwritten.hpp"
+#include "capture/plans/plans.hpp"
+#include "capture/thread_device.hpp"
+#include "llvm/construct.hpp"
 
 namespace funnel::capture {
 
-enum class DataKind : std::uint8_t { begin, end, update };
-
-/// A data construct, or one end of a `target data` region.
-struct DataCall {
-  const abi::Ident* site;
-  DataKind kind;
-  abi::MapList maps;
-};
-
+/// The entry to capture/. Each thread has one, which only that thread uses.
 class Offloader {
  public:
   Offloader(Platform& platform, Counters& counters) : platform_{&platform}, counters_{&counters} {}
 
-  /// Whether the construct's device is one of Funnel's, and not the host.
-  [[nodiscard]] bool serves(abi::DeviceNumber device) { return route_to(device) != nullptr; }
-
-  /// Null if it is not.
-  [[nodiscard]] schedule::Lane* lane_on(abi::DeviceNumber device);
+  /// Null if the device is not one of Funnel's, as the host is not.
+  [[nodiscard]] schedule::Lane* lane_on(llvm::DeviceNumber device);
   /// The device must be one of Funnel's.
-  [[nodiscard]] Handwritten& handwritten(abi::DeviceNumber device);
+  [[nodiscard]] Handwritten& handwritten(llvm::DeviceNumber device);
 
-  /// Returns false if the region must run on the host instead.
-  [[nodiscard]] bool launch(abi::DeviceNumber device, const KernelCall& call, Chain& chain);
-  void move_data(abi::DeviceNumber device, const DataCall& call, Chain& chain);
+  /// Appends the construct's commands to the chain, from a plan or else through libomptarget.
+  [[nodiscard]] Effects run(const llvm::Construct& construct, Chain& chain);
 
-  /// Waits for a construct, and then lets go of the memory that it has freed.
+  /// Waits for a construct, and then calls `relieve`.
   void complete(Chain& chain) const;
+  /// Keeps the pools of device memory within their bounds. That may wait for the device.
   void relieve() const;
 
   void for_each_lane(const std::function<void(schedule::Lane&)>& visit) const;
 
  private:
-  struct Route {
-    explicit Route(const Port& way)
-        : port{way},
-          translations{port.target.mappings},
-          plans{port, translations},
-          handwritten{port, translations} {}
-
-    Port port;
-    Translations translations;
-    Plans plans;
-    Handwritten handwritten;
+  /// What the thread has learned about one device. It is dropped at each new generation.
+  struct Learned {
+    ThreadDevice device;
+    Plans plans{device};
+    Handwritten handwritten{device};
   };
 
-  [[nodiscard]] Route* route_to(abi::DeviceNumber device);
-  [[nodiscard]] Route* open_route(abi::DeviceNumber device);
-
-  template <typename Body>
-  void record(Port& port, Recording::Construct construct, Chain& chain, Body body);
+  [[nodiscard]] Learned* find(llvm::DeviceNumber device);
+  [[nodiscard]] Learned* open(llvm::DeviceNumber device);
+  [[nodiscard]] Effects record(Learned& learned, const llvm::Construct& construct, Chain& chain);
 
   Platform* platform_;
   Counters* counters_;
   std::uint64_t generation_ = 0;
   /// By device number.
-  std::vector<std::unique_ptr<Route>> routes_;
+  std::vector<std::unique_ptr<Learned>> learned_;
   std::map<const Target*, schedule::Lane*> lanes_;
 };
-
-[[nodiscard]] inline abi::DeviceNumber resolved(abi::DeviceNumber device) {
-  return device == abi::kDefaultDevice ? abi::llvm.default_device() : device;
-}
 
 }  // namespace funnel::capture

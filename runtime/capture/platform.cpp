@@ -1,13 +1,13 @@
 #include "capture/platform.hpp"
 
-#include "abi/llvm.hpp"
+#include "llvm/offloading.hpp"
 
 namespace funnel::capture {
 
 void Platform::open_device(CUdevice ordinal) {
   const std::lock_guard guard{devices_mutex_};
   auto& target = targets_[ordinal];
-  if (!target) target = std::make_unique<Target>(table_, ordinal, *pump_);
+  if (!target) target = std::make_unique<Target>(table_, ordinal, *pump_, lock);
   if (numbered_.empty()) first_device_name_ = target->device.context.name();
   numbered_.push_back(target.get());
   start_generation();
@@ -21,9 +21,9 @@ void Platform::close_device(CUdevice ordinal) {
   start_generation();
 }
 
-Target* Platform::target(abi::DeviceNumber number) {
+Target* Platform::target(llvm::DeviceNumber number) {
   // libomptarget opens the devices even then, but runs every region on the host.
-  if (abi::llvm.offload_policy() == abi::OffloadPolicy::disabled) return nullptr;
+  if (llvm::is_offloading_disabled()) return nullptr;
   const std::lock_guard guard{devices_mutex_};
   const auto index = static_cast<std::size_t>(number);
   return index < numbered_.size() ? numbered_[index] : nullptr;

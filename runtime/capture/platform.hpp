@@ -12,19 +12,21 @@
 #include <string>
 #include <vector>
 
-#include "abi/omptarget.hpp"
 #include "capture/catalog.hpp"
-#include "capture/host_traffic.hpp"
-#include "capture/mappings.hpp"
+#include "capture/data/host_traffic.hpp"
+#include "capture/data/mappings.hpp"
+#include "llvm/layouts.hpp"
 #include "schedule/device.hpp"
 #include "schedule/pump.hpp"
-#include "support/spin_lock.hpp"
+#include "support/locks.hpp"
 
 namespace funnel::capture {
 
+/// One device, with what is mapped on it.
 struct Target {
-  Target(const driver::Table& table, CUdevice ordinal, schedule::Pump& pump)
-      : device{table, ordinal, pump}, mappings{device.memory} {}
+  Target(const driver::Table& table, CUdevice ordinal, schedule::Pump& pump,
+         const SpinLock& capture_lock)
+      : device{table, ordinal, pump}, mappings{device.memory, pump, capture_lock} {}
 
   schedule::Device device;
   Mappings mappings;
@@ -42,7 +44,7 @@ class Platform {
   void close_device(CUdevice ordinal);
 
   /// Null if the number is the host's, or no device's.
-  [[nodiscard]] Target* target(abi::DeviceNumber number);
+  [[nodiscard]] Target* target(llvm::DeviceNumber number);
   [[nodiscard]] std::vector<Target*> targets();
   /// Still answers when libomptarget has closed its devices.
   [[nodiscard]] std::string first_device_name();
@@ -53,6 +55,18 @@ class Platform {
   /// also wait for a barred stream, and so perhaps for the caller. Then a later call does it.
   void give_back(std::function<void()> free);
 
+  /// Runs `change`, which alters libomptarget's table of mappings and returns 0 if it succeeds.
+  /// Then `note` tells the device's Mappings. No construct comes between the two.
+  template <typename Change, typename Note>
+  int change_mappings(llvm::DeviceNumber device, Change change, Note note) {
+    Target* const changed = target(device);
+    if (changed == nullptr) return change();
+    const std::lock_guard guard{lock};
+    const int status = change();
+    if (status == 0) note(changed->mappings);
+    return status;
+  }
+
   /// Changes when all that threads have learned about code and devices may be wrong.
   [[nodiscard]] std::uint64_t generation() const { return generation_.load(); }
   void start_generation() { ++generation_; }
@@ -61,7 +75,7 @@ class Platform {
 
   /// The capture lock. Bodies pass through libomptarget one at a time, which its own locks nearly
   /// enforce anyway. So a mapping that a construct makes and deletes has no other user.
-  SpinLock lock;
+  SpinLock lock{LockLevel::capture};
   HostTraffic traffic;
   /// Where libomptarget has recorded its events.
   boost::unordered_flat_map<CUevent, schedule::Point> events;
@@ -75,7 +89,7 @@ class Platform {
   schedule::Pump* pump_;
   std::atomic<std::uint64_t> generation_ = 0;
 
-  std::mutex devices_mutex_;
+  Mutex devices_mutex_{LockLevel::devices};
   std::map<CUdevice, std::unique_ptr<Target>> targets_;
   std::vector<Target*> numbered_;
   std::string first_device_name_;

@@ -7,42 +7,23 @@
 #include <string_view>
 #include <utility>
 
+#include "thread/state.hpp"
+
 namespace funnel::driver {
 
 using Time = std::chrono::steady_clock::time_point;
 
-enum class PragmaId : std::uint32_t { none };
-enum class CallId : std::uint32_t { none };
-enum class GraphLaunchId : std::uint32_t { none };
-
-/// What a driver call is made for. It comes back with each activity of that call.
-struct Tag {
-  PragmaId pragma{};
-  CallId call{};
-  GraphLaunchId graph{};
-  /// How many activities the call has.
-  std::uint16_t activities = 1;
-  /// Whether its kernels and bytes have been counted already.
-  bool is_counted = false;
-
-  [[nodiscard]] bool is_empty() const {
-    return pragma == PragmaId::none && graph == GraphLaunchId::none;
-  }
-};
-
 /// Tags the calling thread's driver calls while it lives.
 class Tagging {
  public:
-  explicit Tagging(const Tag& tag) : outer_{std::exchange(current_, tag)} {}
-  ~Tagging() { current_ = outer_; }
+  explicit Tagging(const Tag& tag) : outer_{std::exchange(this_thread.tag, tag)} {}
+  ~Tagging() { this_thread.tag = outer_; }
   Tagging(const Tagging&) = delete;
   Tagging& operator=(const Tagging&) = delete;
 
-  [[nodiscard]] static const Tag& current() { return current_; }
+  [[nodiscard]] static const Tag& current() { return this_thread.tag; }
 
  private:
-  static constinit inline thread_local Tag current_{};
-
   Tag outer_;
 };
 

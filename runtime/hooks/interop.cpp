@@ -1,37 +1,32 @@
 // libomptarget's entry points for the `interop` construct.
 #include "order/interop.hpp"
 
-#include <utility>
-
-#include "hooks/export.hpp"
-#include "observe/visit.hpp"
-#include "order/precedence.hpp"
-#include "order/submit.hpp"
-#include "process/process.hpp"
+#include "hooks/hook.hpp"
+#include "llvm/offloading.hpp"
+#include "observe/trace_scope.hpp"
 #include "process/runtime.hpp"
 
 namespace funnel {
 
-using abi::Ident;
-using abi::ThreadId;
+using llvm::Site;
+using llvm::ThreadId;
 using order::Interop;
-using process::next;
+using process::stock;
 
 namespace {
 
-/// A construct's task. Without an object it only links its predecessors to its successors.
-void run_construct(const order::Creation& creation, HostAddress caller, Interop* interop,
-                   bool nowait) {
-  const observe::Visit visit{observe::Visit::Role::construct, nowait ? "interop nowait" : "interop",
-                             creation.site, caller, creation.dependences};
+/// Calls one of order's three functions for the construct.
+template <typename Action>
+void run_interop(const llvm::Creation& creation, HostAddress caller, std::int32_t nowait,
+                 Action action) {
+  const observe::TraceScope traced{observe::TraceScope::Role::construct,
+                                   nowait != 0 ? observe::kInteropNowait : observe::kInterop,
+                                   creation.site, caller, creation.dependences};
   Runtime* const runtime = process::runtime();
-  if (interop != nullptr && runtime != nullptr) {
-    order::meet(runtime->threads.current(), creation, *interop, nowait && process::watching());
-  } else if (nowait && process::watching()) {
-    order::submit_empty_task(creation);
-  } else {
-    order::wait_for_predecessors(creation);
-  }
+  enter([&] {
+    action(order::InteropConstruct{runtime != nullptr ? &runtime->threads : nullptr, creation,
+                                   nowait != 0 && process::watching()});
+  });
 }
 
 /// Whether libomptarget answers for this value of an interop variable.
@@ -39,57 +34,51 @@ bool is_llvms(omp_interop_t handle) {
   return handle == omp_interop_none ? !process::usable() : Interop::from(handle) == nullptr;
 }
 
+/// Whether libomptarget makes the object for this device. For the host, Funnel makes none.
+bool is_llvms_device(llvm::DeviceNumber number) {
+  Runtime* const runtime = process::active();
+  if (runtime != nullptr && runtime->platform.target(number) != nullptr) return false;
+  return !process::usable() ||
+         (number >= 0 && number < llvm::device_count() && !llvm::is_offloading_disabled());
+}
+
 }  // namespace
 
-FUNNEL_HOOK void __tgt_interop_init(const Ident* site, ThreadId thread, omp_interop_t* variable,
-                                    abi::InteropType type, std::int32_t device, std::int32_t count,
-                                    abi::Dependence* list, std::int32_t nowait) {
-  const abi::Llvm& llvm = next();
-  const abi::DeviceNumber number = capture::resolved(device);
-  Runtime* const runtime = process::active();
-  capture::Target* const target = runtime != nullptr ? runtime->platform.target(number) : nullptr;
-  const bool is_device = number >= 0 && number < llvm.device_count() &&
-                         llvm.offload_policy() != abi::OffloadPolicy::disabled;
-  if (target == nullptr && (is_device || !process::usable())) {
-    llvm.interop_init(site, thread, variable, type, device, count, list, nowait);
+FUNNEL_HOOK void __tgt_interop_init(const Site* site, ThreadId thread, omp_interop_t* variable,
+                                    llvm::InteropType type, std::int32_t device, std::int32_t count,
+                                    llvm::Dependence* list, std::int32_t nowait) {
+  const llvm::Functions& llvms = stock();
+  const llvm::DeviceNumber number = llvm::resolved(device);
+  if (is_llvms_device(number)) {
+    llvms.interop_init(site, thread, variable, type, device, count, list, nowait);
     return;
   }
-  const auto caller = FUNNEL_CALLER;
-  guarded([&] {
-    Interop* const interop = target == nullptr
-                                 ? nullptr
-                                 : new Interop{target->device, number, Interop::Owner::program,
-                                               order::current_precedence(thread).priority};
-    *variable = interop;
-    run_construct({site, thread, {list, static_cast<std::size_t>(count)}}, caller, interop,
-                  nowait != 0);
-  });
+  run_interop(decode(site, thread, count, list), FUNNEL_CALLER, nowait,
+              [&](const auto& construct) { order::init_interop(construct, *variable, number); });
 }
 
-FUNNEL_HOOK void __tgt_interop_use(const Ident* site, ThreadId thread, omp_interop_t* variable,
-                                   std::int32_t device, std::int32_t count, abi::Dependence* list,
+FUNNEL_HOOK void __tgt_interop_use(const Site* site, ThreadId thread, omp_interop_t* variable,
+                                   std::int32_t device, std::int32_t count, llvm::Dependence* list,
                                    std::int32_t nowait) {
-  const abi::Llvm& llvm = next();
+  const llvm::Functions& llvms = stock();
   if (is_llvms(*variable)) {
-    llvm.interop_use(site, thread, variable, device, count, list, nowait);
+    llvms.interop_use(site, thread, variable, device, count, list, nowait);
     return;
   }
-  guarded(run_construct, order::Creation{site, thread, {list, static_cast<std::size_t>(count)}},
-          FUNNEL_CALLER, Interop::from(*variable), nowait != 0);
+  run_interop(decode(site, thread, count, list), FUNNEL_CALLER, nowait,
+              [&](const auto& construct) { order::use_interop(construct, *variable); });
 }
 
-FUNNEL_HOOK void __tgt_interop_destroy(const Ident* site, ThreadId thread, omp_interop_t* variable,
+FUNNEL_HOOK void __tgt_interop_destroy(const Site* site, ThreadId thread, omp_interop_t* variable,
                                        std::int32_t device, std::int32_t count,
-                                       abi::Dependence* list, std::int32_t nowait) {
-  const abi::Llvm& llvm = next();
+                                       llvm::Dependence* list, std::int32_t nowait) {
+  const llvm::Functions& llvms = stock();
   if (is_llvms(*variable)) {
-    llvm.interop_destroy(site, thread, variable, device, count, list, nowait);
+    llvms.interop_destroy(site, thread, variable, device, count, list, nowait);
     return;
   }
-  Interop* const interop = Interop::from(std::exchange(*variable, nullptr));
-  guarded(run_construct, order::Creation{site, thread, {list, static_cast<std::size_t>(count)}},
-          FUNNEL_CALLER, interop, nowait != 0);
-  if (interop != nullptr && interop->owner() == Interop::Owner::program) delete interop;
+  run_interop(decode(site, thread, count, list), FUNNEL_CALLER, nowait,
+              [&](const auto& construct) { order::destroy_interop(construct, *variable); });
 }
 
 }  // namespace funnel

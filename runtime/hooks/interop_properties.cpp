@@ -4,7 +4,7 @@
 #include <array>
 #include <variant>
 
-#include "hooks/export.hpp"
+#include "hooks/hook.hpp"
 #include "order/interop.hpp"
 #include "process/process.hpp"
 
@@ -12,7 +12,7 @@ namespace funnel {
 namespace {
 
 using order::Interop;
-using process::next;
+using process::stock;
 
 /// NVIDIA's number in OpenMP's Additional Definitions.
 constexpr omp_intptr_t kNvidia = 11;
@@ -97,17 +97,17 @@ Wanted ask(Wanted (*llvms)(omp_interop_t, omp_interop_property_t, int*), omp_int
 
 FUNNEL_HOOK omp_intptr_t omp_get_interop_int(omp_interop_t handle, omp_interop_property_t property,
                                              int* code) {
-  return funnel::ask(funnel::next().interop_int, handle, property, code);
+  return funnel::ask(funnel::stock().interop_int, handle, property, code);
 }
 
 FUNNEL_HOOK void* omp_get_interop_ptr(omp_interop_t handle, omp_interop_property_t property,
                                       int* code) {
-  return funnel::ask(funnel::next().interop_ptr, handle, property, code);
+  return funnel::ask(funnel::stock().interop_ptr, handle, property, code);
 }
 
 FUNNEL_HOOK const char* omp_get_interop_str(omp_interop_t handle, omp_interop_property_t property,
                                             int* code) {
-  return funnel::ask(funnel::next().interop_str, handle, property, code);
+  return funnel::ask(funnel::stock().interop_str, handle, property, code);
 }
 
 // LLVM 19 has no answer to these three, even for its own objects.

@@ -1,115 +1,121 @@
 // libomptarget's entry points for target constructs and mappings.
-#include <mutex>
-
-#include "capture/mapper_repair.hpp"
-#include "hooks/export.hpp"
-#include "observe/visit.hpp"
+#include "capture/record/notes.hpp"
+#include "capture/record/recording.hpp"
+#include "hooks/hook.hpp"
+#include "llvm/repairs.hpp"
+#include "observe/trace_scope.hpp"
 #include "order/constructs.hpp"
-#include "process/attachments.hpp"
-#include "process/process.hpp"
 #include "process/runtime.hpp"
 
 namespace funnel {
 
-using abi::DeviceNumber;
-using abi::Ident;
-using abi::MapType;
-using capture::DataKind;
-using observe::Visit;
-using process::Attachments;
-using process::next;
+using llvm::ConstructKind;
+using llvm::DeviceNumber;
+using llvm::MapType;
+using llvm::Site;
+using observe::TraceScope;
+using process::stock;
 
 namespace {
 
-/// Returns false if Funnel is off, and the call is libomptarget's.
-bool run_data(DeviceNumber device, const capture::DataCall& call, bool nowait) {
-  Runtime* const runtime = process::active();
-  if (runtime == nullptr) return false;
-  guarded([&] { order::run_data(runtime->threads.current(), device, call, nowait); });
-  return true;
+/// Passes a construct on to libomptarget while Funnel is off. `enters` says whether it maps data.
+template <typename Call>
+void pass_on(DeviceNumber device, const llvm::MapArrays& arrays, bool enters, Call call) {
+  const capture::MappingNotes notes{llvm::MapItems{arrays}, enters};
+  call();
+  if (Runtime* const runtime = process::runtime(); runtime != nullptr && process::usable()) {
+    notes.commit_while_off(runtime->platform, device);
+  }
 }
 
-/// Runs `change` on a device's table of mappings, and then `note` if that has succeeded.
+template <typename PassOn>
+void run_data(ConstructKind kind, const Site* site, DeviceNumber device,
+              const llvm::MapArrays& arrays, bool nowait, PassOn call_stock) {
+  enter([&] {
+    if (Runtime* const runtime = process::active()) {
+      order::run_construct(runtime->threads.current(),
+                           llvm::decode_data(kind, site, device, arrays, nowait));
+    } else {
+      pass_on(device, arrays, kind == ConstructKind::enter, call_stock);
+    }
+  });
+}
+
+/// Runs `change` on libomptarget's table of mappings, and then `note` on Funnel's if it succeeded.
 template <typename Change, typename Note>
 int change_mappings(int device, Change change, Note note) {
   Runtime* const runtime = process::runtime();
-  capture::Target* const target = runtime != nullptr ? runtime->platform.target(device) : nullptr;
-  if (target == nullptr) return change();
-  const std::lock_guard guard{runtime->platform.lock};
-  const int status = change();
-  if (status == 0) note(target->mappings);
-  return status;
+  return runtime != nullptr ? runtime->platform.change_mappings(device, change, note) : change();
 }
 
 }  // namespace
 
-FUNNEL_HOOK int __tgt_target_kernel(const Ident* site, DeviceNumber device, std::int32_t teams,
-                                    std::int32_t thread_limit, abi::RegionId region,
-                                    abi::KernelArguments* arguments) {
+FUNNEL_HOOK int __tgt_target_kernel(const Site* site, DeviceNumber device, std::int32_t teams,
+                                    std::int32_t thread_limit, llvm::RegionId region,
+                                    llvm::KernelArguments* arguments) {
   const bool nowait = arguments->nowait();
-  const Visit visit{nowait ? Visit::Role::body : Visit::Role::construct,
-                    nowait ? "target nowait" : "target", site, static_cast<HostAddress>(region)};
-  if (Runtime* const runtime = process::active()) {
-    return guarded([&] {
-      const capture::KernelCall call{site, teams, thread_limit, region, *arguments};
-      return order::run_kernel(runtime->threads.current(), device, call) ? 0 : -1;
-    });
-  }
-  const Attachments noted{device, arguments->maps()};
-  return next().kernel(site, device, teams, thread_limit, region, arguments);
+  const TraceScope traced{nowait ? TraceScope::Role::body : TraceScope::Role::construct,
+                          nowait ? observe::kTargetNowait : observe::kTarget, site,
+                          static_cast<HostAddress>(region)};
+  return enter([&] {
+    if (Runtime* const runtime = process::active()) {
+      const auto construct =
+          llvm::decode_kernel(site, device, region, {teams, thread_limit, arguments});
+      return order::run_construct(runtime->threads.current(), construct) ? 0 : -1;
+    }
+    int status = 0;
+    pass_on(device, arguments->arrays(), true,
+            [&] { status = stock().kernel(site, device, teams, thread_limit, region, arguments); });
+    return status;
+  });
 }
 
-#define FUNNEL_DATA_HOOKS(kind, name)                                                             \
-  FUNNEL_HOOK void __tgt_target_data_##kind##_mapper(                                             \
-      const Ident* site, DeviceNumber device, std::uint32_t count, HostAddress* bases,            \
-      HostAddress* begins, std::size_t* sizes, const MapType* types,                              \
-      const abi::MapName* const* names, const abi::Mapper* mappers) {                             \
-    const abi::MapList maps{count, bases, begins, sizes, types, names, mappers};                  \
-    const Visit visit{Visit::Role::construct, name, site, FUNNEL_CALLER};                         \
-    if (run_data(device, {site, DataKind::kind, maps}, false)) return;                            \
-    std::optional<Attachments> noted;                                                             \
-    if (DataKind::kind == DataKind::begin) noted.emplace(device, maps);                           \
-    next().data_##kind(site, device, count, bases, begins, sizes, types, names, mappers);         \
-  }                                                                                               \
-  FUNNEL_HOOK void __tgt_target_data_##kind##_nowait_mapper(                                      \
-      const Ident* site, DeviceNumber device, std::uint32_t count, HostAddress* bases,            \
-      HostAddress* begins, std::size_t* sizes, const MapType* types,                              \
-      const abi::MapName* const* names, const abi::Mapper* mappers) {                             \
-    const abi::MapList maps{count, bases, begins, sizes, types, names, mappers};                  \
-    const Visit visit{Visit::Role::body, name " nowait", site, FUNNEL_CALLER};                    \
-    if (run_data(device, {site, DataKind::kind, maps}, true)) return;                             \
-    std::optional<Attachments> noted;                                                             \
-    if (DataKind::kind == DataKind::begin) noted.emplace(device, maps);                           \
-    /* libomptarget never reads the dependences that follow. */                                   \
-    next().data_##kind##_nowait(site, device, count, bases, begins, sizes, types, names, mappers, \
-                                0, nullptr, 0, nullptr);                                          \
+// The hooks with `nowait` have four more parameters for dependences, which libomptarget ignores.
+#define FUNNEL_DATA_HOOKS(word, kind, name)                                                        \
+  FUNNEL_HOOK void __tgt_target_data_##word##_mapper(                                              \
+      const Site* site, DeviceNumber device, std::uint32_t count, HostAddress* bases,              \
+      HostAddress* begins, std::size_t* sizes, const MapType* types,                               \
+      const llvm::MapName* const* names, const llvm::Mapper* mappers) {                            \
+    const TraceScope traced{                                                                       \
+        TraceScope::Role::construct, {name, observe::Family::target}, site, FUNNEL_CALLER};        \
+    run_data(                                                                                      \
+        kind, site, device, {count, bases, begins, sizes, types, names, mappers}, false, [&] {     \
+          stock().data_##word(site, device, count, bases, begins, sizes, types, names, mappers);   \
+        });                                                                                        \
+  }                                                                                                \
+  FUNNEL_HOOK void __tgt_target_data_##word##_nowait_mapper(                                       \
+      const Site* site, DeviceNumber device, std::uint32_t count, HostAddress* bases,              \
+      HostAddress* begins, std::size_t* sizes, const MapType* types,                               \
+      const llvm::MapName* const* names, const llvm::Mapper* mappers) {                            \
+    const TraceScope traced{                                                                       \
+        TraceScope::Role::body, {name " nowait", observe::Family::target}, site, FUNNEL_CALLER};   \
+    run_data(kind, site, device, {count, bases, begins, sizes, types, names, mappers}, true, [&] { \
+      stock().data_##word##_nowait(site, device, count, bases, begins, sizes, types, names,        \
+                                   mappers, 0, nullptr, 0, nullptr);                               \
+    });                                                                                            \
   }
-FUNNEL_DATA_HOOKS(begin, "target enter data")
-FUNNEL_DATA_HOOKS(end, "target exit data")
-FUNNEL_DATA_HOOKS(update, "target update")
+FUNNEL_DATA_HOOKS(begin, ConstructKind::enter, "target enter data")
+FUNNEL_DATA_HOOKS(end, ConstructKind::exit, "target exit data")
+FUNNEL_DATA_HOOKS(update, ConstructKind::update, "target update")
 #undef FUNNEL_DATA_HOOKS
 
-FUNNEL_HOOK void __tgt_push_mapper_component(abi::MapperState* state, HostAddress base,
+FUNNEL_HOOK void __tgt_push_mapper_component(llvm::MapperState* state, HostAddress base,
                                              HostAddress begin, std::size_t size, MapType type,
-                                             const abi::MapName* name) {
-  if (type.attaches()) {
-    if (capture::Recording* const recording = capture::Recording::active()) {
-      recording->attaches(base);
-    } else {
-      Attachments::add(base);
-    }
-  }
-  if (capture::MapperRepair::is_padded(state)) type = type.shifted();
-  next().push_mapper_component(state, base, begin, size, type, name);
+                                             const llvm::MapName* name) {
+  const llvm::MapItem component{type, base, {begin, size}, false};
+  enter([&] {
+    capture::MappingNotes::add_component(component);
+    llvm::push_mapper_component(state, component, name);
+  });
 }
 
-FUNNEL_HOOK std::int64_t __tgt_mapper_num_components(abi::MapperState* state) {
-  return next().mapper_components(state) - (capture::MapperRepair::is_padded(state) ? 1 : 0);
+FUNNEL_HOOK std::int64_t __tgt_mapper_num_components(llvm::MapperState* state) {
+  return enter([state] { return llvm::count_mapper_components(state); });
 }
 
 // Without a task team libomptarget takes its blocking path, and is done when it returns.
-FUNNEL_HOOK bool __kmpc_omp_has_task_team(abi::ThreadId thread) {
-  return capture::Recording::active() == nullptr && next().has_task_team(thread);
+FUNNEL_HOOK bool __kmpc_omp_has_task_team(llvm::ThreadId thread) {
+  return capture::Recording::active() == nullptr && stock().has_task_team(thread);
 }
 
 FUNNEL_HOOK int omp_target_associate_ptr(const void* host_pointer, const void* device_pointer,
@@ -117,14 +123,14 @@ FUNNEL_HOOK int omp_target_associate_ptr(const void* host_pointer, const void* d
   const auto host = reinterpret_cast<HostAddress>(host_pointer);
   const auto memory = reinterpret_cast<CUdeviceptr>(device_pointer);
   return change_mappings(
-      device, [&] { return next().associate(host, memory, size, offset, device); },
+      device, [&] { return stock().associate(host, memory, size, offset, device); },
       [&](capture::Mappings& mappings) { mappings.add_fixed({host, size}); });
 }
 
 FUNNEL_HOOK int omp_target_disassociate_ptr(const void* host_pointer, int device) {
   const auto host = reinterpret_cast<HostAddress>(host_pointer);
   return change_mappings(
-      device, [&] { return next().disassociate(host, device); },
+      device, [&] { return stock().disassociate(host, device); },
       [&](capture::Mappings& mappings) { mappings.remove_fixed(host); });
 }
 

@@ -15,8 +15,8 @@
 
 #include "driver/context.hpp"
 #include "support/error.hpp"
+#include "support/locks.hpp"
 #include "support/progress.hpp"
-#include "support/spin_lock.hpp"
 
 namespace funnel::memory {
 
@@ -99,7 +99,7 @@ class Pool {
 
   /// Shared by the threads that hold blocks only to stock them.
   std::shared_mutex stocking_;
-  SpinLock lock_;
+  SpinLock lock_{LockLevel::pool};
   std::map<CUdeviceptr, std::size_t> in_use_;
   std::vector<Retiring> retiring_;
   /// By capacity.

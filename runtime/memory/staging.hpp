@@ -10,7 +10,7 @@
 
 #include "driver/context.hpp"
 #include "support/bytes.hpp"
-#include "support/spin_lock.hpp"
+#include "support/locks.hpp"
 
 namespace funnel::memory {
 

@@ -30,7 +30,7 @@ struct Transfer {
   CUdeviceptr device = 0;
 
   /// For the copier's calls.
-  driver::Tag tag;
+  Tag tag;
 
   StagingBuffer staging;
   /// An upload whose staging buffer is filled only when its stream gets there.

@@ -10,9 +10,6 @@
 namespace funnel::observe {
 namespace {
 
-using driver::GraphLaunchId;
-using driver::Tag;
-
 /// For each call that an excerpt may have.
 constexpr std::uint64_t kWorksPerCall = 4;
 constexpr std::uint64_t kDependencesPerCall = 8;
@@ -22,17 +19,15 @@ constexpr std::size_t kMostOpenGraphs = 65536;
 }  // namespace
 
 std::string Pragma::label() const {
-  return printable(place.line != 0    ? fmt::format("{} at {}", construct, place.text())
-                   : stand_in.empty() ? construct
-                                      : fmt::format("{} {}", construct, stand_in));
+  return printable(place.line != 0         ? fmt::format("{} at {}", construct, place.text())
+                   : fallback_name.empty() ? construct
+                                           : fmt::format("{} {}", construct, fallback_name));
 }
 
-void Journal::add_entries(std::span<const abi::OffloadEntry> entries) {
+void Journal::add_regions(std::span<const llvm::Region> regions) {
   const std::lock_guard guard{lock_};
   pragmas_.clear();
-  for (const auto& entry : entries) {
-    if (entry.size == 0 && entry.address != 0) kernels_[entry.address] = entry.name;
-  }
+  for (const auto& [id, kernel] : regions) kernels_[static_cast<HostAddress>(id)] = kernel;
 }
 
 PragmaId Journal::add_pragma() {
@@ -42,25 +37,25 @@ PragmaId Journal::add_pragma() {
 
 void Journal::describe(Pragma& pragma, const Construct& construct) {
   const auto region = kernels_.find(construct.identity);
-  pragma.construct = construct.name;
-  auto place = abi::Place::of(construct.site != nullptr ? construct.site->text : nullptr,
-                              region != kernels_.end() ? region->second : std::string_view{});
+  pragma.construct = construct.label.name;
+  pragma.family = construct.label.family;
+  auto place = llvm::Place::of(construct.site != nullptr ? construct.site->text : nullptr,
+                               region != kernels_.end() ? region->second : std::string_view{});
   if (place.line != 0) pragma.place = std::move(place);
-  if (construct.kernel != nullptr) pragma.stand_in = fmt::format("of '{}'", construct.kernel);
+  if (construct.kernel != nullptr) pragma.fallback_name = fmt::format("of '{}'", construct.kernel);
 }
 
-ThreadNumber Journal::this_thread() {
-  static constinit thread_local std::optional<ThreadNumber> number;
-  if (!number) number = ThreadNumber{threads_++};
-  return *number;
+ThreadNumber Journal::thread_number() {
+  if (this_thread.trace_number == 0) this_thread.trace_number = ++threads_;
+  return ThreadNumber{this_thread.trace_number - 1};
 }
 
-Tag Journal::enter(const Construct& construct, abi::TaskId parent, Time now) {
+Tag Journal::enter(const Construct& construct, llvm::TaskId parent, Time now) {
   const std::lock_guard guard{lock_};
-  PragmaId& id = pragmas_[{construct.identity, construct.name.data(), construct.site}];
+  PragmaId& id = pragmas_[{construct.identity, construct.label.name, construct.site}];
   if (id == PragmaId::none) {
     id = add_pragma();
-    records_[id].stand_in = fmt::format("#{}", records_.pragmas.size());
+    records_[id].fallback_name = fmt::format("#{}", records_.pragmas.size());
     describe(records_[id], construct);
   }
   ++records_[id].count;
@@ -76,12 +71,12 @@ Tag Journal::enter(const Construct& construct, abi::TaskId parent, Time now) {
   return {id, keep_call(id, construct, parent)};
 }
 
-CallId Journal::keep_call(PragmaId pragma, const Construct& construct, abi::TaskId parent) {
-  std::uint64_t& family = families_[parent];
-  if (family == 0) family = ++families_made_;
+CallId Journal::keep_call(PragmaId pragma, const Construct& construct, llvm::TaskId parent) {
+  std::uint64_t& siblings = sibling_groups_[parent];
+  if (siblings == 0) siblings = ++sibling_groups_made_;
   auto& dependences = records_.dependences;
   records_.calls.push_back(
-      {pragma, this_thread(), family, dependences.size(), construct.dependences.size()});
+      {pragma, thread_number(), siblings, dependences.size(), construct.dependences.size()});
   dependences.insert(dependences.end(), construct.dependences.begin(), construct.dependences.end());
   return static_cast<CallId>(records_.calls.size());
 }
@@ -94,12 +89,12 @@ void Journal::identify(PragmaId task, const Construct& construct) {
 void Journal::leave(const Tag& tag, Time begin, Time end) {
   const std::lock_guard guard{lock_};
   records_[tag.pragma].host_time += end - begin;
-  if (tag.call != CallId::none) records_.stays.push_back({tag.call, this_thread(), begin, end});
+  if (tag.call != CallId::none) records_.stays.push_back({tag.call, thread_number(), begin, end});
 }
 
-void Journal::forget_parent(abi::TaskId parent) {
+void Journal::forget_parent(llvm::TaskId parent) {
   const std::lock_guard guard{lock_};
-  families_.erase(parent);
+  sibling_groups_.erase(parent);
 }
 
 void Journal::note_mode(Mode mode) {
@@ -110,9 +105,9 @@ void Journal::note_mode(Mode mode) {
     changes.push_back({Time::clock::now(), mode});
 }
 
-void Journal::note_detour(PragmaId pragma, Counter reason) {
+void Journal::note_slowdown(PragmaId pragma, Counter reason) {
   const std::lock_guard guard{lock_};
-  if (pragma != PragmaId::none) ++records_[pragma].detours[reason];
+  if (pragma != PragmaId::none) ++records_[pragma].slowdowns[reason];
 }
 
 std::string Journal::label(const Tag& tag) {
@@ -200,7 +195,8 @@ PragmaId Journal::pragma_of_stranger(const Activity& activity) {
   if (id == PragmaId::none) {
     id = add_pragma();
     records_[id].construct = is_kernel ? "kernel" : "copy outside any construct";
-    if (is_kernel) records_[id].stand_in = fmt::format("'{}'", abi::demangled(activity.kernel));
+    if (is_kernel)
+      records_[id].fallback_name = fmt::format("'{}'", llvm::demangled(activity.kernel));
   }
   ++records_[id].count;
   return id;
@@ -210,7 +206,7 @@ void Journal::keep(Activity activity, bool in_graph) {
   Tag& tag = activity.tag;
   bool is_wanted = tag.call != CallId::none;
   // A thread in a wait may run a host task that calls a library.
-  if (!tag.is_counted && !tag.is_empty() && !records_[tag.pragma].construct.starts_with("target")) {
+  if (!tag.is_counted && !tag.is_empty() && records_[tag.pragma].family != Family::target) {
     tag = {};
   }
   if (tag.pragma == PragmaId::none) {

@@ -13,27 +13,26 @@
 #include <unordered_map>
 #include <vector>
 
-#include "abi/omptarget.hpp"
+#include "llvm/binary.hpp"
 #include "observe/records.hpp"
-#include "support/spin_lock.hpp"
+#include "support/locks.hpp"
 
 namespace funnel::observe {
 
 /// A construct that a thread has met.
 struct Construct {
-  /// A literal.
-  std::string_view name;
-  const abi::Ident* site = nullptr;
+  Label label;
+  const llvm::Site* site = nullptr;
   /// An address that only this construct has: its region, its task's routine, or its caller.
   HostAddress identity = 0;
-  std::span<const abi::Dependence> dependences{};
+  std::span<const llvm::Dependence> dependences{};
   /// The name of a handwritten kernel.
   const char* kernel = nullptr;
 };
 
 /// A kernel or a copy that a lane has queued.
 struct Command {
-  driver::Tag tag;
+  Tag tag;
   Activity::Kind kind;
   std::size_t bytes;
 };
@@ -49,22 +48,22 @@ class Journal {
   explicit Journal(Excerpt excerpt) : excerpt_{excerpt} {}
 
   /// A binary's regions. Its code may be where an unloaded one's was.
-  void add_entries(std::span<const abi::OffloadEntry> entries);
+  void add_regions(std::span<const llvm::Region> regions);
 
-  [[nodiscard]] driver::Tag enter(const Construct& construct, abi::TaskId parent, Time now);
+  [[nodiscard]] Tag enter(const Construct& construct, llvm::TaskId parent, Time now);
   /// A task's body has shown which construct it is.
   void identify(PragmaId task, const Construct& construct);
-  void leave(const driver::Tag& tag, Time begin, Time end);
+  void leave(const Tag& tag, Time begin, Time end);
   /// A new task has the id that an earlier parent may have had.
-  void forget_parent(abi::TaskId parent);
+  void forget_parent(llvm::TaskId parent);
   void note_mode(Mode mode);
-  void note_detour(PragmaId pragma, Counter reason);
-  [[nodiscard]] std::string label(const driver::Tag& tag);
+  void note_slowdown(PragmaId pragma, Counter reason);
+  [[nodiscard]] std::string label(const Tag& tag);
 
   void count(const Command& command);
   /// The tag for the launch of a graph of these commands.
-  [[nodiscard]] driver::Tag begin_graph(std::vector<Command> commands);
-  void end_graph(driver::GraphLaunchId graph, bool launched);
+  [[nodiscard]] Tag begin_graph(std::vector<Command> commands);
+  void end_graph(GraphLaunchId graph, bool launched);
   void add(const Activity& activity);
 
   /// No record changes while `use` runs.
@@ -76,17 +75,17 @@ class Journal {
     std::vector<Activity> activities;
     bool has_ended = false;
   };
-  using GraphLaunches = std::unordered_map<driver::GraphLaunchId, GraphLaunch>;
+  using GraphLaunches = std::unordered_map<GraphLaunchId, GraphLaunch>;
 
   [[nodiscard]] PragmaId add_pragma();
   void describe(Pragma& pragma, const Construct& construct);
   [[nodiscard]] PragmaId pragma_of_stranger(const Activity& activity);
-  [[nodiscard]] CallId keep_call(PragmaId pragma, const Construct& construct, abi::TaskId parent);
+  [[nodiscard]] CallId keep_call(PragmaId pragma, const Construct& construct, llvm::TaskId parent);
   void tally(const Command& command);
   void keep(Activity activity, bool in_graph);
   void complete(GraphLaunches::iterator launch);
   [[nodiscard]] std::string_view interned(std::string_view name);
-  [[nodiscard]] ThreadNumber this_thread();
+  [[nodiscard]] ThreadNumber thread_number();
 
   SpinLock lock_;
   Excerpt excerpt_;
@@ -95,13 +94,13 @@ class Journal {
   /// When the excerpt began and ended.
   Time begin_ = Time::max();
   Time end_ = Time::max();
-  std::map<std::tuple<HostAddress, const char*, const abi::Ident*>, PragmaId> pragmas_;
+  std::map<std::tuple<HostAddress, const char*, const llvm::Site*>, PragmaId> pragmas_;
   std::set<PragmaId> identified_;
   std::map<std::string, PragmaId, std::less<>> strangers_;
   std::map<HostAddress, std::string> kernels_;
   std::set<std::string, std::less<>> names_;
-  std::map<abi::TaskId, std::uint64_t> families_;
-  std::uint64_t families_made_ = 0;
+  std::map<llvm::TaskId, std::uint64_t> sibling_groups_;
+  std::uint64_t sibling_groups_made_ = 0;
   GraphLaunches graphs_;
   std::uint32_t graphs_launched_ = 0;
   std::uint32_t threads_ = 0;

@@ -2,8 +2,9 @@
 
 #include <nvtx3/nvToolsExt.h>
 
-#include <cstdlib>
 #include <exception>
+
+#include "support/environment.hpp"
 
 namespace funnel::observe {
 namespace {
@@ -15,21 +16,21 @@ constinit bool has_labels = false;
 void start(Excerpt excerpt, bool labels) {
   has_labels = labels;
   the_journal = new Journal{excerpt};
-  on_detour = [](Counter reason) {
-    if (is_on()) journal().note_detour(driver::Tagging::current().pragma, reason);
+  on_slowdown = [](Counter reason) {
+    if (is_on()) journal().note_slowdown(driver::Tagging::current().pragma, reason);
   };
 }
 
-bool is_nvtx_attached() { return std::getenv("NVTX_INJECTION64_PATH") != nullptr; }
+bool is_nvtx_attached() { return environment_variable("NVTX_INJECTION64_PATH") != nullptr; }
 
-Launch::Launch(const driver::Tag& tag) : tagging_{tag}, exceptions_{std::uncaught_exceptions()} {
+Launch::Launch(const Tag& tag) : tagging_{tag}, exceptions_{std::uncaught_exceptions()} {
   if (has_labels) nvtxRangePushA(journal().label(tag).c_str());
 }
 
 Launch::~Launch() {
   if (has_labels) nvtxRangePop();
-  const driver::GraphLaunchId graph = driver::Tagging::current().graph;
-  if (graph != driver::GraphLaunchId::none && is_on()) {
+  const GraphLaunchId graph = driver::Tagging::current().graph;
+  if (graph != GraphLaunchId::none && is_on()) {
     journal().end_graph(graph, std::uncaught_exceptions() == exceptions_);
   }
 }

@@ -14,7 +14,7 @@ void start(Excerpt excerpt, bool labels);
 /// Around the driver call that submits the tag's work.
 class Launch {
  public:
-  explicit Launch(const driver::Tag& tag);
+  explicit Launch(const Tag& tag);
   ~Launch();
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;

@@ -8,27 +8,45 @@
 #include <map>
 #include <string>
 
-#include "abi/kmp.hpp"
-#include "abi/place.hpp"
 #include "driver/activity.hpp"
+#include "llvm/layouts.hpp"
+#include "llvm/place.hpp"
 #include "support/counters.hpp"
 
 namespace funnel::observe {
 
 using driver::Activity;
-using driver::CallId;
-using driver::PragmaId;
 using driver::Time;
 using Duration = Time::duration;
+
+enum class Family : std::uint8_t { target, host_task, wait, other };
+
+/// What a kind of construct is called in the outputs, and how they treat it.
+struct Label {
+  /// A literal.
+  const char* name;
+  Family family;
+};
+
+inline constexpr Label kTarget{"target", Family::target};
+inline constexpr Label kTargetNowait{"target nowait", Family::target};
+inline constexpr Label kTask{"task", Family::host_task};
+inline constexpr Label kTaskwait{"taskwait", Family::wait};
+inline constexpr Label kTaskwaitDepend{"taskwait depend", Family::wait};
+inline constexpr Label kTaskgroup{"taskgroup", Family::wait};
+inline constexpr Label kInterop{"interop", Family::other};
+inline constexpr Label kInteropNowait{"interop nowait", Family::other};
+inline constexpr Label kLaunch{"launch", Family::other};
 
 /// A construct in the source, with the totals of all its executions. Kernels and copies that come
 /// from none, such as a library's, have one too.
 struct Pragma {
   /// "target nowait", "taskwait" and so on.
   std::string construct;
-  abi::Place place;
+  Family family = Family::other;
+  llvm::Place place;
   /// What to call it by if its place is not known.
-  std::string stand_in;
+  std::string fallback_name;
 
   std::uint64_t count = 0;
   Duration host_time{};
@@ -37,7 +55,7 @@ struct Pragma {
   std::uint64_t replayed_kernels = 0;
   std::uint64_t bytes_to_device = 0;
   std::uint64_t bytes_to_host = 0;
-  std::map<Counter, std::uint64_t> detours;
+  std::map<Counter, std::uint64_t> slowdowns;
 
   /// Valid UTF-8 without control characters.
   [[nodiscard]] std::string label() const;
@@ -50,8 +68,8 @@ enum class ThreadNumber : std::uint32_t {};
 struct Call {
   PragmaId pragma;
   ThreadNumber thread;
-  /// Only siblings depend on each other.
-  std::uint64_t family;
+  /// Calls with the same parent have the same number here. Only those depend on each other.
+  std::uint64_t siblings;
   std::size_t first_dependence;
   std::size_t dependence_count;
 };
@@ -80,7 +98,7 @@ struct ModeChange {
 struct Records {
   std::deque<Pragma> pragmas;
   std::deque<Call> calls;
-  std::deque<abi::Dependence> dependences;
+  std::deque<llvm::Dependence> dependences;
   std::deque<Stay> stays;
   std::deque<Work> works;
   std::deque<ModeChange> mode_changes;

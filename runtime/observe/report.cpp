@@ -91,7 +91,7 @@ std::vector<ReportRow> report_rows(const Records& records) {
     }
     total.host_time += pragma.host_time;
     total.device_time += pragma.device_time;
-    for (const auto& [reason, count] : pragma.detours) total.detours[reason] += count;
+    for (const auto& [reason, count] : pragma.slowdowns) total.slowdowns[reason] += count;
   }
   std::ranges::sort(rows, std::greater{}, [](const ReportRow& row) {
     return std::tie(row.total.device_time, row.total.host_time, row.label);
@@ -123,7 +123,7 @@ void write_report(std::ostream& out, const Records& records) {
   for (const auto& [reason, what, change] : kAdvice) {
     std::string culprits;
     for (const auto& [label, total] : rows) {
-      if (const auto found = total.detours.find(reason); found != total.detours.end()) {
+      if (const auto found = total.slowdowns.find(reason); found != total.slowdowns.end()) {
         culprits += fmt::format("{:>10}  {}\n", found->second, label);
       }
     }
@@ -131,7 +131,7 @@ void write_report(std::ostream& out, const Records& records) {
       out << fmt::format("\n{}\n{}  What to change: {}\n", what, culprits, change);
   }
   const auto lacks_file = [](const ReportRow& row) {
-    return row.total.place.file.empty() && row.total.stand_in.starts_with('#');
+    return row.total.place.file.empty() && row.total.fallback_name.starts_with('#');
   };
   if (std::ranges::any_of(rows, lacks_file)) {
     out << "\nCompile with -gline-tables-only or -g to see each pragma's file and line.\n";
@@ -144,8 +144,8 @@ void write_json_report(std::ostream& out, const Records& records) {
   for (const auto& [label, total] : report_rows(records)) {
     std::string reasons;
     for (const auto& [reason, what, change] : kAdvice) {
-      const auto found = total.detours.find(reason);
-      if (found == total.detours.end()) continue;
+      const auto found = total.slowdowns.find(reason);
+      if (found == total.slowdowns.end()) continue;
       reasons += fmt::format(R"({}{{"reason": "{}", "count": {}, "what": {}, "change": {}}})",
                              reasons.empty() ? "" : ", ",
                              kCounterNames.at(static_cast<std::size_t>(reason)), found->second,

@@ -10,7 +10,7 @@
 namespace funnel::observe {
 namespace {
 
-using abi::Access;
+using llvm::Access;
 using Calls = std::vector<std::size_t>;
 
 /// Two large groups would otherwise have an edge for each pair.
@@ -28,7 +28,7 @@ struct Siblings {
   /// The last call with `omp_all_memory`.
   Calls everything;
 
-  void enter(std::size_t call, const abi::Dependence& dependence, Calls& predecessors) {
+  void enter(std::size_t call, const llvm::Dependence& dependence, Calls& predecessors) {
     const auto follow = [&](const Calls& group) {
       const auto count = static_cast<std::ptrdiff_t>(std::min(group.size(), kMostEdgesFromGroup));
       predecessors.insert(predecessors.end(), group.end() - count, group.end());
@@ -56,12 +56,12 @@ struct Siblings {
 
 Predecessors find_predecessors(const Records& records) {
   Predecessors all(records.calls.size());
-  std::map<std::uint64_t, Siblings> families;
+  std::map<std::uint64_t, Siblings> groups;
   for (std::size_t index = 0; index < all.size(); ++index) {
     const Call& call = records.calls[index];
     Calls& predecessors = all[index];
     for (std::size_t i = 0; i < call.dependence_count; ++i) {
-      families[call.family].enter(index, records.dependences[call.first_dependence + i],
+      groups[call.siblings].enter(index, records.dependences[call.first_dependence + i],
                                   predecessors);
     }
     std::erase(predecessors, index);
@@ -85,7 +85,10 @@ void write_task_graph(std::ostream& out, const Records& records) {
   const Predecessors predecessors = find_predecessors(records);
   for (std::size_t index = 0; index < predecessors.size(); ++index) {
     const Call& call = records.calls[index];
-    if (records[call.pragma].construct.starts_with("task") && call.dependence_count == 0) continue;
+    const Family family = records[call.pragma].family;
+    if ((family == Family::host_task || family == Family::wait) && call.dependence_count == 0) {
+      continue;
+    }
     out << fmt::format("  t{} [label={}];\n", index, labels[Records::index(call.pragma)]);
     for (const std::size_t source : predecessors[index]) {
       out << fmt::format("  t{} -> t{};\n", source, index);

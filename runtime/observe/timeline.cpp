@@ -6,7 +6,7 @@
 
 #include "observe/text.hpp"
 #include "observe/trace.hpp"
-#include "support/settings.hpp"
+#include "support/names.hpp"
 
 namespace funnel::observe {
 namespace {
@@ -81,7 +81,7 @@ class Picture {
   }
 
   [[nodiscard]] bool is_wait(const Slice& slice) const {
-    return label_of(slice).starts_with("taskwait") || label_of(slice).starts_with("taskgroup");
+    return (*records_)[slice.pragma].family == Family::wait;
   }
 
   [[nodiscard]] const char* colour_of(const Slice& slice) const {

@@ -7,53 +7,35 @@
 namespace funnel::order {
 namespace {
 
-/// The task whose body this construct is; null if it is to block.
-BodyRun* take_body(HostThread& self, bool nowait) {
-  BodyRun* const body = nowait ? std::exchange(self.body, nullptr) : nullptr;
-  if (body != nullptr) {
-    body->seen.offloads = true;
-  } else {
-    self.counters.add_detour(Counter::blocking_constructs);
-  }
-  return body;
+/// libomp has already waited for the construct's `depend` clauses, so its chain starts empty.
+bool run_blocking(HostThread& self, const llvm::Construct& construct) {
+  self.counters.add_slowdown(Counter::blocking_constructs);
+  capture::Chain chain{current_precedence(llvm::calling_thread())};
+  const capture::Effects effects = self.offloader.run(construct, chain);
+  self.offloader.complete(chain);
+  return !effects.falls_back;
 }
 
-capture::Chain blocking_chain() {
-  return capture::Chain{current_precedence(abi::llvm.thread_id(&abi::kNowhere))};
+bool run_in_task(HostThread& self, const llvm::Construct& construct, BodyRun& body) {
+  body.seen.offloads = true;
+  if (!body.is_inside_parent()) [[unlikely]] {
+    body.seen.has_firstprivates =
+        std::ranges::any_of(construct.items, &llvm::MapItem::is_firstprivate);
+    if (body.firstprivates != nullptr) body.firstprivates->substitute(construct.items);
+  }
+  if (!self.offloader.run(construct, body.chain).falls_back) [[likely]]
+    return true;
+  self.counters.add_wait(Counter::wait_for_fallback);
+  body.become_host_task();
+  return false;
 }
 
 }  // namespace
 
-bool run_kernel(HostThread& self, abi::DeviceNumber device, const capture::KernelCall& call) {
-  BodyRun* const body = take_body(self, call.arguments.nowait());
-  if (body == nullptr) {
-    capture::Chain chain = blocking_chain();
-    const bool launched = self.offloader.launch(device, call, chain);
-    self.offloader.complete(chain);
-    return launched;
-  }
-  if (!body->is_inside_parent()) [[unlikely]] {
-    const abi::MapList maps = call.arguments.maps();
-    body->seen.has_firstprivate_by_address = std::ranges::any_of(
-        std::span{maps.types, maps.count}, &abi::MapType::firstprivate_by_address);
-    if (body->firstprivates != nullptr) body->firstprivates->substitute(maps);
-  }
-  if (self.offloader.launch(device, call, body->chain)) [[likely]]
-    return true;
-  self.counters.add_wait(Counter::wait_for_fallback);
-  body->become_host_task();
-  return false;
-}
-
-void run_data(HostThread& self, abi::DeviceNumber device, const capture::DataCall& call,
-              bool nowait) {
-  if (BodyRun* const body = take_body(self, nowait)) {
-    self.offloader.move_data(device, call, body->chain);
-    return;
-  }
-  capture::Chain chain = blocking_chain();
-  self.offloader.move_data(device, call, chain);
-  self.offloader.complete(chain);
+bool run_construct(HostThread& self, const llvm::Construct& construct) {
+  // A body has one construct. Whatever its host fallback calls later is not that one.
+  BodyRun* const body = construct.nowait ? std::exchange(self.body, nullptr) : nullptr;
+  return body != nullptr ? run_in_task(self, construct, *body) : run_blocking(self, construct);
 }
 
 }  // namespace funnel::order

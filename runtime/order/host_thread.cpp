@@ -1,5 +1,9 @@
 #include "order/host_thread.hpp"
 
+#include <cxxabi.h>
+
+#include <mutex>
+
 #include "support/backoff.hpp"
 #include "support/error.hpp"
 
@@ -17,17 +21,15 @@ void wait_passively(const HostThread& thread) {
 }
 
 /// Completes the tasks that `main` leaves behind, before static destructors free their data.
-struct WaitAtExit {
-  ~WaitAtExit() {
-    if (const HostThread* const thread = HostThread::existing()) {
-      guarded([thread] { wait_passively(*thread); });
-    }
+void wait_at_exit(void* /*unused*/) {
+  if (const HostThread* const thread = this_thread.host_thread) {
+    guarded([thread] { wait_passively(*thread); });
   }
-};
+}
 
 }  // namespace
 
-std::optional<RoutineTraits> HostThread::look_up(abi::TaskRoutine routine) {
+std::optional<RoutineTraits> HostThread::look_up(llvm::TaskRoutine routine) {
   if (const auto generation = threads.platform.generation(); generation != routines_generation_) {
     routines_generation_ = generation;
     routines_.fill({});
@@ -40,7 +42,7 @@ std::optional<RoutineTraits> HostThread::look_up(abi::TaskRoutine routine) {
 HostThreads::HostThreads(capture::Platform& shared, bool waits_after_each_task)
     : platform{shared}, synchronous{waits_after_each_task} {
   const auto at_thread_exit = [](void*) {
-    if (HostThread* const thread = std::exchange(HostThread::current, nullptr)) {
+    if (HostThread* const thread = std::exchange(this_thread.host_thread, nullptr)) {
       guarded([thread] { thread->threads.retire(*thread); });
     }
   };
@@ -52,21 +54,24 @@ HostThreads::HostThreads(capture::Platform& shared, bool waits_after_each_task)
 HostThreads::~HostThreads() { pthread_key_delete(exit_key_); }
 
 HostThread& HostThreads::adopt() {
-  static thread_local const WaitAtExit at_exit;
+  // This is how a thread-local object registers its destructor. The last argument only has to be
+  // an address in this library.
+  abi::__cxa_thread_atexit(wait_at_exit, nullptr, reinterpret_cast<void*>(wait_at_exit));
   const std::lock_guard guard{mutex_};
   if (unused_.empty()) unused_.push_back(&all_.emplace_back(*this, platform));
-  HostThread::current = unused_.back();
+  this_thread.host_thread = unused_.back();
   unused_.pop_back();
-  pthread_setspecific(exit_key_, HostThread::current);
-  return *HostThread::current;
+  pthread_setspecific(exit_key_, this_thread.host_thread);
+  return *this_thread.host_thread;
 }
 
 // A thread's tasks are complete when it can be joined, those of its own destructors too.
 void HostThreads::retire(HostThread& thread) {
   wait_passively(thread);
-  thread.scopes = {};
-  thread.enclosures = {};
-  thread.backlog = {};
+  thread.offloader.for_each_lane(&schedule::Lane::disown);
+  thread.parents = {};
+  thread.serial_nest = {};
+  thread.slow_run = {};
   const std::lock_guard guard{mutex_};
   unused_.push_back(&thread);
 }

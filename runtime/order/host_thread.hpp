@@ -7,54 +7,62 @@
 #include <atomic>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "capture/offloader.hpp"
-#include "order/backlog.hpp"
-#include "order/body_run.hpp"
-#include "order/enclosures.hpp"
 #include "order/interop.hpp"
-#include "order/routines.hpp"
-#include "order/scopes.hpp"
-#include "order/target_task.hpp"
+#include "order/slow/slow_run.hpp"
+#include "order/tasks/body_run.hpp"
+#include "order/tasks/parents.hpp"
+#include "order/tasks/routines.hpp"
+#include "order/tasks/target_task.hpp"
+#include "order/waits/serial_nest.hpp"
 #include "support/counters.hpp"
+#include "thread/state.hpp"
 
 namespace funnel::order {
 
 class HostThreads;
 
+/// A thread finds its own in `this_thread.host_thread`. Other threads only read its counters and
+/// lower `slow_tasks`.
 class HostThread {
  public:
   HostThread(HostThreads& all, capture::Platform& platform)
       : threads{all}, offloader{platform, counters}, platform_{&platform} {}
 
-  /// The calling thread's; null until it first offloads.
-  [[nodiscard]] static HostThread* existing() { return current; }
-
-  /// Sends off the thread's windows.
+  /// Sends off what the thread's windows have gathered.
   void flush() const {
     offloader.for_each_lane([](schedule::Lane& lane) {
       if (lane.needs_attention()) lane.flush();
     });
   }
 
-  [[nodiscard]] std::optional<RoutineTraits> traits_of(abi::TaskRoutine routine) {
+  /// What a target task's body has been seen to do; nothing if it has never run.
+  [[nodiscard]] std::optional<RoutineTraits> traits_of(llvm::TaskRoutine routine) {
     const KnownRoutine& known = slot_of(routine);
     if (known.routine == routine && routines_generation_ == platform_->generation())
       return known.traits;
     return look_up(routine);
   }
 
+  /// Calls the task's body, whose construct will find `run` in `body`.
+  void run_body(BodyRun& run, TargetTask& task) {
+    FUNNEL_CHECK(this_thread.host_thread == this, "only its own thread uses a HostThread");
+    BodyRun* const outer = std::exchange(body, &run);
+    task.task()->routine(run.thread, task.task());
+    body = outer;
+  }
+
   HostThreads& threads;
   Counters counters;
   capture::Offloader offloader;
   TargetTasks tasks;
-  Scopes scopes;
-  Enclosures enclosures;
-  Backlog backlog;
-  /// What funnel::lane gives, by device number.
+  Parents parents;
+  SerialNest serial_nest;
+  SlowRun slow_run;
+  /// The interop objects that funnel::lane returns, by device number.
   std::vector<std::unique_ptr<Interop>> lane_objects;
   /// The slow tasks that this thread has created, and that have not ended.
   std::atomic<std::size_t> slow_tasks = 0;
@@ -62,19 +70,15 @@ class HostThread {
   BodyRun* body = nullptr;
 
  private:
-  friend class HostThreads;
-
-  static constinit inline thread_local HostThread* current = nullptr;
-
   struct KnownRoutine {
-    abi::TaskRoutine routine = nullptr;
+    llvm::TaskRoutine routine = nullptr;
     RoutineTraits traits;
   };
 
-  [[nodiscard]] KnownRoutine& slot_of(abi::TaskRoutine routine) {
+  [[nodiscard]] KnownRoutine& slot_of(llvm::TaskRoutine routine) {
     return routines_[(reinterpret_cast<std::uintptr_t>(routine) * 0x9e3779b97f4a7c15U) >> 54U];
   }
-  [[nodiscard]] std::optional<RoutineTraits> look_up(abi::TaskRoutine routine);
+  [[nodiscard]] std::optional<RoutineTraits> look_up(llvm::TaskRoutine routine);
 
   const capture::Platform* platform_;
   /// A cache in front of the shared table.
@@ -82,7 +86,8 @@ class HostThread {
   std::uint64_t routines_generation_ = 0;
 };
 
-/// A thread that ends hands its HostThread, lanes and all, on to the next one.
+/// A thread that ends waits for its device work, and then hands its HostThread, with its lanes and
+/// plans, on to the next thread that offloads.
 class HostThreads {
  public:
   HostThreads(capture::Platform& shared, bool waits_after_each_task);
@@ -91,17 +96,15 @@ class HostThreads {
   HostThreads& operator=(const HostThreads&) = delete;
 
   [[nodiscard]] HostThread& current() {
-    HostThread* const thread = HostThread::existing();
+    HostThread* const thread = this_thread.host_thread;
     return thread != nullptr ? *thread : adopt();
   }
-
-  /// The child of a fork has none of the threads that its parent's work relies on.
-  static void disown() { HostThread::current = nullptr; }
 
   void add_counters_to(Counters& total);
 
   capture::Platform& platform;
   Routines routines;
+  /// FUNNEL_SYNC.
   const bool synchronous;
   /// A program that requires unified shared memory may touch any host data in any kernel.
   std::atomic<bool> shared_memory = false;
@@ -111,7 +114,7 @@ class HostThreads {
   void retire(HostThread& thread);
 
   pthread_key_t exit_key_{};
-  std::mutex mutex_;
+  Mutex mutex_{LockLevel::threads};
   std::deque<HostThread> all_;
   std::vector<HostThread*> unused_;
 };

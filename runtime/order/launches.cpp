@@ -2,14 +2,14 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "observe/visit.hpp"
-#include "order/libomp_task.hpp"
-#include "order/submit.hpp"
+#include "observe/trace_scope.hpp"
+#include "order/tasks/host_tasks.hpp"
+#include "order/tasks/libomp_task.hpp"
+#include "order/tasks/submit.hpp"
+#include "order/waits/waits.hpp"
 
 namespace funnel::order {
 namespace {
-
-using abi::llvm;
 
 class Clauses {
  public:
@@ -17,41 +17,38 @@ class Clauses {
     for (const Operand& operand : operands) {
       const auto address = reinterpret_cast<std::uintptr_t>(operand.address);
       if (operand.depend == Operand::Depend::none || address == 0) continue;
-      add(operand.depend == Operand::Depend::in ? abi::Dependence::in(address)
-                                                : abi::Dependence::inout(address));
+      add(operand.depend == Operand::Depend::in ? llvm::Dependence::in(address)
+                                                : llvm::Dependence::inout(address));
     }
   }
 
-  void add(abi::Dependence dependence) { list_.push_back(dependence); }
-  [[nodiscard]] Creation creation() {
-    return {&abi::kNowhere, llvm.thread_id(&abi::kNowhere), {list_.data(), list_.size()}};
+  void add(llvm::Dependence dependence) { list_.push_back(dependence); }
+  [[nodiscard]] llvm::Creation creation() {
+    return {&llvm::kNowhere, llvm::calling_thread(), {list_.data(), list_.size()}};
   }
 
  private:
-  boost::container::small_vector<abi::Dependence, 8> list_;
+  boost::container::small_vector<llvm::Dependence, 8> list_;
 };
 
-std::int32_t run_launch(abi::ThreadId /*thread*/, abi::Task* header) {
+std::int32_t run_launch(llvm::ThreadId /*thread*/, llvm::Task* header) {
   const auto& task = *reinterpret_cast<const TargetTask*>(header->shareds);
-  HostThread& self = *HostThread::existing();
+  HostThread& self = *this_thread.host_thread;
   self.offloader.handwritten(task.device()).launch(task.handwritten, self.body->chain);
   return 0;
 }
 
-void submit_as_target_task(HostThread& self, abi::DeviceNumber device, const LaunchRequest& request,
-                           Clauses& clauses) {
+void submit_as_target_task(HostThread& self, llvm::DeviceNumber device,
+                           const LaunchRequest& request, Clauses& clauses) {
   if (!self.traits_of(run_launch)) self.threads.routines.learn(run_launch, {.offloads = true});
   TargetTask& task = self.tasks.push();
-  task.reset(abi::TaskFlags::tied, sizeof(abi::Task), 0, run_launch, device);
+  task.reset(llvm::TaskFlags::tied, sizeof(llvm::Task), 0, run_launch, device);
   task.task()->shareds = reinterpret_cast<std::byte*>(&task);
   task.handwritten.assign(request);
-  const Creation creation = clauses.creation();
-  const observe::Visit visit{observe::Visit::Role::construct,
-                             "launch",
-                             nullptr,
-                             reinterpret_cast<HostAddress>(request.code),
-                             creation.dependences,
-                             request.code->name};
+  const llvm::Creation creation = clauses.creation();
+  const observe::TraceScope traced{
+      observe::TraceScope::Role::construct,        observe::kLaunch,     nullptr,
+      reinterpret_cast<HostAddress>(request.code), creation.dependences, request.code->name};
   submit_target_task(self, creation);
 }
 
@@ -62,7 +59,7 @@ class HostLaunch {
   HostLaunch(const LaunchRequest& request, Action action) : action_{action} {
     call_.assign(request);
   }
-  void run(abi::ThreadId /*thread*/, abi::Task* /*self*/) const { action_(call_); }
+  void run(llvm::ThreadId /*thread*/, llvm::Task& /*self*/) const { action_(call_); }
 
  private:
   capture::HandwrittenCall call_;
@@ -72,15 +69,13 @@ class HostLaunch {
 template <typename Action>
 void submit_to_libomp(const LaunchRequest& request, bool watching, Action action) {
   Clauses clauses{request.operands};
-  const Creation creation = clauses.creation();
-  const auto& [site, thread, dependences] = creation;
-  abi::Task* const task =
-      make_task<HostLaunch<Action>>(site, thread, abi::TaskFlags::tied, request, action);
+  const llvm::Creation creation = clauses.creation();
+  llvm::Task& task = make_task<HostLaunch<Action>>(creation.site, creation.thread,
+                                                   llvm::TaskFlags::tied, request, action);
   if (watching) {
-    submit_host_task(creation, *task);
+    submit_host_task(creation, task);
   } else {
-    llvm.task_with_deps(site, thread, task, static_cast<std::int32_t>(dependences.size()),
-                        dependences.data(), 0, nullptr);
+    llvm::submit(creation, task);
   }
 }
 
@@ -92,7 +87,7 @@ void submit_launch(HostThread& self, Interop& interop, const LaunchRequest& requ
     submit_as_target_task(self, interop.number(), request, clauses);
     return;
   }
-  const auto link = abi::Dependence::inout(interop.stream()->address());
+  const auto link = llvm::Dependence::inout(interop.stream()->address());
   const auto meet_stream = [&] {
     Clauses linked{{}};
     linked.add(link);

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "driver/table.hpp"
-#include "support/settings.hpp"
+#include "process/settings.hpp"
 
 namespace funnel::process {
 

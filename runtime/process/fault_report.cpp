@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "abi/place.hpp"
+#include "llvm/place.hpp"
 #include "process/runtime.hpp"
 
 namespace funnel {
@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kMostSuspects = 8;
 
 std::string describe_region(std::string_view kernel, const char* site) {
-  const auto place = abi::Place::of(site, kernel);
+  const auto place = llvm::Place::of(site, kernel);
   if (place.line == 0) return fmt::format("the kernel '{}'", kernel);
   return fmt::format("the target region at {}{}", place.text(),
                      place.file.empty() ? " (compile with -g for the file)" : "");

@@ -14,6 +14,7 @@
 #include "observe/trace.hpp"
 #include "process/output_file.hpp"
 #include "process/process.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
 
 namespace funnel::process {
@@ -31,8 +32,8 @@ std::string for_this_process(const std::string& name) {
                                   std::pair{"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
   if (name.empty() || name == "-" || name.starts_with("/dev/")) return name;
   for (const auto& [size_variable, rank_variable] : kLaunchers) {
-    const char* const size = std::getenv(size_variable);
-    const char* const rank = std::getenv(rank_variable);
+    const char* const size = environment_variable(size_variable);
+    const char* const rank = environment_variable(rank_variable);
     if (size == nullptr || rank == nullptr || std::string_view{size} == "1") continue;
     std::filesystem::path path{name};
     return path.replace_extension(rank + path.extension().string());

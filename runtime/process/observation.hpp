@@ -1,7 +1,7 @@
 // The report, the trace, the timeline and the task graph, from start to exit.
 #pragma once
 
-#include "support/settings.hpp"
+#include "process/settings.hpp"
 
 namespace funnel::process {
 

@@ -5,10 +5,10 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <system_error>
 
 #include "support/error.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 
 std::string cannot_write(const OutputFile& file, int error) {
   return fmt::format("{}={} cannot be written: {}; name a file in a folder that you can write to",
-                     file.setting, file.path, std::strerror(error));
+                     file.setting, file.path, std::generic_category().message(error));
 }
 
 /// Opening one of these again would overwrite what the program has printed.

@@ -12,6 +12,7 @@
 #include "process/output_file.hpp"
 #include "process/runtime.hpp"
 #include "process/statistics.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/service_thread.hpp"
 
@@ -36,12 +37,12 @@ void publish() {
 }
 
 void set_up() {
-  given_settings = new Settings{read_settings(std::getenv)};
+  given_settings = new Settings{read_settings(environment_variable)};
   OutputFile{"FUNNEL_STATS", settings().statistics_file}.check();
   check_observation(settings().observation);
   chosen_mode = settings().mode;
   std::ignore = service_processors();
-  if (const auto obstacle = abi::bind_llvm()) stand_aside(*obstacle);
+  if (const auto obstacle = llvm::bind()) stand_aside(*obstacle);
   publish();
   state.initialised = true;
 }
@@ -50,7 +51,8 @@ void after_fork_in_child() {
   forked = true;
   started = nullptr;
   observe::the_journal = nullptr;
-  order::HostThreads::disown();
+  // The child has none of the threads that its parent's work relies on.
+  this_thread.host_thread = nullptr;
   publish();
 }
 

@@ -6,8 +6,8 @@
 #include <atomic>
 #include <string_view>
 
-#include "abi/llvm.hpp"
-#include "support/settings.hpp"
+#include "llvm/stock.hpp"
+#include "process/settings.hpp"
 
 namespace funnel {
 
@@ -30,10 +30,10 @@ extern constinit State state;
 void initialise() noexcept;
 
 /// LLVM's own functions. Every hook gets them here before it looks at anything else.
-[[nodiscard]] inline const abi::Llvm& next() {
+[[nodiscard]] inline const llvm::Functions& stock() {
   if (!state.initialised.load(std::memory_order_acquire)) [[unlikely]]
     initialise();
-  return abi::llvm;
+  return llvm::stock;
 }
 
 [[nodiscard]] inline bool watching() { return state.watching.load(std::memory_order_relaxed); }

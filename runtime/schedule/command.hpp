@@ -20,7 +20,7 @@ struct KernelLaunch {
   driver::Launch launch;
   const Kernel* kernel = nullptr;
   Estimate* estimate = nullptr;
-  /// The pragma's place, as in `abi::Ident`.
+  /// The pragma's place, as in `llvm::Site`.
   const char* site = nullptr;
 };
 
@@ -35,13 +35,13 @@ struct Meeting {
 
 using Command = std::variant<KernelLaunch, TransferCommand, Meeting>;
 
-class Roster;
+class TurnOrder;
 
-/// What says how soon a command should go, once it may.
+/// How urgent a command is, compared with others whose predecessors have finished too.
 struct Precedence {
   driver::Priority priority{};
-  /// The order that it has a turn in, if any. The turn's scope keeps that alive.
-  Roster* roster = nullptr;
+  /// The funnel::SubmissionOrder that it has a turn in, if any. The funnel::Turn keeps that alive.
+  TurnOrder* turn_order = nullptr;
   std::size_t turn = 0;
 };
 

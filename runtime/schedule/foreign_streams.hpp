@@ -31,7 +31,12 @@ class ForeignStream {
     std::uint32_t number;
   };
 
-  /// Later work on the stream waits until this bar, and all before it, have been lifted.
+  /// A bar makes a stream wait for the host, without holding a host thread. It is a device-side
+  /// wait for a counter in pinned memory, which `lift` raises. Later work on the stream starts when
+  /// this bar, and all before it, have been lifted.
+  ///
+  /// While a bar stands, every call that waits for the whole device waits for it too: freeing
+  /// memory and loading a kernel do. So whoever is to lift it must make no such call first.
   [[nodiscard]] Bar bar();
   void lift(const Bar& bar);
   /// Whether the stream waits for the host. No lane may then wait for the stream.

@@ -16,9 +16,9 @@ namespace funnel::schedule {
 
 /// Bounded; the topology that was used longest ago goes first.
 ///
-/// A topology has a few copies of its graph. Some let independent batches overlap. Others are kept
-/// for arguments that recur and would take many patches: each patch takes a lock in the driver, so
-/// with several threads patching is what limits the rate.
+/// A topology has a few instances of its graph. Some let independent batches overlap. Others are
+/// kept for arguments that recur and would take many patches: each patch takes a lock in the
+/// driver, so with several threads patching is what limits the rate.
 class GraphCache {
  public:
   static constexpr std::size_t kMostNodes = 16384;
@@ -36,7 +36,7 @@ class GraphCache {
   /// A graph that holds the batch's launches, valid until the next call. Null if all that the
   /// topology may have are busy, and waiting for one would keep the device from being filled.
   /// `arguments` is their hash if they recur.
-  [[nodiscard]] Replay* prepare(const Topology& topology, Batch batch, const Timeline& timeline,
+  [[nodiscard]] Replay* prepare(const Topology& topology, Batch batch, const TrackedStream& stream,
                                 std::optional<std::uint64_t> arguments = std::nullopt);
 
   [[nodiscard]] bool has_graph(const Topology& topology) const;
@@ -48,25 +48,25 @@ class GraphCache {
   void clear();
 
  private:
-  struct Copy {
+  struct Instance {
     Replay replay;
     /// The arguments that it is kept for.
     std::optional<std::uint64_t> arguments;
     /// The arguments that it last ran with, if they recur.
     std::optional<std::uint64_t> holds;
-    /// The entry's `uses` when this copy last served.
+    /// The entry's `uses` when this instance last served.
     std::uint64_t last_use = 0;
   };
 
   struct Entry {
     Topology topology;
-    std::vector<Copy> copies;
+    std::vector<Instance> instances;
     std::uint64_t last_use = 0;
     std::uint64_t uses = 0;
   };
   using Entries = boost::unordered_flat_map<std::uint64_t, Entry>;
 
-  [[nodiscard]] Replay* use(Entry& entry, Copy& copy, Batch batch);
+  [[nodiscard]] Replay* use(Entry& entry, Instance& instance, Batch batch);
   [[nodiscard]] Replay* build(const Topology& topology, Batch batch,
                               std::optional<std::uint64_t> arguments);
   void make_room(std::size_t nodes);

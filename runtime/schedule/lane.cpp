@@ -4,23 +4,11 @@
 #include <mutex>
 
 #include "schedule/observed.hpp"
-#include "schedule/roster.hpp"
+#include "schedule/turn_order.hpp"
 #include "support/backoff.hpp"
 
 namespace funnel::schedule {
 namespace {
-
-using std::chrono::microseconds;
-
-/// A thread that pauses this long between commands gains nothing from gathering them.
-constexpr microseconds kSlowPace{5};
-/// After a pause this long the device may have run dry.
-constexpr microseconds kLongPause{40};
-/// Unless long pauses come this close together, one that is not far longer is taken for noise.
-constexpr Serial kRecurringPause = 1024;
-constexpr microseconds kVeryLongPause{500};
-/// A first command may be kept back for this long, to go with those that follow it.
-constexpr microseconds kQuickBurst{30};
 
 /// A staged copy back lands only after its stream has moved on, so the device must not reach that
 /// host memory by itself until then.
@@ -41,8 +29,8 @@ Lane::Lane(Device& device, Pump& pump)
 
 Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
                     const Precedence& precedence) {
-  const auto arrival = Ticks::now();
-  const auto pause = arrival - active_at_.load(std::memory_order_relaxed);
+  check_owner();
+  const auto [arrival, pause] = pacer_.arrive();
   const bool full = next() - progress_.retired.load(std::memory_order_acquire) == Ring::kCapacity;
   if (full) make_room();
   const bool contended = !lock_.try_lock();
@@ -57,15 +45,15 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
     note_queued(node);
   if (progress_.promised.load(std::memory_order_relaxed) < next()) promise(0);
   link(node, predecessors);
-  pace(pause);
+  pacer_.pace(window_, pause, node.serial);
   if (ring_.begin() == node.serial && window_.is_fresh()) burst_began_at_ = arrival;
   // The copier starts only when the predecessors have finished, so they must be on their way.
   if (node.is_bulk()) window_.cut();
-  if (precedence.roster != nullptr) [[unlikely]] {
+  if (precedence.turn_order != nullptr) [[unlikely]] {
     ++node.obstacles;
     ++unadmitted_;
-    precedence.roster->add(precedence.turn, {this, node.serial});
-    pump_->serve(*precedence.roster);
+    precedence.turn_order->add(precedence.turn, {this, node.serial});
+    pump_->serve(*precedence.turn_order);
   }
   if (node.obstacles == 0) release(node);
 
@@ -73,9 +61,9 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
   if (full || contended || may_allocate || node.obstacles != 0 || window_.gathered() <= 1 ||
       window_.has_batch()) {
     dispatch();
-    discount_pause();
+    pacer_.note_activity();
   } else {
-    active_at_.store(arrival, std::memory_order_relaxed);
+    pacer_.note_activity(arrival);
   }
   return {this, node.serial};
 }
@@ -101,10 +89,11 @@ void Lane::fill(Node& node, Command&& command) {
 }
 
 bool Lane::wait_for_submission(Serial serial) {
+  check_owner();
   bool was_held = false;
   wait_until([&] {
     // In master-only mode the pump needs the lock for this.
-    if (backlog() && !was_held) return false;
+    if (waiting_priority() && !was_held) return false;
     const std::lock_guard guard{lock_};
     const Node* const node = ring_.unfinished(serial);
     if (node == nullptr || node->state == Node::State::submitted) return true;
@@ -113,7 +102,7 @@ bool Lane::wait_for_submission(Serial serial) {
     advance();
     return false;
   });
-  discount_pause();
+  pacer_.note_activity();
   return was_held;
 }
 
@@ -128,11 +117,11 @@ bool Lane::follows_meeting(Serial serial) {
 void Lane::make_room() {
   {
     const std::lock_guard guard{lock_};
-    counters_.add_detour(Counter::full_lane_waits);
+    counters_.add_slowdown(Counter::full_lane_waits);
   }
   wait_until([this] {
     const std::lock_guard guard{lock_};
-    discount_pause();
+    pacer_.note_activity();
     if (!watches_.empty()) window_.cut();
     advance();
     return ring_.end() - ring_.begin() < Ring::kCapacity;
@@ -142,6 +131,7 @@ void Lane::make_room() {
 // The device orders a node after the predecessors in its own lane. Anything else holds the node on
 // the host: the copier works off the streams, and another lane's streams are not ours to touch.
 void Lane::link(Node& node, std::span<const Point> predecessors) {
+  check_lock();
   const auto watch = [&](Point awaited) {
     watches_.push_back({awaited, node.serial});
     ++node.obstacles;
@@ -172,19 +162,8 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
   }
 }
 
-// A restart moves every later cut, so an interrupt or a page fault must not cause one.
-void Lane::pace(Ticks::duration pause) {
-  // The pause after a wait is the wait's own.
-  if (!window_.is_fresh()) paused_ += pause;
-  const bool slow = pause > kSlowPace && !window_.is_fresh();
-  if (paused_ > kQuickBurst) window_.expect_no_wait();
-  if (std::exchange(was_slow_, slow) && slow && !window_.expects_wait()) window_.restart();
-  if (!slow || pause <= kLongPause) return;
-  if (pause > kVeryLongPause || next() < pauses_recur_until_) window_.restart();
-  pauses_recur_until_ = next() + kRecurringPause;
-}
-
 void Lane::release(Node& first) {
+  check_lock();
   if (first.followers.empty() && !first.is_bulk()) [[likely]] {
     window_.add(first);
     return;
@@ -213,10 +192,11 @@ void Lane::release(Node& first) {
 
 // Ends every change to the lane: submits the batches, or leaves them and all else to the pump.
 void Lane::dispatch() {
+  check_lock();
   if (!pump_->submits()) {
     while (window_.has_batch()) submit_batch();
   }
-  backlog_.store(window_.backlog(), std::memory_order_relaxed);
+  waiting_priority_.store(window_.waiting_priority(), std::memory_order_relaxed);
   const bool waits =
       !watches_.empty() || !transfers_.empty() || !copying_.empty() || demanded_ > ring_.begin();
   waits_on_host_.store(waits, std::memory_order_relaxed);
@@ -227,6 +207,7 @@ void Lane::dispatch() {
 }
 
 void Lane::submit_batch() {
+  check_lock();
   const driver::Context::Current current{device_->context};
   const Batch batch = window_.take();
   // After a failure, other threads go on until it has been reported. Nothing may follow the batch.
@@ -245,7 +226,7 @@ void Lane::borrow_graphs(const Topology& topology) {
   pump_->for_each_lane([&](Lane& other) {
     if (found || &other == this || other.device_ != device_ ||
         other.progress_.retired != other.progress_.promised ||
-        other.active_at_.load(std::memory_order_relaxed) > burst_began_at_) {
+        other.pacer_.active_at() > burst_began_at_) {
       return;
     }
     const std::unique_lock guard{other.lock_, std::try_to_lock};
@@ -260,7 +241,7 @@ void Lane::submit_next() {
     submit_batch();
     dispatch();
     // The lane's thread may have been waiting for the lock, not computing.
-    discount_pause();
+    pacer_.note_activity();
   }
 }
 
@@ -278,7 +259,7 @@ void Lane::admit(std::span<const Serial> serials) {
 void Lane::flush() {
   const std::lock_guard guard{lock_};
   window_.cut();
-  window_.restart_at_wait(std::exchange(paused_, {}) + quiet_for() <= kQuickBurst);
+  pacer_.end_burst(window_);
   dispatch();
 }
 
@@ -293,6 +274,7 @@ void Lane::flush_if_quiet(Ticks::duration quiet) {
 // A node counts as finished only when the copies back of all its ancestors have landed. Polling
 // until a whole round brings no news makes sure that every such copy has been seen to arrive.
 void Lane::settle() {
+  check_lock();
   if (ring_.empty()) return;
   const driver::Context::Current current{device_->context};
   while (streams_.poll() && !transfers_.empty()) {

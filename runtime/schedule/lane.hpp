@@ -9,19 +9,23 @@
 
 #include "schedule/command.hpp"
 #include "schedule/device.hpp"
+#include "schedule/pacer.hpp"
 #include "schedule/ring.hpp"
 #include "schedule/streams.hpp"
 #include "schedule/submitter.hpp"
 #include "schedule/window.hpp"
 #include "support/counters.hpp"
+#include "support/locks.hpp"
 #include "support/progress.hpp"
-#include "support/spin_lock.hpp"
 #include "support/ticks.hpp"
 
 namespace funnel::schedule {
 
 /// A command only ever waits for commands that were promised before it, and never for a host task.
 /// So every wait for a lane ends, whatever the waiting thread holds up meanwhile.
+///
+/// Only the lane's own thread adds commands. Any thread may move them along: the owner, the pump,
+/// or one that waits for them. The lane's lock keeps those apart.
 class Lane {
  public:
   Lane(Device& device, Pump& pump);
@@ -34,24 +38,28 @@ class Lane {
 
   /// The serial that the next command gets.
   [[nodiscard]] Serial next() const { return ring_.end(); }
-  /// Announces this many commands, in place of any earlier promise.
-  void promise(Serial count) { progress_.promised = next() + count; }
+  /// Announces this many commands, in place of any earlier promise. Use capture::Reservation.
+  void promise(Serial count) {
+    check_owner();
+    progress_.promised = next() + count;
+  }
+  [[nodiscard]] bool has_open_promise() const {
+    return progress_.promised.load(std::memory_order_relaxed) > next();
+  }
   /// Waits only while the lane is full.
   Point enqueue(Command&& command, std::span<const Point> predecessors,
                 const Precedence& precedence = {});
   /// Waits until the command is on its stream. Returns whether it was held for something first.
   bool wait_for_submission(Serial serial);
-  /// Whether work on a stream of the program's may still come before the command.
-  [[nodiscard]] bool follows_meeting(Serial serial);
-  /// The time since the last command was Funnel's own, and says nothing about the program's pace.
-  void discount_pause() { active_at_.store(Ticks::now(), std::memory_order_relaxed); }
+  /// The thread is ending. The next one that adds a command becomes the lane's own.
+  void disown() { owner_ = nullptr; }
 
   // For any thread.
 
+  /// Whether work on a stream of the program's may still come before the command.
+  [[nodiscard]] bool follows_meeting(Serial serial);
   /// How long ago the last command came.
-  [[nodiscard]] Ticks::duration quiet_for() const {
-    return Ticks::now() - active_at_.load(std::memory_order_relaxed);
-  }
+  [[nodiscard]] Ticks::duration quiet_for() const { return pacer_.quiet_for(); }
   /// Sends what has gathered on its way.
   void flush();
   /// The same if no command has come for this long, and unless the lane is in use.
@@ -72,8 +80,8 @@ class Lane {
   /// Does the work that waits for the device or for the copier.
   void tend();
   /// The highest priority among the batches that wait to be submitted, if any do.
-  [[nodiscard]] std::optional<driver::Priority> backlog() const {
-    return backlog_.load(std::memory_order_relaxed);
+  [[nodiscard]] std::optional<driver::Priority> waiting_priority() const {
+    return waiting_priority_.load(std::memory_order_relaxed);
   }
   /// Submits one of them, unless the lane is in use.
   void submit_next();
@@ -87,10 +95,15 @@ class Lane {
     Serial node;
   };
 
+  void check_owner() {
+    if (kChecksRules && owner_ == nullptr) owner_ = &this_thread;
+    FUNNEL_CHECK(owner_ == &this_thread, "only a lane's own thread adds commands to it");
+  }
+  void check_lock() const { FUNNEL_CHECK(lock_.is_mine(), "a lane changes only under its lock"); }
+
   void make_room();
   void fill(Node& node, Command&& command);
   void link(Node& node, std::span<const Point> predecessors);
-  void pace(Ticks::duration pause);
   void release(Node& first);
   void dispatch();
   void submit_batch();
@@ -100,16 +113,19 @@ class Lane {
   [[nodiscard]] bool has_finished(Point point);
 
   Progress progress_;
-  std::atomic<Ticks::time_point> active_at_{};
+  Pacer pacer_;
   std::atomic<bool> needs_attention_ = false;
   std::atomic<bool> waits_on_host_ = false;
   std::atomic<bool> has_met_ = false;
-  std::atomic<std::optional<driver::Priority>> backlog_{};
+  std::atomic<std::optional<driver::Priority>> waiting_priority_{};
 
   Device* device_;
   Pump* pump_;
 
-  SpinLock lock_;
+  /// It is kept only in builds that check rules.
+  const ThreadState* owner_ = nullptr;
+
+  SpinLock lock_{LockLevel::lane};
   Counters counters_;
   Ring ring_;
   Window window_;
@@ -124,10 +140,6 @@ class Lane {
   Serial demanded_ = 0;
   bool failed_ = false;
   Ticks::time_point burst_began_at_;
-  /// How long the thread has paused between the commands since it last waited.
-  Ticks::duration paused_{};
-  bool was_slow_ = false;
-  Serial pauses_recur_until_ = 0;
 };
 
 /// Whether the point is known to have finished, without a look at the device.

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "schedule/lane.hpp"
-#include "schedule/roster.hpp"
+#include "schedule/turn_order.hpp"
 #include "support/backoff.hpp"
 #include "support/service_thread.hpp"
 
@@ -122,32 +122,34 @@ bool Pump::tend_lanes() const {
 }
 
 bool Pump::submit_in_turns() {
-  const bool served = has_rosters_ && serve_rosters();
+  const bool served = has_turn_orders_ && serve_turn_orders();
   std::optional<driver::Priority> most_urgent;
-  for_each_lane([&](const Lane& lane) { most_urgent = std::max(most_urgent, lane.backlog()); });
+  for_each_lane(
+      [&](const Lane& lane) { most_urgent = std::max(most_urgent, lane.waiting_priority()); });
   if (!most_urgent) return served;
   for_each_lane([&](Lane& lane) {
-    if (lane.backlog() >= most_urgent) lane.submit_next();
+    if (lane.waiting_priority() >= most_urgent) lane.submit_next();
   });
   return true;
 }
 
-void Pump::serve(Roster& roster) {
-  const std::lock_guard guard{rosters_lock_};
-  auto shared = roster.shared_from_this();
-  if (std::ranges::find(rosters_, shared) == rosters_.end()) rosters_.push_back(std::move(shared));
-  has_rosters_ = true;
+void Pump::serve(TurnOrder& turn_order) {
+  const std::lock_guard guard{turn_orders_lock_};
+  auto shared = turn_order.shared_from_this();
+  if (std::ranges::find(turn_orders_, shared) == turn_orders_.end())
+    turn_orders_.push_back(std::move(shared));
+  has_turn_orders_ = true;
 }
 
-bool Pump::serve_rosters() {
-  std::unique_lock guard{rosters_lock_};
-  const auto rosters = std::exchange(rosters_, {});
-  has_rosters_ = false;
+bool Pump::serve_turn_orders() {
+  std::unique_lock guard{turn_orders_lock_};
+  const auto turn_orders = std::exchange(turn_orders_, {});
+  has_turn_orders_ = false;
   guard.unlock();
-  for (const auto& roster : rosters) {
-    if (roster->admit()) serve(*roster);
+  for (const auto& turn_order : turn_orders) {
+    if (turn_order->admit()) serve(*turn_order);
   }
-  return !rosters.empty();
+  return !turn_orders.empty();
 }
 
 // A lane raises its flag and then reads `asleep_`; this does the same the other way round.

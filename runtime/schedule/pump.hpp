@@ -9,13 +9,13 @@
 #include <thread>
 #include <vector>
 
+#include "support/locks.hpp"
 #include "support/progress.hpp"
-#include "support/spin_lock.hpp"
 
 namespace funnel::schedule {
 
 class Lane;
-class Roster;
+class TurnOrder;
 struct Device;
 
 /// Owns the lanes. It sends off the windows of threads that have gone quiet, lands copies, and
@@ -41,8 +41,8 @@ class Pump {
   /// Call after a lane has begun to need attention.
   void wake();
 
-  /// Call after the roster has been given a command.
-  void serve(Roster& roster);
+  /// Call after the turn_order has been given a command.
+  void serve(TurnOrder& turn_order);
 
   /// Everything that any lane has promised so far.
   [[nodiscard]] Fence fence() const;
@@ -57,7 +57,7 @@ class Pump {
   void run();
   [[nodiscard]] bool tend_lanes() const;
   [[nodiscard]] bool submit_in_turns();
-  [[nodiscard]] bool serve_rosters();
+  [[nodiscard]] bool serve_turn_orders();
   void sleep_until_needed();
 
   /// Lanes are only ever added, so the list is read without a lock.
@@ -69,9 +69,9 @@ class Pump {
   std::condition_variable woken_;
   std::thread thread_;
 
-  SpinLock rosters_lock_;
-  std::atomic<bool> has_rosters_ = false;
-  std::vector<std::shared_ptr<Roster>> rosters_;
+  SpinLock turn_orders_lock_;
+  std::atomic<bool> has_turn_orders_ = false;
+  std::vector<std::shared_ptr<TurnOrder>> turn_orders_;
 };
 
 }  // namespace funnel::schedule

@@ -47,10 +47,10 @@ std::size_t Replay::differences(Batch batch) const {
   return count;
 }
 
-bool Replay::is_free_for(const Timeline& timeline) {
-  if (!last_ || last_->timeline == &timeline || last_->reached()) return true;
+bool Replay::is_free_for(const TrackedStream& stream) {
+  if (!last_ || last_->stream == &stream || last_->reached()) return true;
   // A stream with unfinished work is still this lane's.
-  last_->timeline->poll();
+  last_->stream->poll();
   return last_->reached();
 }
 

@@ -24,9 +24,9 @@ class Replay {
   void launch(CUstream stream) const { context_->launch(executable_.get(), stream); }
   void launched_at(Position position) { last_ = position; }
 
-  /// An executable graph never overlaps itself. This says whether a launch on `timeline` would
+  /// An executable graph never overlaps itself. This says whether a launch on `stream` would
   /// have to wait for nothing that it would not wait for anyway.
-  [[nodiscard]] bool is_free_for(const Timeline& timeline);
+  [[nodiscard]] bool is_free_for(const TrackedStream& stream);
 
  private:
   const driver::Context* context_;

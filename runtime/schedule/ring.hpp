@@ -10,7 +10,7 @@
 
 #include "driver/activity.hpp"
 #include "schedule/command.hpp"
-#include "schedule/timeline.hpp"
+#include "schedule/tracked_stream.hpp"
 
 namespace funnel::schedule {
 
@@ -38,7 +38,7 @@ struct Node {
   std::uint32_t obstacles = 0;
   Serial serial = 0;
   /// Its place in the order in which nodes became ready.
-  std::uint64_t rank = 0;
+  std::uint64_t ready_order = 0;
   Position position;
   /// This many commands, from this one on, finish together. Whoever waits then reads few nodes, and
   /// leaves the rest in their own thread's cache.
@@ -57,7 +57,7 @@ struct Node {
   CUstream foreign = nullptr;
   KernelLaunch kernel;
   /// Set only while the process is observed.
-  driver::Tag tag;
+  Tag tag;
 
   [[nodiscard]] bool is_bulk() const { return kind == Kind::bulk_copy; }
   [[nodiscard]] bool joins_graphs() const { return kind <= Kind::small_copy; }

@@ -21,7 +21,7 @@ constexpr std::uint64_t kConcurrentBlocks = 256;
 }  // namespace
 
 bool Entries::add(Position position) {
-  const auto same = std::ranges::find(positions_, position.timeline, &Position::timeline);
+  const auto same = std::ranges::find(positions_, position.stream, &Position::stream);
   if (same == positions_.end()) {
     positions_.push_back(position);
     return true;
@@ -63,7 +63,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
 
   std::uint64_t hash = 0;
   driver::Duration latest_start{};
-  const std::uint64_t first_rank = batch.front()->rank;
+  const std::uint64_t first_ready = batch.front()->ready_order;
   for (const Node* node : batch) {
     const KernelLaunch& kernel = node->kernel;
     const std::size_t index = ends_.size();
@@ -74,7 +74,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
       const Node* const predecessor = ring.unfinished(serial);
       if (predecessor == nullptr) continue;
       if (predecessor->state == Node::State::ready) {
-        const std::uint64_t source = predecessor->rank - first_rank;
+        const std::uint64_t source = predecessor->ready_order - first_ready;
         topology_.edges.push_back(static_cast<std::uint16_t>(source));
         hash = mix(hash, source);
         follows_previous |= source + 1 == index;

@@ -12,33 +12,33 @@ constexpr driver::Duration kSlack{100};
 
 }  // namespace
 
-bool Stopwatch::start(const Timeline& timeline) {
+bool Stopwatch::start(const TrackedStream& stream) {
   if (running_.size() >= kMostLaps) return false;
   if (spare_.empty()) {
     spare_.push_back({context_->create_timed_event(), context_->create_timed_event()});
   }
   started_ = Ticks::now();
-  context_->record(spare_.back().start.get(), timeline.stream());
+  context_->record(spare_.back().start.get(), stream.handle());
   return true;
 }
 
-Stopwatch::Lap& Stopwatch::stop(Timeline& timeline) {
-  context_->record(spare_.back().stop.get(), timeline.stream());
+Stopwatch::Lap& Stopwatch::stop(TrackedStream& stream) {
+  context_->record(spare_.back().stop.get(), stream.handle());
   Lap& lap = running_.emplace_back(std::move(spare_.back()));
   spare_.pop_back();
   lap.host_time = Ticks::now() - started_;
-  lap.position = {&timeline, timeline.issued() + 1};
+  lap.position = {&stream, stream.issued() + 1};
   lap.estimates.clear();
   lap.expected.reset();
   return lap;
 }
 
-void Stopwatch::stop(Timeline& timeline, Estimate& estimate) {
-  stop(timeline).estimates.push_back(&estimate);
+void Stopwatch::stop(TrackedStream& stream, Estimate& estimate) {
+  stop(stream).estimates.push_back(&estimate);
 }
 
-void Stopwatch::stop(Timeline& timeline, Batch batch, driver::Duration expected) {
-  Lap& lap = stop(timeline);
+void Stopwatch::stop(TrackedStream& stream, Batch batch, driver::Duration expected) {
+  Lap& lap = stop(stream);
   lap.expected = expected + driver::Duration{static_cast<float>(batch.size())};
   for (const Node* node : batch) {
     Estimate* const estimate = node->kernel.estimate;
@@ -51,7 +51,7 @@ void Stopwatch::stop(Timeline& timeline, Batch batch, driver::Duration expected)
 void Stopwatch::collect() {
   for (auto lap = running_.begin(); lap != running_.end();) {
     // A stream with unfinished work is still this lane's.
-    if (!lap->position.reached()) lap->position.timeline->poll();
+    if (!lap->position.reached()) lap->position.stream->poll();
     if (!lap->position.reached()) {
       ++lap;
       continue;

@@ -7,7 +7,7 @@
 #include "driver/context.hpp"
 #include "schedule/kernel.hpp"
 #include "schedule/ring.hpp"
-#include "schedule/timeline.hpp"
+#include "schedule/tracked_stream.hpp"
 #include "support/ticks.hpp"
 
 namespace funnel::schedule {
@@ -16,14 +16,14 @@ class Stopwatch {
  public:
   explicit Stopwatch(const driver::Context& context) : context_{&context} {}
 
-  /// Starts timing what is submitted to `timeline` next, unless too many results are outstanding.
-  [[nodiscard]] bool start(const Timeline& timeline);
+  /// Starts timing what is submitted to `stream` next, unless too many results are outstanding.
+  [[nodiscard]] bool start(const TrackedStream& stream);
 
   /// The time is a sample of one kernel.
-  void stop(Timeline& timeline, Estimate& estimate);
+  void stop(TrackedStream& stream, Estimate& estimate);
 
   /// The time is that of a graph. If it is far above `expected`, its kernels are timed afresh.
-  void stop(Timeline& timeline, Batch batch, driver::Duration expected);
+  void stop(TrackedStream& stream, Batch batch, driver::Duration expected);
 
   /// Applies the results that are in.
   void collect();
@@ -39,7 +39,7 @@ class Stopwatch {
     std::optional<driver::Duration> expected{};
   };
 
-  Lap& stop(Timeline& timeline);
+  Lap& stop(TrackedStream& stream);
   void apply(const Lap& lap) const;
 
   const driver::Context* context_;

@@ -6,72 +6,73 @@
 
 namespace funnel::schedule {
 
-Timeline* StreamPool::borrow(driver::Priority priority, bool insists) {
+TrackedStream* StreamPool::borrow(driver::Priority priority, bool insists) {
   const std::lock_guard guard{mutex_};
   Level& level = levels_.at(static_cast<std::size_t>(priority));
   if (!level.idle.empty()) {
-    Timeline* const timeline = level.idle.back();
+    TrackedStream* const stream = level.idle.back();
     level.idle.pop_back();
-    return timeline;
+    return stream;
   }
   if (level.created >= kShared && !insists) return nullptr;
   ++level.created;
   return &all_.emplace_back(*context_, all_.size(), priority);
 }
 
-void StreamPool::give_back(std::span<Timeline* const> timelines) {
+void StreamPool::give_back(std::span<TrackedStream* const> streams) {
   const std::lock_guard guard{mutex_};
-  for (Timeline* timeline : std::views::reverse(timelines)) {
-    levels_.at(static_cast<std::size_t>(timeline->priority())).idle.push_back(timeline);
+  for (TrackedStream* stream : std::views::reverse(streams)) {
+    levels_.at(static_cast<std::size_t>(stream->priority())).idle.push_back(stream);
   }
 }
 
-Timeline& StreamSet::choose(std::span<const Position> predecessors, driver::Priority priority) {
-  for (const auto [timeline, ordinal] : predecessors) {
-    if (ordinal == timeline->issued() && timeline->priority() == priority) return *timeline;
+TrackedStream& StreamSet::choose(std::span<const Position> predecessors,
+                                 driver::Priority priority) {
+  for (const auto [stream, ordinal] : predecessors) {
+    if (ordinal == stream->issued() && stream->priority() == priority) return *stream;
   }
   std::size_t busy = 0;
-  for (Timeline* timeline : timelines_) {
-    if (timeline->priority() != priority) continue;
-    if (timeline->idle()) return *timeline;
+  for (TrackedStream* stream : streams_) {
+    if (stream->priority() != priority) continue;
+    if (stream->idle()) return *stream;
     ++busy;
   }
-  if (Timeline* const idle = probe(priority, 2)) return *idle;
-  if (Timeline* const fresh = pool_->borrow(priority, busy < kGuaranteed)) {
-    return *timelines_.emplace_back(fresh);
+  if (TrackedStream* const idle = probe(priority, 2)) return *idle;
+  if (TrackedStream* const fresh = pool_->borrow(priority, busy < kGuaranteed)) {
+    return *streams_.emplace_back(fresh);
   }
-  if (Timeline* const idle = probe(priority, 8)) return *idle;
+  if (TrackedStream* const idle = probe(priority, 8)) return *idle;
   // Everything is busy. Taking turns spreads the extra waiting evenly.
-  cursor_ = (cursor_ + 1) % timelines_.size();
-  return **std::ranges::min_element(timelines_, {}, [&](const Timeline* timeline) {
-    return std::tuple{timeline->priority() != priority, timeline->issued() - timeline->reached(),
-                      timeline != timelines_[cursor_]};
+  cursor_ = (cursor_ + 1) % streams_.size();
+  return **std::ranges::min_element(streams_, {}, [&](const TrackedStream* stream) {
+    return std::tuple{stream->priority() != priority, stream->issued() - stream->reached(),
+                      stream != streams_[cursor_]};
   });
 }
 
-Timeline* StreamSet::probe(driver::Priority priority, std::size_t count) {
-  for (std::size_t i = 0; i < std::min(count, timelines_.size()); ++i) {
-    cursor_ = (cursor_ + 1) % timelines_.size();
-    Timeline* const timeline = timelines_[cursor_];
-    if (timeline->priority() == priority && timeline->poll() && timeline->idle()) return timeline;
+TrackedStream* StreamSet::probe(driver::Priority priority, std::size_t count) {
+  for (std::size_t i = 0; i < std::min(count, streams_.size()); ++i) {
+    cursor_ = (cursor_ + 1) % streams_.size();
+    TrackedStream* const stream = streams_[cursor_];
+    if (stream->priority() == priority && stream->poll() && stream->idle()) return stream;
   }
   return nullptr;
 }
 
 bool StreamSet::poll() {
   bool moved = false;
-  for (Timeline* timeline : timelines_) moved |= timeline->poll();
+  for (TrackedStream* stream : streams_) moved |= stream->poll();
   return moved;
 }
 
 void StreamSet::settle() {
-  for (Timeline* timeline : timelines_) timeline->settle();
+  for (TrackedStream* stream : streams_) stream->settle();
 }
 
 void StreamSet::shrink() {
-  if (timelines_.size() <= 1) return;
-  pool_->give_back(std::span{timelines_}.subspan(1));
-  timelines_.resize(1);
+  if (streams_.size() <= 1) return;
+  pool_->give_back(std::span{streams_}.subspan(1));
+  streams_.resize(1);
 }
 
 }  // namespace funnel::schedule

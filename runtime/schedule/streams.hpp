@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "driver/context.hpp"
-#include "schedule/timeline.hpp"
-#include "schedule/uplink.hpp"
+#include "schedule/tracked_stream.hpp"
+#include "schedule/upload_stream.hpp"
 
 namespace funnel::schedule {
 
@@ -20,22 +20,23 @@ class StreamPool {
   /// As many as kernels can run at once.
   static constexpr std::size_t kShared = 128;
 
-  explicit StreamPool(const driver::Context& context) : context_{&context}, uplink_{context} {}
+  explicit StreamPool(const driver::Context& context)
+      : context_{&context}, upload_stream_{context} {}
 
-  [[nodiscard]] Uplink& uplink() { return uplink_; }
+  [[nodiscard]] UploadStream& upload_stream() { return upload_stream_; }
 
   /// Null if the priority's streams are used up, unless the lane `insists`.
-  [[nodiscard]] Timeline* borrow(driver::Priority priority, bool insists);
-  void give_back(std::span<Timeline* const> timelines);
+  [[nodiscard]] TrackedStream* borrow(driver::Priority priority, bool insists);
+  void give_back(std::span<TrackedStream* const> streams);
 
  private:
   const driver::Context* context_;
-  Uplink uplink_;
+  UploadStream upload_stream_;
   std::mutex mutex_;
-  std::deque<Timeline> all_;
+  std::deque<TrackedStream> all_;
   struct Level {
     std::size_t created = 0;
-    std::vector<Timeline*> idle;
+    std::vector<TrackedStream*> idle;
   };
   std::array<Level, static_cast<std::size_t>(driver::kHighestPriority) + 1> levels_;
 };
@@ -47,9 +48,10 @@ class StreamSet {
 
   /// A stream of this priority where work with these predecessors waits for nothing else, if there
   /// is one: that of a predecessor which nothing follows yet, or else an idle one.
-  [[nodiscard]] Timeline& choose(std::span<const Position> predecessors, driver::Priority priority);
+  [[nodiscard]] TrackedStream& choose(std::span<const Position> predecessors,
+                                      driver::Priority priority);
 
-  [[nodiscard]] Uplink& uplink() const { return pool_->uplink(); }
+  [[nodiscard]] UploadStream& upload_stream() const { return pool_->upload_stream(); }
 
   /// Returns whether any stream has moved on.
   bool poll();
@@ -62,10 +64,10 @@ class StreamSet {
   /// So that a lane can overlap its work even while others have used up the pool.
   static constexpr std::size_t kGuaranteed = 4;
 
-  [[nodiscard]] Timeline* probe(driver::Priority priority, std::size_t count);
+  [[nodiscard]] TrackedStream* probe(driver::Priority priority, std::size_t count);
 
   StreamPool* pool_;
-  std::vector<Timeline*> timelines_;
+  std::vector<TrackedStream*> streams_;
   std::size_t cursor_ = 0;
 };
 

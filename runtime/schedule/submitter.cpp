@@ -107,25 +107,25 @@ bool Submitter::pack(Batch batch) {
 bool Submitter::launch_graph(const Topology& topology, Batch batch,
                              std::optional<std::uint64_t> arguments,
                              std::optional<driver::Duration> expected) {
-  Timeline& timeline = streams_->choose(shape_.entries().positions(), batch.front()->priority);
+  TrackedStream& stream = streams_->choose(shape_.entries().positions(), batch.front()->priority);
   Replay* replay = nullptr;
   bool timed = false;
   try {
-    replay = graphs_.prepare(topology, batch, timeline, arguments);
+    replay = graphs_.prepare(topology, batch, stream, arguments);
     if (replay == nullptr) return false;
-    wait_for(shape_.entries(), timeline);
+    wait_for(shape_.entries(), stream);
     timed = expected && *expected < kLongestTimed && ++graphs_launched_ % kGraphsPerCheck == 0 &&
-            stopwatch_.start(timeline);
+            stopwatch_.start(stream);
     const Submission submission{batch};
-    replay->launch(timeline.stream());
+    replay->launch(stream.handle());
   } catch (const DriverError&) {
     // Nothing has been launched, so the kernels can go one by one. A real fault shows there again.
     graphs_.drop(topology);
     counters_->add(Counter::graph_failures);
     return false;
   }
-  if (timed && expected) stopwatch_.stop(timeline, batch, *expected);
-  const Position position = timeline.mark();
+  if (timed && expected) stopwatch_.stop(stream, batch, *expected);
+  const Position position = stream.mark();
   replay->launched_at(position);
   place(batch, position);
   counters_->add(Counter::graph_launches);
@@ -155,48 +155,48 @@ void Submitter::meet(Node& node, std::span<Node* const> transfers) {
   // The node's own place is on a stream of the lane's, which the program gives no work.
   if (!meeting_) meeting_ = context_->create_event();
   context_->record(meeting_.get(), node.foreign);
-  Timeline& timeline = streams_->choose(entries.positions(), node.priority);
-  context_->wait(timeline.stream(), meeting_.get());
-  node.position = timeline.mark();
+  TrackedStream& stream = streams_->choose(entries.positions(), node.priority);
+  context_->wait(stream.handle(), meeting_.get());
+  node.position = stream.mark();
   node.state = Node::State::submitted;
 }
 
 void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
   const Entries entries = entries_of(node);
-  Timeline& timeline = streams_->choose(entries.positions(), node.priority);
-  wait_for(entries, timeline);
+  TrackedStream& stream = streams_->choose(entries.positions(), node.priority);
+  wait_for(entries, stream);
 
   const Submission submission{node};
   if (const memory::Transfer* const transfer = node.transfer.get()) {
     if (transfer->direction == memory::Direction::to_host) {
-      context_->download(transfer->pinned(), transfer->device, timeline.stream());
+      context_->download(transfer->pinned(), transfer->device, stream.handle());
     } else if (transfer->fills_late) {
       context_->call(
           [late = node.transfer, land = landings_before(node, *ring_, transfers)] {
             if (land) land();
             late->fill();
           },
-          timeline.stream());
-      context_->upload(transfer->device, transfer->pinned(), timeline.stream());
-    } else if (entries.positions().empty() && transfer->host.size >= Uplink::kSmallest) {
-      streams_->uplink().upload(transfer->device, transfer->pinned(), timeline.stream());
+          stream.handle());
+      context_->upload(transfer->device, transfer->pinned(), stream.handle());
+    } else if (entries.positions().empty() && transfer->host.size >= UploadStream::kSmallest) {
+      streams_->upload_stream().upload(transfer->device, transfer->pinned(), stream.handle());
     } else {
-      context_->upload(transfer->device, transfer->pinned(), timeline.stream());
+      context_->upload(transfer->device, transfer->pinned(), stream.handle());
     }
   } else {
     const KernelLaunch& kernel = node.kernel;
-    const bool timed = kernel.estimate->sample_due() && stopwatch_.start(timeline);
-    context_->launch(kernel.launch, timeline.stream());
-    if (timed) stopwatch_.stop(timeline, *kernel.estimate);
+    const bool timed = kernel.estimate->sample_due() && stopwatch_.start(stream);
+    context_->launch(kernel.launch, stream.handle());
+    if (timed) stopwatch_.stop(stream, *kernel.estimate);
     counters_->add(Counter::direct_launches);
   }
-  node.position = timeline.mark();
+  node.position = stream.mark();
   node.state = Node::State::submitted;
 }
 
-void Submitter::wait_for(const Entries& entries, Timeline& timeline) {
+void Submitter::wait_for(const Entries& entries, TrackedStream& stream) {
   for (const Position& entry : entries.positions()) {
-    if (timeline.wait_for(entry)) counters_->add(Counter::stream_waits);
+    if (stream.wait_for(entry)) counters_->add(Counter::stream_waits);
   }
 }
 

@@ -42,7 +42,7 @@ class Submitter {
   [[nodiscard]] Entries entries_of(const Node& node) const;
   void submit_alone(Node& node, std::span<Node* const> transfers = {});
   void meet(Node& node, std::span<Node* const> transfers);
-  void wait_for(const Entries& entries, Timeline& timeline);
+  void wait_for(const Entries& entries, TrackedStream& stream);
 
   const driver::Context* context_;
   const Ring* ring_;

@@ -28,6 +28,7 @@ std::uint64_t signature(const Node& node) {
 }  // namespace
 
 void Window::add(Node& node) {
+  // The nodes of the batches that have been taken are dropped when that is cheap, or overdue.
   if (taken_ == open_ || taken_ >= Ring::kCapacity) {
     nodes_.erase(nodes_.begin(), nodes_.begin() + static_cast<std::ptrdiff_t>(taken_));
     open_ -= taken_;
@@ -35,6 +36,7 @@ void Window::add(Node& node) {
   }
   const bool alone = !node.joins_graphs();
   if (alone) cut();
+  // A batch has one priority. More urgent work starts the ramp again, so that it goes at once.
   if (node.priority != priority_) {
     cut();
     if (node.priority > std::exchange(priority_, node.priority)) stage_ = 0;
@@ -42,12 +44,13 @@ void Window::add(Node& node) {
   }
   ++burst_;
   node.state = Node::State::ready;
-  node.rank = rank_++;
+  node.ready_order = ready_count_++;
   nodes_.push_back(&node);
   if (alone) {
     cut();
   } else if (stage_ < kRamp.size()) {
     if (++length_ < kRamp[stage_]) return;
+    // If a wait is expected soon, the first command stays to go with the rest of its burst.
     if (stage_++ == 0 && expects_wait_) {
       length_ = 0;
     } else {
@@ -76,8 +79,10 @@ void Window::make_batch(std::size_t count) {
   open_ += count;
 }
 
-// Ends the batch at the last place in the window's second half where a hash of the commands before
-// it is least. In a run of like commands the hash stands still and tells no phase.
+// A rolling hash of the latest commands has the same value at the same phase of a loop. So cutting
+// where it is least, in the window's second half, cuts a loop at the same phase each time. Where
+// the hash does not change, the commands are all alike and any place would do, so those places are
+// passed over.
 void Window::cut_by_content() {
   std::size_t best = kLargest;
   std::uint64_t least = UINT64_MAX;

@@ -41,7 +41,7 @@ class Window {
   [[nodiscard]] bool has_batch() const { return !batches_.empty(); }
 
   /// The highest priority of a batch since there last were none.
-  [[nodiscard]] std::optional<driver::Priority> backlog() const {
+  [[nodiscard]] std::optional<driver::Priority> waiting_priority() const {
     return has_batch() ? std::optional{highest_} : std::nullopt;
   }
 
@@ -67,7 +67,7 @@ class Window {
   bool expects_wait_ = false;
   driver::Priority priority_{};
   std::array<std::uint64_t, kLargest> signatures_{};
-  std::uint64_t rank_ = 0;
+  std::uint64_t ready_count_ = 0;
 };
 
 }  // namespace funnel::schedule

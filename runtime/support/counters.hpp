@@ -35,7 +35,7 @@ inline constexpr std::array kCounterNames{
 };
 
 /// Is told, on the thread that takes it, of each slow way that a program could avoid.
-constinit inline std::atomic<void (*)(Counter)> on_detour = nullptr;
+constinit inline std::atomic<void (*)(Counter)> on_slowdown = nullptr;
 
 /// Written by one thread at a time, read by any.
 class Counters {
@@ -45,15 +45,15 @@ class Counters {
                                                      std::memory_order_relaxed);
   }
 
-  void add_detour(Counter reason) {
+  void add_slowdown(Counter reason) {
     add(reason);
-    if (const auto listener = on_detour.load(std::memory_order_relaxed)) listener(reason);
+    if (const auto listener = on_slowdown.load(std::memory_order_relaxed)) listener(reason);
   }
 
   /// The thread waits where the program did not ask it to.
   void add_wait(Counter reason) {
     add(Counter::inline_waits);
-    add_detour(reason);
+    add_slowdown(reason);
   }
 
   void add(const Counters& other) {

@@ -31,6 +31,11 @@ void fatal(std::string_view message) noexcept {
   std::_Exit(EXIT_FAILURE);
 }
 
+void broken_rule(const char* rule) noexcept {
+  std::fprintf(stderr, "funnel: internal error: broke the rule that %s\n", rule);
+  std::abort();
+}
+
 void fatal(const DriverError& error) noexcept {
   const auto describe = describe_suspects.load();
   fatal(describe != nullptr ? error.what() + describe() : error.what());

@@ -33,6 +33,9 @@ void warn(std::string_view message) noexcept;
 
 [[noreturn]] void fatal(const DriverError& error) noexcept;
 
+/// Reports a fault in Funnel itself, and aborts so that a debugger or a sanitizer shows the stack.
+[[noreturn]] void broken_rule(const char* rule) noexcept;
+
 /// Runs `action` where no exception may escape: in a C entry point, or at the top of a thread.
 template <typename Action, typename... Arguments>
 decltype(auto) guarded(Action&& action, Arguments&&... arguments) noexcept {

@@ -9,19 +9,17 @@ add_executable(runtime_tests EXCLUDE_FROM_ALL ${tests})
 target_link_libraries(runtime_tests PRIVATE funnel_core funnel_warnings GTest::gtest_main)
 funnel_compile_by_folder(runtime_tests)
 
-# Only the sources that the tests reach are compiled again.
+# The whole core is compiled again, with its assertions.
 get_target_property(core_folder funnel_core SOURCE_DIR)
 get_target_property(tested funnel_core SOURCES)
-list(FILTER tested INCLUDE REGEX
-  "^(driver|memory|schedule|support)/|/(dependence_table|geometry|host_traffic|image|journal|place|text|launch)\\.cpp$")
 list(TRANSFORM tested PREPEND ${core_folder}/)
 
 function(add_sanitized_tests name sanitizers)
   set(flags -fsanitize=${sanitizers} -fno-sanitize-recover=all)
   add_library(runtime_core_${name} OBJECT ${tested})
-  target_compile_options(runtime_core_${name} PRIVATE -O1 PUBLIC ${flags} -gline-tables-only)
+  target_compile_options(runtime_core_${name} PRIVATE -O1 -ffunction-sections PUBLIC ${flags} -UNDEBUG -gline-tables-only)
   target_compile_definitions(runtime_core_${name} PUBLIC _GLIBCXX_ASSERTIONS)
-  target_link_options(runtime_core_${name} PUBLIC ${flags})
+  target_link_options(runtime_core_${name} PUBLIC ${flags} LINKER:--gc-sections)
   target_link_libraries(runtime_core_${name} PUBLIC funnel_emulator)
 
   add_executable(runtime_tests_${name} ${tests})

@@ -1,9 +1,9 @@
 // Where edges come from: `depend` clauses, and copies that touch the same host memory.
 #include <algorithm>
 
-#include "capture/host_traffic.hpp"
+#include "capture/data/host_traffic.hpp"
 #include "device_test.hpp"
-#include "order/dependence_table.hpp"
+#include "order/tasks/dependence_table.hpp"
 
 namespace funnel::test {
 namespace {
@@ -19,14 +19,14 @@ Serials serials_of(const schedule::Points& points) {
 /// Tasks are numbered from 0, and each stands for the command with that serial.
 class Dependences : public DeviceTest {
  protected:
-  using Clauses = std::initializer_list<abi::Dependence>;
+  using Clauses = std::initializer_list<llvm::Dependence>;
 
-  static abi::Dependence in(std::uintptr_t address) { return {address, 1, 0x1}; }
-  static abi::Dependence out(std::uintptr_t address) { return {address, 1, 0x2}; }
-  static abi::Dependence inout(std::uintptr_t address) { return {address, 1, 0x3}; }
-  static abi::Dependence mutex(std::uintptr_t address) { return {address, 1, 0x4}; }
-  static abi::Dependence set(std::uintptr_t address) { return {address, 1, 0x8}; }
-  static abi::Dependence all_memory() { return {0, 0, 0x80}; }
+  static llvm::Dependence in(std::uintptr_t address) { return {address, 1, 0x1}; }
+  static llvm::Dependence out(std::uintptr_t address) { return {address, 1, 0x2}; }
+  static llvm::Dependence inout(std::uintptr_t address) { return {address, 1, 0x3}; }
+  static llvm::Dependence mutex(std::uintptr_t address) { return {address, 1, 0x4}; }
+  static llvm::Dependence set(std::uintptr_t address) { return {address, 1, 0x8}; }
+  static llvm::Dependence all_memory() { return {0, 0, 0x80}; }
 
   [[nodiscard]] schedule::Points predecessors(Clauses clauses) const {
     schedule::Points points;
@@ -192,8 +192,8 @@ TEST_F(Traffic, OnlyTheLatestWriteIsOfferedAsTheSourceOfARead) {
   read({120, 10});
   EXPECT_EQ(writer, copies[1].get());
   copies[1].reset();
-  EXPECT_EQ(read({120, 10}), Serials{0});
-  EXPECT_EQ(writer, nullptr);
+  EXPECT_EQ(read({110, 20}), Serials{0});
+  EXPECT_EQ(writer, nullptr) << "the first write is no longer the source of the second half";
 }
 
 TEST_F(Traffic, FinishedCopiesHoldNothingUp) {

@@ -25,7 +25,7 @@ class Graphs : public DeviceTest {
     node.kernel = std::move(launch);
     node.predecessors.assign(after);
     node.state = Node::State::ready;
-    node.rank = rank++;
+    node.ready_order = ready_order++;
     batch.push_back(&node);
     return node.serial;
   }
@@ -81,7 +81,7 @@ class Graphs : public DeviceTest {
   schedule::StreamSet streams{device.streams};
   schedule::Submitter submitter{device.context, ring, streams, counters};
   std::vector<Node*> batch;
-  std::uint64_t rank = 0;
+  std::uint64_t ready_order = 0;
 };
 
 TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
@@ -239,11 +239,11 @@ TEST_F(Graphs, TheCacheIsBoundedAndKeepsWhatIsInUse) {
   constexpr std::size_t kFit = schedule::GraphCache::kMostNodes / kLength;
   for (std::size_t i = 0; i < kLength; ++i) add(append(cells[0], cells[0], 0));
   schedule::GraphCache cache{device.context, counters};
-  const schedule::Timeline& timeline = streams.choose({}, {});
+  const schedule::TrackedStream& stream = streams.choose({}, {});
   const auto prepare = [&](std::uint64_t hash) {
     auto topology = schedule::Topology::chain(kLength);
     topology.hash = hash;
-    EXPECT_NE(cache.prepare(topology, batch, timeline), nullptr);
+    EXPECT_NE(cache.prepare(topology, batch, stream), nullptr);
   };
   for (std::uint64_t hash = 1; hash < kFit + 3; ++hash) {
     prepare(0);

@@ -10,11 +10,12 @@
 #include <map>
 #include <string>
 
-#include "abi/image.hpp"
-#include "capture/geometry.hpp"
+#include "llvm/binary.hpp"
+#include "llvm/image.hpp"
+#include "llvm/kernel.hpp"
+#include "process/settings.hpp"
 #include "support/bytes.hpp"
 #include "support/error.hpp"
-#include "support/settings.hpp"
 
 namespace funnel::test {
 namespace {
@@ -94,31 +95,31 @@ struct Cubin {
     environment.most_threads = 96;
   }
 
-  [[nodiscard]] abi::Image image() const { return std::as_bytes(std::span{this, 1}); }
+  [[nodiscard]] llvm::Image image() const { return std::as_bytes(std::span{this, 1}); }
 
   Elf64_Ehdr header{};
   std::array<Elf64_Shdr, 4> sections{};
   Elf64_Sym symbol{};
   char names[28] = "step_kernel_environment";
-  abi::KernelEnvironment environment{};
+  llvm::KernelEnvironment environment{};
 };
 
 TEST(Images, AreToldApart) {
   Cubin elf;
-  EXPECT_EQ(abi::kind_of(elf.image()), abi::ImageKind::cubin);
-  EXPECT_EQ(abi::kind_of(elf.image().first(10)), abi::ImageKind::other);
+  EXPECT_EQ(llvm::kind_of(elf.image()), llvm::ImageKind::cubin);
+  EXPECT_EQ(llvm::kind_of(elf.image().first(10)), llvm::ImageKind::other);
   elf.header.e_machine = EM_X86_64;
-  EXPECT_EQ(abi::kind_of(elf.image()), abi::ImageKind::host);
+  EXPECT_EQ(llvm::kind_of(elf.image()), llvm::ImageKind::host);
   elf.header.e_machine = EM_AMDGPU;
-  EXPECT_EQ(abi::kind_of(elf.image()), abi::ImageKind::other);
-  EXPECT_EQ(abi::kind_of(std::as_bytes(std::span{"BC\xc0\xde"})), abi::ImageKind::bitcode);
-  EXPECT_EQ(abi::kind_of({}), abi::ImageKind::other);
+  EXPECT_EQ(llvm::kind_of(elf.image()), llvm::ImageKind::other);
+  EXPECT_EQ(llvm::kind_of(std::as_bytes(std::span{"BC\xc0\xde"})), llvm::ImageKind::bitcode);
+  EXPECT_EQ(llvm::kind_of({}), llvm::ImageKind::other);
 }
 
 TEST(Images, OnlyTheFlagsOfANewHeaderAreRepaired) {
   Cubin cubin;
-  EXPECT_EQ(abi::architecture_of(cubin.image()), 90);
-  const auto repaired = abi::with_old_header(cubin.image());
+  EXPECT_EQ(llvm::architecture_of(cubin.image()), 90);
+  const auto repaired = llvm::with_readable_header(cubin.image());
   cubin.header.e_flags = 0x55a;
   EXPECT_TRUE(std::ranges::equal(repaired, cubin.image()));
 }
@@ -127,39 +128,40 @@ TEST(Images, AnOldHeaderIsLeftAsItIs) {
   Cubin cubin;
   cubin.header.e_ident[EI_ABIVERSION] = 7;
   cubin.header.e_flags = 0x00500550;
-  EXPECT_EQ(abi::architecture_of(cubin.image()), 80);
-  EXPECT_TRUE(std::ranges::equal(abi::with_old_header(cubin.image()), cubin.image()));
+  EXPECT_EQ(llvm::architecture_of(cubin.image()), 80);
+  EXPECT_TRUE(std::ranges::equal(llvm::with_readable_header(cubin.image()), cubin.image()));
 }
 
 TEST(Images, AKernelEnvironmentIsFoundByItsWholeName) {
   const Cubin cubin;
-  const auto found = abi::kernel_environment(cubin.image(), "step");
-  EXPECT_EQ(found.value_or(abi::KernelEnvironment{}).most_threads, 96);
-  EXPECT_FALSE(abi::kernel_environment(cubin.image(), "ste"));
+  const auto found = llvm::kernel_environment(llvm::Cubin{cubin.image()}, "step");
+  EXPECT_EQ(found.value_or(llvm::KernelEnvironment{}).most_threads, 96);
+  EXPECT_FALSE(llvm::kernel_environment(llvm::Cubin{cubin.image()}, "ste"));
 }
 
 TEST(Images, ATruncatedImageIsNotReadBeyondItsEnd) {
   const Cubin cubin;
   for (std::size_t size = 0; size < sizeof cubin; ++size) {
     const auto part = cubin.image().first(size);
-    EXPECT_FALSE(abi::kernel_environment(std::vector(part.begin(), part.end()), "step")) << size;
+    const std::vector copy(part.begin(), part.end());
+    EXPECT_FALSE(llvm::kernel_environment(llvm::Cubin{copy}, "step")) << size;
   }
 }
 
 /// Blocks, and threads in each.
 using Grid = std::pair<std::uint32_t, std::uint32_t>;
 
-Grid grid_for(capture::GeometryRequest request, std::uint8_t mode = abi::KernelEnvironment::kSpmd,
+Grid grid_for(llvm::GridRequest request, std::uint8_t mode = llvm::KernelEnvironment::kSpmd,
               std::int32_t kernel_limit = 0) {
-  abi::KernelEnvironment environment{};
+  llvm::KernelEnvironment environment{};
   environment.execution_mode = mode;
   environment.most_threads = kernel_limit;
-  const driver::Geometry geometry = capture::GeometryRule{environment, 1024}(request);
+  const driver::Geometry geometry = llvm::GridRule{environment, 1024}(request);
   EXPECT_EQ(geometry.shared_bytes, request.dynamic_memory);
   return {geometry.blocks, geometry.threads};
 }
 
-TEST(GeometryRule, AShortLoopIsSpreadOverSmallBlocks) {
+TEST(GridRule, AShortLoopIsSpreadOverSmallBlocks) {
   EXPECT_EQ(grid_for({.trip_count = 1}), Grid(1, 32));
   EXPECT_EQ(grid_for({.trip_count = 1000}), Grid(32, 32));
   EXPECT_EQ(grid_for({.trip_count = 102400}), Grid(3200, 32));
@@ -167,20 +169,20 @@ TEST(GeometryRule, AShortLoopIsSpreadOverSmallBlocks) {
   EXPECT_EQ(grid_for({.trip_count = 300000}), Grid(2344, 128));
 }
 
-TEST(GeometryRule, ALongOrUnknownLoopGetsTheDefaultGrid) {
+TEST(GridRule, ALongOrUnknownLoopGetsTheDefaultGrid) {
   EXPECT_EQ(grid_for({.trip_count = std::uint64_t{1} << 40U}), Grid(3200, 128));
   EXPECT_EQ(grid_for({.dynamic_memory = 64}), Grid(3200, 128));
 }
 
-TEST(GeometryRule, ClausesHoldWithinTheLimitsOfKernelAndDevice) {
+TEST(GridRule, ClausesHoldWithinTheLimitsOfKernelAndDevice) {
   EXPECT_EQ(grid_for({.teams = 5000, .trip_count = 10}), Grid(5000, 128));
   EXPECT_EQ(grid_for({.thread_limit = 256, .trip_count = 1000}), Grid(4, 256));
   EXPECT_EQ(grid_for({.teams = 2, .thread_limit = 4096}), Grid(2, 1024));
-  EXPECT_EQ(grid_for({.teams = 2}, abi::KernelEnvironment::kSpmd, 96), Grid(2, 96));
+  EXPECT_EQ(grid_for({.teams = 2}, llvm::KernelEnvironment::kSpmd, 96), Grid(2, 96));
 }
 
-TEST(GeometryRule, AGenericKernelGetsABlockForEachIterationAndOneMoreWarp) {
-  EXPECT_EQ(grid_for({.thread_limit = 64, .trip_count = 100}, abi::KernelEnvironment::kGeneric),
+TEST(GridRule, AGenericKernelGetsABlockForEachIterationAndOneMoreWarp) {
+  EXPECT_EQ(grid_for({.thread_limit = 64, .trip_count = 100}, llvm::KernelEnvironment::kGeneric),
             Grid(100, 96));
 }
 

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "device_test.hpp"
-#include "order/dependence_table.hpp"
+#include "order/tasks/dependence_table.hpp"
 
 namespace funnel::test {
 namespace {
@@ -252,7 +252,7 @@ class Threads : public DeviceTest,
     Lane& lane = pump.add_lane(device);
     order::DependenceTable table;
     const auto run = [&](schedule::Command command, const Word& written, const Word& read) {
-      const std::array<abi::Dependence, 2> clauses{
+      const std::array<llvm::Dependence, 2> clauses{
           {{address_of(written), 0, 0x3}, {address_of(read), 0, 0x1}}};
       schedule::Points after;
       table.begin_task(clauses, after);

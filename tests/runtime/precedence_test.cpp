@@ -1,6 +1,6 @@
 // Priorities and turns.
 #include "device_test.hpp"
-#include "schedule/roster.hpp"
+#include "schedule/turn_order.hpp"
 
 namespace funnel::test {
 namespace {
@@ -14,14 +14,14 @@ class Precedences : public DeviceTest {
               std::optional<std::size_t> turn = std::nullopt) {
     const Point point = on.enqueue(
         append(cells[0], cells[0], static_cast<Word>(priority)), after,
-        {static_cast<Priority>(priority), turn ? roster.get() : nullptr, turn.value_or(0)});
+        {static_cast<Priority>(priority), turn ? turn_order.get() : nullptr, turn.value_or(0)});
     on.flush();
     return point;
   }
 
   Lane& lane = pump.add_lane(device);
   Lane& other = pump.add_lane(device);
-  std::shared_ptr<schedule::Roster> roster = std::make_shared<schedule::Roster>();
+  std::shared_ptr<schedule::TurnOrder> turn_order = std::make_shared<schedule::TurnOrder>();
 };
 
 TEST_F(Precedences, EachKernelOfAChainGetsAStreamOfItsPriority) {
@@ -43,8 +43,8 @@ TEST_F(Precedences, TheMasterSubmitsTurnByTurn) {
   queue(other, 2, {}, 2);
   queue(lane, 1, {}, 1);
   queue(other, 0, {}, 0);
-  for (const std::size_t turn : {3U, 1U, 2U, 0U}) roster->end(turn);
-  if (Ticks::now() - start >= schedule::Roster::kPatience) GTEST_SKIP() << "this thread stalled";
+  for (const std::size_t turn : {3U, 1U, 2U, 0U}) turn_order->end(turn);
+  if (Ticks::now() - start >= schedule::TurnOrder::kPatience) GTEST_SKIP() << "this thread stalled";
   wait_until([this] { return spy.launches == 4; });
   EXPECT_EQ(spy.launch_priorities(), (std::vector{0, -1, -2, -3}));
 }

@@ -120,10 +120,10 @@ TEST_F(Windows, AnUrgentKernelGoesAtOnceAndByItself) {
   Node& urgent = nodes.emplace_back();
   urgent.priority = driver::kHighestPriority;
   window.add(urgent);
-  EXPECT_EQ(window.backlog(), driver::kHighestPriority);
+  EXPECT_EQ(window.waiting_priority(), driver::kHighestPriority);
   EXPECT_EQ(window.take().size(), 4);
   EXPECT_EQ(window.take().size(), 1);
-  EXPECT_EQ(window.backlog(), std::nullopt);
+  EXPECT_EQ(window.waiting_priority(), std::nullopt);
 }
 
 TEST_F(Windows, ATransferIsABatchByItself) {

@@ -11,9 +11,10 @@
 #include <memory>
 #include <set>
 
-#include "abi/image.hpp"
 #include "commands.hpp"
 #include "elf.hpp"
+#include "llvm/image.hpp"
+#include "llvm/kernel.hpp"
 #include "text.hpp"
 
 namespace funnel::cli {
@@ -53,14 +54,14 @@ struct FatbinEntry {
   std::uint64_t flags, reserved, full_size;
 };
 
-abi::Image as_image(Bytes bytes) { return std::as_bytes(std::span{bytes}); }
+llvm::Image as_image(Bytes bytes) { return std::as_bytes(std::span{bytes}); }
 
 void add_image(Bytes image, bool openmp, DeviceCode& code) {
-  const abi::ImageKind kind = abi::kind_of(as_image(image));
-  code.has_bitcode |= kind == abi::ImageKind::bitcode;
-  code.has_emulator_image |= kind == abi::ImageKind::host;
-  if (kind == abi::ImageKind::cubin) {
-    code.cubins.push_back({abi::architecture_of(as_image(image)), openmp, std::string{image}});
+  const llvm::ImageKind kind = llvm::kind_of(as_image(image));
+  code.has_bitcode |= kind == llvm::ImageKind::bitcode;
+  code.has_emulator_image |= kind == llvm::ImageKind::host;
+  if (kind == llvm::ImageKind::cubin) {
+    code.cubins.push_back({llvm::architecture_of(as_image(image)), openmp, std::string{image}});
   }
 }
 
@@ -184,9 +185,8 @@ Kernel describe_kernel(const Cubin& cubin, const Elf& elf, const std::string& sy
     const auto [x, y, z] = record_at<std::array<std::uint32_t, 3>>(value, 0);
     kernel.threads = static_cast<int>(std::clamp(x * y * z, 1U, 1024U));
   }
-  if (const auto region = abi::kernel_environment(as_image(cubin.bytes), symbol)) {
-    kernel.threads = std::clamp(region->least_threads, 128, 1024);
-    if (region->most_threads > 0) kernel.threads = std::min(kernel.threads, region->most_threads);
+  if (const auto region = llvm::kernel_environment(llvm::Cubin{as_image(cubin.bytes)}, symbol)) {
+    kernel.threads = static_cast<int>(llvm::GridRule{*region, 1024}({}).threads);
   }
   return kernel;
 }

@@ -21,7 +21,7 @@ class Priority {
 };
 
 namespace schedule {
-class Roster;
+class TurnOrder;
 }
 
 /// A sequence of turns, counted from 0, that threads share.
@@ -32,7 +32,7 @@ class SubmissionOrder {
  private:
   friend class Turn;
 
-  std::shared_ptr<schedule::Roster> roster_;
+  std::shared_ptr<schedule::TurnOrder> order_;
 };
 
 /// In `master-only`, what the calling thread queues while this lives is submitted after the
@@ -46,9 +46,9 @@ class Turn {
   Turn& operator=(const Turn&) = delete;
 
  private:
-  std::shared_ptr<schedule::Roster> roster_;
+  std::shared_ptr<schedule::TurnOrder> order_;
   std::size_t place_;
-  schedule::Roster* outer_roster_;
+  schedule::TurnOrder* outer_order_;
   std::size_t outer_place_;
 };
 

@@ -6,13 +6,13 @@
 #include <cstring>
 #include <new>
 
-#include "abi/kmp.hpp"
 #include "driver/emulator/twin/kernel_state.hpp"
+#include "llvm/layouts.hpp"
 
 namespace funnel::emulator::openmp {
 
-using abi::Task;
-using abi::TaskRoutine;
+using llvm::Task;
+using llvm::TaskRoutine;
 
 /// Lies just before its task.
 struct alignas(64) TaskHeader {
@@ -44,7 +44,7 @@ inline Task* task_alloc(const SourceLocation* /*location*/, ThreadId /*thread*/,
 
 inline void destroy_task(Task* task) {
   TaskHeader& header = header_of(task);
-  if ((header.flags & TaskHeader::kHasDestructors) != 0) task->destructors(abi::ThreadId{}, task);
+  if ((header.flags & TaskHeader::kHasDestructors) != 0) task->destructors(llvm::ThreadId{}, task);
   operator delete(&header, std::align_val_t{alignof(TaskHeader)});
 }
 
@@ -59,7 +59,7 @@ inline void task_complete(const SourceLocation* /*location*/, ThreadId thread, T
   TaskHeader& header = header_of(task);
   while (header.resubmitted) {
     header.resubmitted = false;
-    task->routine(abi::ThreadId{thread}, task);
+    task->routine(llvm::ThreadId{thread}, task);
   }
   kernel_state().in_final_task = header.parent_is_final;
   destroy_task(task);

@@ -1,0 +1,267 @@
+#include "capture/record/shim.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "capture/record/recording.hpp"
+#include "support/error.hpp"
+
+namespace funnel::capture {
+namespace {
+
+constinit Platform* platform = nullptr;
+
+/// Stock libomptarget keeps freed blocks up to this size, and so does the shim in its place.
+constexpr std::size_t kStockPoolLimit = 8 * kKiB;
+constexpr std::size_t kSmallestBlockingBulk = 4 * kMiB;
+
+const driver::Table& real() { return platform->driver(); }
+
+HostRange host_range(const void* begin, std::size_t size) {
+  return {reinterpret_cast<HostAddress>(begin), size};
+}
+
+/// Gives the call to the thread's recording, if there is one, and otherwise to the driver.
+template <typename Captured, typename Direct>
+CUresult record_or_call(Captured captured, Direct direct) {
+  Recording* const recording = Recording::active();
+  if (recording == nullptr) return direct();
+  guarded([&] { captured(*recording); });
+  return CUDA_SUCCESS;
+}
+
+/// Within a construct libomptarget carries on after some failures, and then crashes. A variable
+/// that an image lacks is no failure.
+CUresult checked(CUresult result, const char* call) {
+  const Recording* const recording = Recording::active();
+  if (recording != nullptr && result != CUDA_ERROR_NOT_FOUND) {
+    guarded([&] { recording->context().check(result, call); });
+  }
+  return result;
+}
+
+template <auto Member>
+constinit const char* name_of = nullptr;
+
+template <auto Member, typename... Arguments>
+Symbol forwarded(CUresult (* /*function*/)(Arguments...), const char* name) {
+  name_of<Member> = name;
+  return reinterpret_cast<Symbol>(+[](Arguments... arguments) {
+    return checked((real().*Member)(arguments...), name_of<Member>);
+  });
+}
+
+CUresult retain_context(CUcontext* context, CUdevice device) {
+  const CUresult result = real().primary_ctx_retain(context, device);
+  if (result == CUDA_SUCCESS) guarded([device] { platform->open_device(device); });
+  return result;
+}
+
+CUresult release_context(CUdevice device) {
+  platform->close_device(device);
+  return real().primary_ctx_release(device);
+}
+
+CUresult load_module(CUmodule* module, const void* shown, unsigned count, CUjit_option* options,
+                     void** values) {
+  if (Recording* const recording = Recording::active()) recording->loads_module();
+  const llvm::Image image = platform->catalog.original_of(static_cast<const std::byte*>(shown));
+  const CUresult result =
+      real().module_load(module, image.empty() ? shown : image.data(), count, options, values);
+  if (result == CUDA_SUCCESS) platform->catalog.add_module(*module, image);
+  return checked(result, "cuModuleLoadDataEx");
+}
+
+CUresult get_function(CUfunction* function, CUmodule module, const char* name) {
+  const CUresult result = real().module_get_function(function, module, name);
+  if (result == CUDA_SUCCESS) platform->catalog.add_function(module, *function, name);
+  return checked(result, "cuModuleGetFunction");
+}
+
+CUresult allocate_now(CUdeviceptr* address, std::size_t size) {
+  Target* const target = platform->current_target();
+  if (target == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  try {
+    *address = target->device.memory.allocate(size).address;
+    return CUDA_SUCCESS;
+  } catch (const memory::OutOfDeviceMemory& error) {
+    // omp_target_alloc answers with a null pointer, and the program may go on.
+    warn(error.what());
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  }
+}
+
+CUresult allocate(CUdeviceptr* address, std::size_t size) {
+  return record_or_call([&](Recording& recording) { *address = recording.allocate(size); },
+                        [&] { return guarded([&] { return allocate_now(address, size); }); });
+}
+
+/// The result is the driver's, unless the free has been put off.
+template <typename Free>
+CUresult give_back(Free free) {
+  const auto result = std::make_shared<std::atomic<CUresult>>(CUDA_SUCCESS);
+  platform->give_back([result, free] { *result = free(); });
+  return *result;
+}
+
+CUresult free_now(CUdeviceptr address) {
+  Target* const target = platform->current_target();
+  if (target == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  memory::Pool& pool = target->device.memory;
+  const auto block = pool.find(address);
+  if (!block) {
+    // It is managed memory, and goes the way of pinned memory.
+    return give_back([&context = target->device.context, address] {
+      const driver::Context::Current current{context};
+      return real().mem_free(address);
+    });
+  }
+  if (block->address != address) return CUDA_ERROR_INVALID_VALUE;
+  std::unique_lock guard{platform->lock};
+  Fence users = target->mappings.deleted(*block);
+  guard.unlock();
+  if (!platform->enabled && block->size > kStockPoolLimit && users.passed()) {
+    pool.discard(*block);
+  } else {
+    pool.release(*block, std::move(users));
+    pool.relieve();
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult free_memory(CUdeviceptr address) {
+  return guarded([address] {
+    Recording* const recording = Recording::active();
+    if (recording == nullptr) return free_now(address);
+    return recording->free(address) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+CUresult allocate_pinned(void** memory, std::size_t size) {
+  return real().mem_host_alloc(memory, size, CU_MEMHOSTALLOC_PORTABLE);
+}
+
+CUresult free_pinned(void* memory) {
+  return guarded([memory] { return give_back([memory] { return real().mem_free_host(memory); }); });
+}
+
+/// The blocking copies of omp_target_memcpy gain from the copier's threads too. Returns false if
+/// this one is the driver's, which also answers for addresses that are wrong.
+bool copy_in_bulk(memory::Direction direction, HostRange host, CUdeviceptr device) {
+  if (!platform->enabled || host.size < kSmallestBlockingBulk) return false;
+  return guarded([&] {
+    Target* const target = platform->current_target();
+    const auto block = target != nullptr ? target->device.memory.find(device) : std::nullopt;
+    if (!block || !block->contains(device + host.size - 1) ||
+        target->device.context.is_pinned(host)) {
+      return false;
+    }
+    memory::Transfer transfer;
+    transfer.direction = direction;
+    transfer.host = host;
+    transfer.device = device;
+    target->device.copier.start(transfer);
+    wait_until([&] { return transfer.remaining == 0; });
+    return true;
+  });
+}
+
+CUresult upload(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
+  return record_or_call(
+      [&](Recording& recording) { recording.upload(to, host_range(from, size)); },
+      [&] {
+        if (copy_in_bulk(memory::Direction::to_device, host_range(from, size), to))
+          return CUDA_SUCCESS;
+        return real().copy_to_device_async(to, from, size, stream);
+      });
+}
+
+CUresult download(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
+  return record_or_call(
+      [&](Recording& recording) { recording.download(host_range(to, size), from); },
+      [&] {
+        if (copy_in_bulk(memory::Direction::to_host, host_range(to, size), from))
+          return CUDA_SUCCESS;
+        return real().copy_to_host_async(to, from, size, stream);
+      });
+}
+
+CUresult launch(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
+                unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
+                CUstream stream, void** parameters, void** extra) {
+  return record_or_call(
+      [&](Recording& recording) {
+        recording.launch(llvm::decode_launch(function, {blocks, blocks_y, blocks_z},
+                                             {threads, threads_y, threads_z}, shared_bytes, extra));
+      },
+      [&] {
+        return real().launch_kernel(function, blocks, blocks_y, blocks_z, threads, threads_y,
+                                    threads_z, shared_bytes, stream, parameters, extra);
+      });
+}
+
+CUresult record_event(CUevent event, CUstream stream) {
+  return record_or_call([&](Recording& recording) { recording.record(event); },
+                        [&] { return real().event_record(event, stream); });
+}
+
+CUresult wait_event(CUstream stream, CUevent event, unsigned flags) {
+  return record_or_call([&](Recording& recording) { recording.wait(event); },
+                        [&] { return real().stream_wait_event(stream, event, flags); });
+}
+
+CUresult synchronize(CUstream stream) {
+  return record_or_call([](Recording& recording) { recording.synchronize(); },
+                        [&] { return real().stream_synchronize(stream); });
+}
+
+CUresult query(CUstream stream) {
+  Recording* const recording = Recording::active();
+  if (recording == nullptr) return real().stream_query(stream);
+  return guarded([&] { return recording->query() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; });
+}
+
+// The stream-ordered allocator serves only a kernel's own calls of malloc, through the host.
+CUresult unsupported() { return CUDA_ERROR_NOT_SUPPORTED; }
+
+template <typename Function>
+Symbol symbol(Function function) {
+  return reinterpret_cast<Symbol>(function);
+}
+
+}  // namespace
+
+void install_shim(Platform& installed) { platform = &installed; }
+
+Symbol shim_function(std::string_view name) {
+  std::map<std::string_view, Symbol> functions{
+      {"cuDevicePrimaryCtxRetain", symbol(retain_context)},
+      {"cuDevicePrimaryCtxRelease", symbol(release_context)},
+      {"cuModuleLoadDataEx", symbol(load_module)},
+      {"cuModuleGetFunction", symbol(get_function)},
+      {"cuMemAlloc", symbol(allocate)},
+      {"cuMemFree", symbol(free_memory)},
+      {"cuMemAllocHost", symbol(allocate_pinned)},
+      {"cuMemFreeHost", symbol(free_pinned)},
+      {"cuMemcpyHtoDAsync", symbol(upload)},
+      {"cuMemcpyDtoHAsync", symbol(download)},
+      {"cuLaunchKernel", symbol(launch)},
+      {"cuEventRecord", symbol(record_event)},
+      {"cuStreamWaitEvent", symbol(wait_event)},
+      {"cuStreamSynchronize", symbol(synchronize)},
+      {"cuStreamQuery", symbol(query)},
+      {"cuMemAllocAsync", symbol(unsupported)},
+      {"cuMemFreeAsync", symbol(unsupported)}};
+  const auto unversioned = [](std::string_view text) { return text.substr(0, text.find('_')); };
+#define FUNNEL_FORWARD(member, exported, type)  \
+  functions.try_emplace(unversioned(#exported), \
+                        forwarded<&driver::Table::member>(real().member, #exported));
+  FUNNEL_DRIVER_FUNCTIONS(FUNNEL_FORWARD)
+#undef FUNNEL_FORWARD
+  const auto found = functions.find(unversioned(name));
+  return found != functions.end() ? found->second : nullptr;
+}
+
+}  // namespace funnel::capture

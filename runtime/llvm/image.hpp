@@ -1,0 +1,53 @@
+// What the runtime needs to know about the device images that clang embeds in a program.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "llvm/elf.hpp"
+
+namespace funnel::llvm {
+
+enum class ImageKind : std::uint8_t { cubin, host, bitcode, other };
+
+[[nodiscard]] ImageKind kind_of(Image image);
+
+/// Whether CUDA 13 or later wrote the cubin. It moved the architecture within the header's flags.
+[[nodiscard]] bool has_new_header(Image cubin);
+
+/// A cubin's architecture: 90 for sm_90.
+[[nodiscard]] unsigned architecture_of(Image cubin);
+
+/// An index of one cubin's symbols. The image must outlive it, and may be empty.
+class Cubin {
+ public:
+  explicit Cubin(Image image);
+
+  /// The initial value of a variable.
+  template <typename Value>
+  [[nodiscard]] std::optional<Value> variable(std::string_view name) const {
+    const auto offset = offset_of(name);
+    return offset ? elf_.read<Value>(*offset) : std::nullopt;
+  }
+
+  /// Whether the kernel may reach `printf`, or a function that calls the host. The message of a
+  /// failed assertion does not count, since that is a fault. A kernel that is not found may print.
+  [[nodiscard]] bool can_print(std::string_view kernel) const;
+
+ private:
+  [[nodiscard]] std::optional<std::size_t> offset_of(std::string_view variable) const;
+  void find_printing_functions();
+
+  Elf elf_;
+  std::vector<Elf::NamedSymbol> symbols_;
+  boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>> indices_;
+  /// By the index of the symbol.
+  std::vector<bool> prints_;
+};
+
+}  // namespace funnel::llvm

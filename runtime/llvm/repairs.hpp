@@ -1,0 +1,53 @@
+// The places where the runtime lets LLVM's version make up for a fault of its own. A version that
+// lacks the fault does nothing here. Repairs that need no help from the runtime are not listed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "llvm/construct.hpp"
+#include "llvm/tasking.hpp"
+
+namespace funnel::llvm {
+
+/// The values that a deferred target task's firstprivate arrays and structs had at its creation.
+/// Clang copies such a variable into the task, but then gives the launch the original's address.
+class SavedFirstprivates {
+ public:
+  SavedFirstprivates() = default;
+  /// `privates` is the part of the task that follows its head.
+  explicit SavedFirstprivates(std::span<const std::byte> privates);
+
+  /// Points the launch's firstprivates at the saved values.
+  void substitute(const MapItems& items) const;
+
+ private:
+  std::map<HostAddress, std::vector<std::byte>> saved_;
+};
+
+// libomp never enters the dependences of a task with both `if(false)` and `detach`, so successors
+// would not wait for its event. An empty task that completes with that event enters them instead.
+
+/// Call when the program has been given the event of a task that it has allocated.
+void note_detachable_task(EventHandle event);
+/// Call when the thread submits or begins a task.
+void note_task_submitted();
+/// Call before the thread waits for an undeferred task's dependences. Returns the empty task, if
+/// one is needed. The caller submits it with the same dependences after the wait.
+[[nodiscard]] Task* task_for_undeferred_event(const Creation& creation);
+/// Fulfils an event of the program's, and that of the empty task which goes with it.
+void fulfill(EventHandle event);
+
+/// In a team of one, libomp runs a task's successors from inside its completion, so a long chain
+/// overflows the stack. Given how many tasks may be in that chain, this returns a task that breaks
+/// the recursion, if one is needed. The caller submits it with the latest task's dependences.
+[[nodiscard]] Task* task_to_unwind_stack(const Creation& creation, std::size_t chain_length);
+
+/// The two functions by which a mapper reports its components. See v19/mapper_repair.hpp.
+void push_mapper_component(MapperState* state, const MapItem& component, const MapName* name);
+[[nodiscard]] std::int64_t count_mapper_components(MapperState* state);
+
+}  // namespace funnel::llvm

@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include "llvm/construct.hpp"
+#include "llvm/place.hpp"
+#include "support/error.hpp"
+
+namespace funnel::llvm {
+namespace {
+
+/// The team count of a `target` without `teams`.
+constexpr std::int32_t kNoTeams = -1;
+
+[[noreturn]] void refuse(const Site* site, const std::string& what) {
+  const std::string place = Place::of(site != nullptr ? site->text : nullptr).text();
+  throw Error{fmt::format(
+      "the target construct{}{} has {}, which clang 19 does not produce; compile it with clang 19, "
+      "or run with FUNNEL_MODE=off",
+      place.empty() ? "" : " at ", place, what)};
+}
+
+/// Checks the items, and says whether they are all that the construct does.
+bool check_items(const Site* site, const MapArrays& arrays) {
+  MapType all{0};
+  bool has_mapper = false;
+  for (const MapItem item : MapItems{arrays}) {
+    all.bits |= item.bits;
+    has_mapper |= item.has_mapper;
+  }
+  if (all.any(~MapType::kKnown)) [[unlikely]] {
+    refuse(site, fmt::format("the map type {:#x}", all.bits & ~MapType::kKnown));
+  }
+  return !has_mapper && !all.has_strides();
+}
+
+}  // namespace
+
+Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
+                        const KernelCall& call) {
+  const KernelArguments& arguments = *call.arguments;
+  if (arguments.version < KernelArguments::kOldestVersion ||
+      arguments.version > KernelArguments::kVersion) [[unlikely]] {
+    refuse(site, fmt::format("kernel arguments of version {}", arguments.version));
+  }
+  return {ConstructKind::kernel,
+          site,
+          device,
+          arguments.nowait(),
+          MapItems{arguments.arrays()},
+          check_items(site, arguments.arrays()) && arguments.version == KernelArguments::kVersion,
+          region,
+          {call.teams == kNoTeams ? 1 : arguments.teams[0], arguments.thread_limit[0],
+           arguments.trip_count, arguments.dynamic_memory},
+          call};
+}
+
+Construct decode_data(ConstructKind kind, const Site* site, DeviceNumber device,
+                      const MapArrays& arrays, bool nowait) {
+  return {kind, site, device, nowait, MapItems{arrays}, check_items(site, arrays)};
+}
+
+}  // namespace funnel::llvm

@@ -1,0 +1,116 @@
+#include "llvm/kernel.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <string>
+
+#include "support/environment.hpp"
+#include "support/error.hpp"
+
+namespace funnel::llvm {
+namespace {
+
+constexpr std::uint32_t kWarp = 32;
+constexpr std::uint32_t kDefaultThreads = 128;
+constexpr std::uint64_t kDefaultBlocks = 3200;
+constexpr std::uint32_t kMostBlocks = INT32_MAX;
+
+/// libomptarget's own buffers are no larger, but for the one in which it packs firstprivates.
+constexpr std::size_t kLargestOwnBuffer = 4 * kKiB;
+/// It packs those of up to this size, each with its padding.
+constexpr std::size_t kLargestPackedPrivate = 1024;
+
+/// The header of a teams reduction. The kernel leaves both counts at 0 when it ends.
+struct LaunchEnvironment {
+  std::uint32_t arrivals;
+  std::uint32_t rounds;
+  std::uint64_t reduction_buffer;
+};
+
+std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) {
+  return ((count - 1) / size) + 1;
+}
+
+}  // namespace
+
+GridRule::GridRule(const KernelEnvironment& environment, std::uint32_t most_threads)
+    : most_threads_{environment.most_threads > 0
+                        ? std::min(static_cast<std::uint32_t>(environment.most_threads),
+                                   most_threads)
+                        : most_threads},
+      preferred_threads_{std::max(
+          static_cast<std::uint32_t>(std::max(environment.least_threads, 0)), kDefaultThreads)},
+      execution_mode_{environment.execution_mode} {}
+
+driver::Geometry GridRule::operator()(const GridRequest& request) const {
+  // A generic kernel has one more warp, for its main thread.
+  std::uint32_t limit = request.thread_limit;
+  if (limit != 0 && execution_mode_ == KernelEnvironment::kGeneric) limit += kWarp;
+  std::uint32_t threads = std::min(most_threads_, limit != 0 ? limit : preferred_threads_);
+  if (request.teams != 0) {
+    return {std::min(request.teams, kMostBlocks), threads, request.dynamic_memory};
+  }
+
+  const std::uint64_t trips = request.trip_count;
+  std::uint64_t blocks = trips != 0 ? trips : kDefaultBlocks;
+  if (trips != 0 && execution_mode_ == KernelEnvironment::kSpmd) {
+    // A short loop is spread over many small blocks, unless the program chose their size.
+    if (limit == 0 && trips < kDefaultBlocks * threads) {
+      const auto spread = std::bit_ceil(divide_up(trips, kDefaultBlocks));
+      threads = std::min(threads, std::max(static_cast<std::uint32_t>(spread), kWarp));
+    }
+    blocks = divide_up(trips, threads);
+  }
+  return {static_cast<std::uint32_t>(std::min(blocks, kDefaultBlocks)), threads,
+          request.dynamic_memory};
+}
+
+bool GridRule::applies() {
+  constexpr std::array kSettings{"OMP_NUM_TEAMS", "OMP_TEAMS_THREAD_LIMIT",
+                                 "LIBOMPTARGET_SHARED_MEMORY_SIZE",
+                                 "LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT",
+                                 "LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT"};
+  return std::ranges::none_of(
+      kSettings, [](const char* name) { return environment_variable(name) != nullptr; });
+}
+
+std::optional<KernelEnvironment> kernel_environment(const Cubin& cubin, std::string_view kernel) {
+  return cubin.variable<KernelEnvironment>(std::string{kernel} + "_kernel_environment");
+}
+
+// libomptarget launches in one dimension, and passes {POINTER, buffer, SIZE, &size, END}.
+driver::Launch decode_launch(CUfunction function, Dim3 blocks, Dim3 threads,
+                             std::uint32_t shared_bytes, void* const* extra) {
+  const bool has_buffer = extra != nullptr && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
+                          extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE;
+  const std::size_t size = has_buffer ? *static_cast<const std::size_t*>(extra[3]) : 0;
+  if (!has_buffer || size % sizeof(std::uint64_t) != 0 || blocks.count() != blocks.x ||
+      threads.count() != threads.x) {
+    throw Error{
+        "libomptarget launched a kernel in a way that LLVM 19's does not; use an unchanged LLVM "
+        "19, or run with FUNNEL_MODE=off"};
+  }
+  const auto* const slots = static_cast<const std::uint64_t*>(extra[1]);
+  return {function, {blocks.x, threads.x, shared_bytes}, {slots, slots + (size / sizeof *slots)}};
+}
+
+bool may_upload_own_buffer(const MapItems& items, std::size_t size) {
+  if (size <= kLargestOwnBuffer) return true;
+  const auto privates = std::ranges::count_if(items, &MapItem::is_firstprivate);
+  return size <= static_cast<std::size_t>(privates) * 2 * kLargestPackedPrivate;
+}
+
+std::size_t teams_reduction::buffer_bytes(const KernelEnvironment& environment) {
+  return std::size_t{environment.reduction_size} * environment.reduction_slots;
+}
+
+std::uint64_t teams_reduction::no_header() { return UINT64_MAX; }
+
+void teams_reduction::write_header(std::span<std::byte> header, CUdeviceptr buffer) {
+  const LaunchEnvironment environment{0, 0, buffer};
+  std::memcpy(header.data(), &environment, sizeof environment);
+}
+
+}  // namespace funnel::llvm

@@ -1,0 +1,84 @@
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "llvm/offloading.hpp"
+#include "llvm/stock.hpp"
+#include "llvm/tasking.hpp"
+#include "support/environment.hpp"
+
+namespace funnel::llvm {
+namespace {
+
+constinit HostRange libomp;
+
+template <typename Pointee>
+std::string_view file_of(Pointee* pointer) {
+  const auto object = LoadedObject::at(pointer);
+  return object ? object->file() : "";
+}
+
+bool is_set(const char* name) {
+  const char* const value = environment_variable(name);
+  return value != nullptr && *value != '\0' && std::string_view{value} != "0";
+}
+
+}  // namespace
+
+constinit Functions stock;
+
+std::optional<std::string> bind() {
+  const HostRange funnel = object_range(&bind);
+  const char* missing = nullptr;
+  const auto bind_one = [&]<typename Function>(Function& function, const char* symbol) {
+    auto* address = dlsym(RTLD_NEXT, symbol);
+    if (address == nullptr) address = dlsym(RTLD_DEFAULT, symbol);
+    if (address == nullptr || object_range(address).begin == funnel.begin) {
+      missing = symbol;
+    } else {
+      function = reinterpret_cast<Function>(address);
+    }
+  };
+#define FUNNEL_BIND(member, symbol, ...) bind_one(stock.member, symbol);
+  FUNNEL_LLVM_FUNCTIONS(FUNNEL_BIND)
+#undef FUNNEL_BIND
+  libomp = object_range(stock.task);
+
+  const auto libomptarget = file_of(stock.kernel);
+  if (libomptarget.find("libomptarget.so.19") == std::string_view::npos) {
+    return fmt::format("{} is not LLVM 19's libomptarget; build the program with clang 19",
+                       libomptarget);
+  }
+  if (missing != nullptr) {
+    return fmt::format("LLVM's libraries lack {}; use LLVM 19 with a shared libLLVM", missing);
+  }
+  for (const char* hook : {"__kmpc_omp_taskwait", "__tgt_target_kernel"}) {
+    auto* const first = dlsym(RTLD_DEFAULT, hook);
+    if (object_range(first).begin != funnel.begin) {
+      return fmt::format(
+          "{} was loaded ahead of Funnel; put -lfunnel before it when linking the main program, or "
+          "use 'funnel run'",
+          file_of(first));
+    }
+  }
+  if (object_range(stock.level).begin != libomp.begin) {
+    return fmt::format("{} is a second OpenMP runtime; link the program with libomp alone",
+                       file_of(stock.level));
+  }
+  return std::nullopt;
+}
+
+bool in_libomp(HostAddress code) { return libomp.contains({code, 1}); }
+
+bool is_observed() {
+  auto* const tool = dlsym(RTLD_DEFAULT, "ompt_start_tool");
+  constexpr std::array kSettings{"OMP_TOOL_LIBRARIES", "LIBOMPTARGET_INFO", "LIBOMPTARGET_DEBUG",
+                                 "LIBOMPTARGET_PROFILE"};
+  return (tool != nullptr && !in_libomp(reinterpret_cast<HostAddress>(tool))) ||
+         std::ranges::any_of(kSettings, is_set);
+}
+
+}  // namespace funnel::llvm

@@ -1,0 +1,94 @@
+#include "order/slow/slow_path.hpp"
+
+#include "llvm/repairs.hpp"
+#include "observe/trace_scope.hpp"
+#include "order/precedence.hpp"
+#include "order/tasks/host_tasks.hpp"
+#include "order/tasks/libomp_task.hpp"
+
+namespace funnel::order {
+namespace {
+
+/// The body of the libomp task. It may run on any thread of the team.
+class SlowTask {
+ public:
+  SlowTask(HostThread& creator, const llvm::Site* site, std::unique_ptr<TargetTask> task,
+           llvm::SavedFirstprivates firstprivates, SlowRun::Unstarted unstarted,
+           driver::Priority priority)
+      : creator_{&creator},
+        priority_{priority},
+        site_{site},
+        task_{std::move(task)},
+        firstprivates_{std::move(firstprivates)},
+        unstarted_{std::move(unstarted)} {
+    ++creator.slow_tasks;
+  }
+  ~SlowTask() {
+    task_->destroy_privates(llvm::calling_thread());
+    --creator_->slow_tasks;
+  }
+  SlowTask(const SlowTask&) = delete;
+  SlowTask& operator=(const SlowTask&) = delete;
+
+  void run(llvm::ThreadId thread, llvm::Task& /*self*/) {
+    const observe::TraceScope traced{tag_};
+    if (unstarted_) --*unstarted_;
+    HostThread& self = creator_->threads.current();
+    const llvm::TaskRoutine routine = task_->task()->routine;
+    BodyRun body{.site = site_,
+                 .thread = thread,
+                 .chain = capture::Chain{{priority_}},
+                 .firstprivates = &firstprivates_};
+    self.run_body(body, *task_);
+    self.offloader.complete(body.chain);
+    if (!self.traits_of(routine)) self.threads.routines.learn(routine, body.seen);
+  }
+
+ private:
+  HostThread* creator_;
+  driver::Priority priority_;
+  const llvm::Site* site_;
+  std::unique_ptr<TargetTask> task_;
+  llvm::SavedFirstprivates firstprivates_;
+  SlowRun::Unstarted unstarted_;
+  Tag tag_ = this_thread.tag;
+};
+
+SlowRun::Sequence sequence_of(const llvm::Creation& creation) {
+  return {llvm::running_task(creation.thread), this_thread.host_children.submitted()};
+}
+
+}  // namespace
+
+void take_slow_path(HostThread& self, const llvm::Creation& creation,
+                    std::unique_ptr<TargetTask> task, Counter reason) {
+  self.counters.add(Counter::slow_path_tasks);
+  self.counters.add_slowdown(reason);
+  const auto traits = self.traits_of(task->task()->routine);
+  llvm::SavedFirstprivates firstprivates;
+  if (!traits || traits->has_firstprivates) {
+    firstprivates = llvm::SavedFirstprivates{task->privates()};
+  }
+  SlowRun::Unstarted unstarted;
+  if (traits && reason == Counter::slow_host_predecessor) {
+    unstarted = self.slow_run.add(sequence_of(creation), creation.dependences);
+  }
+  submit_host_task(
+      creation,
+      make_task<SlowTask>(creation.site, creation.thread, llvm::TaskFlags::tied, self,
+                          creation.site, std::move(task), std::move(firstprivates),
+                          std::move(unstarted), current_precedence(creation.thread).priority));
+  if (creation.dependences.empty()) return;
+  if (llvm::Task* const unwinding = llvm::task_to_unwind_stack(creation, self.slow_tasks)) {
+    submit_ungated(creation, *unwinding);
+  }
+}
+
+bool catch_up(HostThread& self, const llvm::Creation& creation) {
+  if (!self.slow_run.is_time_to_catch_up(sequence_of(creation), creation.dependences)) return false;
+  self.counters.add_wait(Counter::wait_for_slow_tasks);
+  llvm::wait_for_dependences(creation);
+  return true;
+}
+
+}  // namespace funnel::order

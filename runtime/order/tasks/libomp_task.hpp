@@ -1,0 +1,58 @@
+// Tasks that Funnel itself gives to libomp.
+#pragma once
+
+#include <memory>
+#include <new>
+#include <utility>
+
+#include "llvm/tasking.hpp"
+#include "support/error.hpp"
+
+namespace funnel::order {
+
+/// Allocates a task that holds a Body and calls its `run(thread, task)`. The Body is destroyed when
+/// the task ends, even if cancellation has kept it from running.
+template <typename Body, typename... Arguments>
+[[nodiscard]] llvm::Task& make_task(const llvm::Site* site, llvm::ThreadId thread,
+                                    llvm::TaskFlags flags, Arguments&&... arguments) {
+  static_assert(alignof(Body) <= alignof(llvm::Task));
+  static constexpr auto kBodyOf = [](llvm::Task* task) {
+    return std::launder(reinterpret_cast<Body*>(task + 1));
+  };
+  const auto run = [](llvm::ThreadId runner, llvm::Task* task) {
+    guarded([&] { kBodyOf(task)->run(runner, *task); });
+    return 0;
+  };
+  llvm::Task& task = llvm::allocate_task(site, thread, flags | llvm::TaskFlags::destructors,
+                                         sizeof(llvm::Task) + sizeof(Body), run);
+  std::construct_at(reinterpret_cast<Body*>(&task + 1), std::forward<Arguments>(arguments)...);
+  task.destructors = [](llvm::ThreadId, llvm::Task* ended) {
+    std::destroy_at(kBodyOf(ended));
+    return 0;
+  };
+  return task;
+}
+
+[[nodiscard]] inline llvm::Task& make_empty_task(const llvm::Site* site, llvm::ThreadId thread) {
+  return llvm::allocate_task(site, thread, llvm::TaskFlags::tied, sizeof(llvm::Task),
+                             [](llvm::ThreadId, llvm::Task*) { return 0; });
+}
+
+/// For its lifetime, the calling thread is inside an undeferred task of its own.
+class InnerTask {
+ public:
+  InnerTask(const llvm::Site* site, llvm::ThreadId thread)
+      : site_{site}, thread_{thread}, task_{&make_empty_task(site, thread)} {
+    llvm::begin_undeferred(site, thread, *task_);
+  }
+  ~InnerTask() { llvm::end_undeferred(site_, thread_, *task_); }
+  InnerTask(const InnerTask&) = delete;
+  InnerTask& operator=(const InnerTask&) = delete;
+
+ private:
+  const llvm::Site* site_;
+  llvm::ThreadId thread_;
+  llvm::Task* task_;
+};
+
+}  // namespace funnel::order

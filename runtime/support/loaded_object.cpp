@@ -1,0 +1,95 @@
+#include "support/loaded_object.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <span>
+#include <system_error>
+
+#include "support/error.hpp"
+
+namespace funnel {
+namespace {
+
+HostAddress page_size() { return static_cast<HostAddress>(sysconf(_SC_PAGESIZE)); }
+HostAddress page_of(HostAddress address) { return address - (address % page_size()); }
+
+/// The value of an entry of the dynamic section, or 0. The loader has made its addresses absolute.
+HostAddress dynamic_entry(const link_map& map, Elf64_Sxword tag) {
+  for (const Elf64_Dyn* entry = map.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == tag) return entry->d_un.d_ptr;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::optional<LoadedObject> LoadedObject::at(HostAddress address) {
+  dl_find_object found{};
+  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return std::nullopt;
+  const auto begin = reinterpret_cast<HostAddress>(found.dlfo_map_start);
+  return LoadedObject{*found.dlfo_link_map,
+                      {begin, reinterpret_cast<HostAddress>(found.dlfo_map_end) - begin}};
+}
+
+std::string_view LoadedObject::file() const { return map_->l_name; }
+
+void LoadedObject::for_each_import(
+    const std::function<void(std::string_view, Symbol&)>& visit) const {
+  const auto* const symbols = reinterpret_cast<const Elf64_Sym*>(dynamic_entry(*map_, DT_SYMTAB));
+  const auto* const names = reinterpret_cast<const char*>(dynamic_entry(*map_, DT_STRTAB));
+  for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
+    const std::span relocations{reinterpret_cast<const Elf64_Rela*>(dynamic_entry(*map_, table)),
+                                dynamic_entry(*map_, size) / sizeof(Elf64_Rela)};
+    for (const Elf64_Rela& relocation : relocations) {
+      const auto type = ELF64_R_TYPE(relocation.r_info);
+      const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
+      if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+          symbol.st_shndx == SHN_UNDEF) {
+        visit(names + symbol.st_name,
+              *reinterpret_cast<Symbol*>(map_->l_addr + relocation.r_offset));
+      }
+    }
+  }
+}
+
+bool LoadedObject::is_sealed(HostAddress address) const {
+  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(range_.begin);
+  const std::span segments{reinterpret_cast<const Elf64_Phdr*>(range_.begin + header.e_phoff),
+                           header.e_phnum};
+  return std::ranges::any_of(segments, [&](const Elf64_Phdr& segment) {
+    const HostAddress begin = map_->l_addr + segment.p_vaddr;
+    return segment.p_type == PT_GNU_RELRO && page_of(begin) <= address &&
+           address < page_of(begin + segment.p_memsz);
+  });
+}
+
+bool LoadedObject::redirect_import(std::string_view name, Symbol replacement) const {
+  bool found = false;
+  for_each_import([&](std::string_view imported, Symbol& slot) {
+    if (imported != name) return;
+    found = true;
+    const auto address = reinterpret_cast<HostAddress>(&slot);
+    const auto protect = [&](int access) {
+      if (is_sealed(address) &&
+          mprotect(HostRange{page_of(address)}.data(), page_size(), access) != 0) {
+        throw Error{
+            fmt::format("cannot redirect the calls of {} in {}: {}; allow mprotect, or run "
+                        "the program without Funnel",
+                        name, file(), std::generic_category().message(errno))};
+      }
+    };
+    protect(PROT_READ | PROT_WRITE);
+    std::atomic_ref{slot} = replacement;
+    protect(PROT_READ);
+  });
+  return found;
+}
+
+}  // namespace funnel
