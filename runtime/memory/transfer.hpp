@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "driver/activity.hpp"
@@ -63,5 +64,16 @@ struct Transfer {
   /// Writes bytes that came from the device to their place, `offset` into the host range.
   void land(std::span<const std::byte> bytes, std::size_t offset) const;
 };
+
+/// Other threads learn that a transfer has finished when their weak pointer to it expires, and that
+/// orders no memory. So a lane raises this count before it lets go of a finished transfer.
+constinit inline std::atomic<std::uint64_t> finished_transfers = 0;
+
+/// Puts the calling thread after every transfer that it has seen expire. The fence would be enough,
+/// but ThreadSanitizer sees only the load.
+inline void follow_expired_transfers() {
+  std::atomic_thread_fence(std::memory_order_acquire);
+  std::ignore = finished_transfers.load();
+}
 
 }  // namespace funnel::memory

@@ -282,12 +282,14 @@ void Lane::settle() {
   std::erase_if(transfers_, [](Node* node) {
     if (!node->position.reached()) return false;
     if (node->transfer->must_land()) node->transfer->land_once();
+    ++memory::finished_transfers;
     node->transfer.reset();
     return true;
   });
   streams_.settle();
   std::erase_if(copying_, [](Node* node) {
     if (node->transfer->remaining != 0) return false;
+    ++memory::finished_transfers;
     node->transfer.reset();
     node->state = Node::State::copied;
     return true;

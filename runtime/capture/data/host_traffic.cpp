@@ -45,6 +45,7 @@ schedule::TransferCommand HostTraffic::conflicts(HostRange range, memory::Direct
       if (reader.pending()) follow(reader.point);
     }
   }
+  memory::follow_expired_transfers();
   return covered >= range.end() ? sole_writer : nullptr;
 }
 
@@ -107,6 +108,7 @@ void HostTraffic::drop_finished() {
 
 bool HostTraffic::will_write_anything() {
   while (!writers_.empty() && !writers_.back().pending()) writers_.pop_back();
+  memory::follow_expired_transfers();
   return !writers_.empty();
 }
 
