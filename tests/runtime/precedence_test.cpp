@@ -37,16 +37,19 @@ TEST_F(Precedences, EachKernelOfAChainGetsAStreamOfItsPriority) {
 
 TEST_F(Precedences, TheMasterSubmitsTurnByTurn) {
   pump.set_submits(true);
-  // Each command is in its lane before the first turn can end, whenever the pump looks.
-  const auto start = Ticks::now();
+  // The pump passes over a turn that does not end in time. So it is kept in another launch until
+  // every turn has ended.
+  spy.holds_launches = true;
+  pump.add_lane(device).enqueue(append(cells[1], cells[1], 0), {}, {Priority{5}});
+  wait_until([this] { return spy.launches == 1; });
   queue(lane, 3, {}, 3);
   queue(other, 2, {}, 2);
   queue(lane, 1, {}, 1);
   queue(other, 0, {}, 0);
   for (const std::size_t turn : {3U, 1U, 2U, 0U}) turn_order->end(turn);
-  if (Ticks::now() - start >= schedule::TurnOrder::kPatience) GTEST_SKIP() << "this thread stalled";
-  wait_until([this] { return spy.launches == 4; });
-  EXPECT_EQ(spy.launch_priorities(), (std::vector{0, -1, -2, -3}));
+  spy.holds_launches = false;
+  wait_until([this] { return spy.launches == 5; });
+  EXPECT_EQ(spy.launch_priorities(), (std::vector{-5, 0, -1, -2, -3}));
 }
 
 TEST_F(Precedences, ATurnThatNobodyTakesIsPassedOver) {

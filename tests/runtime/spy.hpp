@@ -22,6 +22,7 @@ class Spy {
                              auto... parameters) {
       if (current->fails_launch) return CUDA_ERROR_UNKNOWN;
       current->note(stream);
+      while (current->holds_launches) std::this_thread::yield();
       return current->real_.launch_kernel(function, x, y, z, threads_x, threads_y, threads_z,
                                           shared, stream, parameters...);
     };
@@ -94,6 +95,8 @@ class Spy {
   std::atomic<int> pinned_blocks = 0;
 
   std::atomic<bool> fails_launch = false;
+  /// A launch is counted, but does not return while this is set.
+  std::atomic<bool> holds_launches = false;
   /// The next query finds its event not reached, as if it had come a moment sooner.
   std::atomic<bool> answers_late = false;
   /// The result of every timing, so that no clock has a say in the estimates.
