@@ -7,6 +7,7 @@
 #include <deque>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "../driver/kernels.hpp"
@@ -27,6 +28,14 @@ CUdeviceptr address_of(const Object& object) {
 
 /// Reads a word that a kernel may be writing.
 inline Word peek(Word& word) { return std::atomic_ref{word}; }
+
+using Serials = std::set<Serial>;
+
+inline Serials serials_of(const schedule::Points& points) {
+  Serials serials;
+  for (const Point point : points) serials.insert(point.serial);
+  return serials;
+}
 
 /// The emulator's kernels reach any memory, so most tests give them words on the host.
 class DeviceTest : public testing::Test {

@@ -1,20 +1,11 @@
-// Where edges come from: `depend` clauses, and copies that touch the same host memory.
+// The edges that come from `depend` clauses.
 #include <algorithm>
 
-#include "capture/data/host_traffic.hpp"
 #include "device_test.hpp"
 #include "order/tasks/dependence_table.hpp"
 
 namespace funnel::test {
 namespace {
-
-using Serials = std::set<Serial>;
-
-Serials serials_of(const schedule::Points& points) {
-  Serials serials;
-  for (const Point point : points) serials.insert(point.serial);
-  return serials;
-}
 
 /// Tasks are numbered from 0, and each stands for the command with that serial.
 class Dependences : public DeviceTest {
@@ -143,75 +134,6 @@ TEST_F(Dependences, RetiredAddressesAreDroppedAndLiveOnesKept) {
 TEST_F(Dependences, NoReaderIsLostFromALargeGroup) {
   for (int i = 0; i < 1000; ++i) task({in(1)});
   EXPECT_EQ(task({out(1)}).size(), 1000);
-}
-
-/// Copies are numbered from 0. One has finished when `copies` lets go of it.
-class Traffic : public testing::Test {
- protected:
-  /// Queues a copy, and returns those that it follows.
-  Serials copy(Direction direction, HostRange range, std::vector<std::size_t> holes = {}) {
-    schedule::Points before;
-    writer = traffic.conflicts(range, direction, before).get();
-    const auto& added = copies.emplace_back(std::make_shared<memory::Transfer>());
-    added->direction = direction;
-    added->host = range;
-    added->holes = std::move(holes);
-    traffic.add(added, {nullptr, copies.size() - 1});
-    return serials_of(before);
-  }
-
-  Serials read(HostRange range) { return copy(Direction::to_device, range); }
-  Serials write(HostRange range) { return copy(Direction::to_host, range); }
-
-  capture::HostTraffic traffic;
-  std::vector<schedule::TransferCommand> copies;
-  /// The latest write among the last copy's conflicts.
-  const memory::Transfer* writer = nullptr;
-};
-
-TEST_F(Traffic, OverlappingCopiesKeepTheirOrderUnlessBothRead) {
-  read({100, 50});
-  EXPECT_EQ(read({100, 50}), Serials{});
-  EXPECT_EQ(write({149, 10}), (Serials{0, 1}));
-  EXPECT_EQ(write({159, 10}), Serials{});
-  EXPECT_EQ(read({158, 2}), (Serials{2, 3}));
-  EXPECT_EQ(write({168, 5}), Serials{3});
-}
-
-TEST_F(Traffic, AWriteStandsForTheCopiesThatItCovers) {
-  read({100, 10});
-  write({110, 10});
-  read({190, 20});
-  EXPECT_EQ(write({100, 100}), (Serials{0, 1, 2}));
-  EXPECT_EQ(write({100, 200}), (Serials{2, 3}));
-}
-
-TEST_F(Traffic, OnlyTheLatestWriteIsOfferedAsTheSourceOfARead) {
-  write({100, 100});
-  write({120, 10});
-  read({120, 10});
-  EXPECT_EQ(writer, copies[1].get());
-  copies[1].reset();
-  EXPECT_EQ(read({110, 20}), Serials{0});
-  EXPECT_EQ(writer, nullptr) << "the first write is no longer the source of the second half";
-}
-
-TEST_F(Traffic, FinishedCopiesHoldNothingUp) {
-  write({100, 8});
-  EXPECT_TRUE(traffic.will_write_anything());
-  copies[0].reset();
-  EXPECT_FALSE(traffic.will_write_anything());
-  EXPECT_FALSE(traffic.will_write_pointer(100));
-  EXPECT_EQ(read({100, 8}), Serials{});
-}
-
-TEST_F(Traffic, AnAttachedPointerIsWrittenOnlyByACopyWithoutThatHole) {
-  copy(Direction::to_host, {100, 32}, {8});
-  EXPECT_FALSE(traffic.will_write_pointer(108));
-  EXPECT_TRUE(traffic.will_write_pointer(116));
-  write({200, 32});
-  copy(Direction::to_host, {200, 32}, {8});
-  EXPECT_TRUE(traffic.will_write_pointer(208));
 }
 
 }  // namespace

@@ -1,0 +1,83 @@
+// The fake libomptarget's driver calls for one device. They all go through Funnel's shim.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "driver/launch.hpp"
+#include "driver/table.hpp"
+#include "region.hpp"
+
+namespace funnel::fake {
+
+/// One driver call that concerns data or work.
+struct Call {
+  enum class Kind : std::uint8_t {
+    allocate,
+    free,
+    upload,
+    download,
+    launch,
+    record_event,
+    wait_event,
+    synchronize,
+  };
+
+  Kind kind;
+  CUdeviceptr device = 0;
+  HostAddress host = 0;
+  std::size_t size = 0;
+  driver::Geometry geometry{};
+  std::vector<std::uint64_t> parameters{};
+};
+
+/// Its owner lets one thread in at a time. A call that fails throws an Error.
+class Plugin {
+ public:
+  explicit Plugin(CUdevice ordinal);
+  ~Plugin();
+  Plugin(const Plugin&) = delete;
+  Plugin& operator=(const Plugin&) = delete;
+
+  /// The shim, with the device's context made the calling thread's.
+  [[nodiscard]] const driver::Table& driver() const;
+
+  /// Loads the image if that has not been done. libomptarget does so in a device's first construct.
+  void load_image();
+
+  [[nodiscard]] CUdeviceptr allocate(std::size_t size);
+  void free(CUdeviceptr address);
+  void upload(CUdeviceptr to, HostRange from);
+  void download(HostRange to, CUdeviceptr from);
+  void launch(const Region& region, driver::Geometry geometry,
+              std::vector<std::uint64_t> parameters);
+
+  /// Takes an event from a pool if `event` is null.
+  void record(CUevent& event);
+  /// These two do nothing with a null event.
+  void wait(CUevent event);
+  void recycle(CUevent event);
+
+  /// Waits for the stream, if it has been used since the last such wait. libomptarget polls instead
+  /// if the image can call the host.
+  void synchronize(bool polls = false);
+
+  /// The calls so far. A test may clear the list.
+  std::vector<Call> calls;
+
+ private:
+  [[nodiscard]] CUstream use_stream();
+
+  CUdevice ordinal_;
+  driver::Table shim_;
+  CUcontext context_ = nullptr;
+  CUstream stream_ = nullptr;
+  bool is_stream_in_use_ = false;
+  CUmodule module_ = nullptr;
+  std::map<const Region*, CUfunction> functions_;
+  std::vector<CUevent> spare_events_;
+};
+
+}  // namespace funnel::fake

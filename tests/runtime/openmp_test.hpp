@@ -1,0 +1,165 @@
+// The fixture of the tests that run order/ and capture/ between the fakes of fake/.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "../driver/kernels.hpp"
+#include "fake/directives.hpp"
+#include "fake/process.hpp"
+#include "fake/target.hpp"
+
+namespace funnel::test {
+
+using fake::Arguments;
+using fake::Region;
+
+/// Holds up a kernel or a thread until the test opens it.
+class Latch {
+ public:
+  void open() { is_open_ = true; }
+  [[nodiscard]] bool is_open() const { return is_open_; }
+
+  /// A test that would hang here fails instead.
+  void wait() {
+    const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds{30};
+    wait_until([&] { return is_open() || std::chrono::steady_clock::now() > limit; });
+    EXPECT_TRUE(is_open_.exchange(true)) << "whatever was to open the latch is waiting for it";
+  }
+
+ private:
+  std::atomic<bool> is_open_ = false;
+};
+
+/// Gives work that fails to wait for the caller the time to get ahead of it.
+inline void dawdle() { std::this_thread::sleep_for(std::chrono::milliseconds{3}); }
+
+/// (word, digit, latch): dawdles, or waits at the latch if there is one, and appends a decimal
+/// digit to the word. A chain of these spells out its order.
+inline const Region kAppend{[](Arguments arguments) {
+  if (auto* const latch = arguments.pointer<Latch>(2)) {
+    latch->wait();
+  } else {
+    dawdle();
+  }
+  Word& word = *arguments.pointer(0);
+  word = (10 * word) + arguments.value(1);
+}};
+
+/// (to, from): copies a word at once.
+inline const Region kCopy{
+    [](Arguments arguments) { *arguments.pointer(0) = *arguments.pointer(1); }};
+
+/// (word, term): adds at once.
+inline const Region kAdd{[](Arguments arguments) { *arguments.pointer(0) += arguments.value(1); }};
+
+/// (sum, term): adds by way of the buffer of a teams reduction. Two launches that share the buffer
+/// at the same time mix up their terms.
+inline const Region kReduce{[](Arguments arguments) {
+                              *arguments.reduction_buffer() = arguments.value(1);
+                              std::this_thread::sleep_for(std::chrono::microseconds{300});
+                              *arguments.pointer(0) += *arguments.reduction_buffer();
+                            },
+                            {.reduction_size = sizeof(Word)}};
+
+/// A struct with a pointer to attach.
+struct Holder {
+  Word before = 0;
+  Word* target = nullptr;
+  Word after = 0;
+};
+
+/// (holder): appends the digit `before` to the target, and then copies that to `after`.
+inline const Region kAppendToTarget{[](Arguments arguments) {
+  dawdle();
+  Holder& holder = *arguments.pointer<Holder>(0);
+  holder.after = *holder.target = (10 * *holder.target) + holder.before;
+}};
+
+/// The mapper `map(holder, holder.target[:1])`.
+inline void map_holder(llvm::MapperState* state, HostAddress /*base*/, HostAddress begin,
+                       std::size_t /*size*/, llvm::MapType type, const llvm::MapName* /*name*/) {
+  const Holder& holder = *reinterpret_cast<const Holder*>(begin);
+  const std::uint64_t motion = type.bits & (llvm::MapType::kTo | llvm::MapType::kFrom);
+  map::push(state, map::alloc(holder));
+  map::push(state, map::alloc(holder).with(motion).member_of(0));
+  map::push(state, map::alloc(*holder.target).with(motion).behind(holder.target).member_of(0));
+}
+
+/// The image has been loaded when a test starts, and the plain target task has had its first run.
+/// `--gtest_random_seed=N` gives the emulator another seed.
+class OpenMpTest : public testing::Test {
+ protected:
+  explicit OpenMpTest(fake::ProcessOptions options = {}) : process{seeded(options)} {
+    for (int device = 0; device < options.devices; ++device) {
+      omp::enter_data({}).on_device(device).nowait();
+    }
+    omp::taskwait();
+    restart_counts();
+  }
+
+  /// What has been counted since the test began, or since `restart_counts`.
+  [[nodiscard]] std::uint64_t count(Counter counter) {
+    return process.count(counter) - counted_before_.at(static_cast<std::size_t>(counter));
+  }
+
+  void restart_counts() {
+    for (std::size_t index = 0; index < counted_before_.size(); ++index) {
+      counted_before_.at(index) = process.count(static_cast<Counter>(index));
+    }
+  }
+
+  /// A target region that appends a digit to the item's word.
+  [[nodiscard]] static omp::Directive append(const map::Item& item, Word digit,
+                                             const Latch* latch = nullptr) {
+    return omp::target(kAppend, {item, map::value(digit), map::value(host_address(latch))});
+  }
+
+  /// The same as a task that maps the word `tofrom`, and has it as an `inout` dependence.
+  static void append_task(Word& word, Word digit, const Latch* latch = nullptr) {
+    append(map::tofrom(word), digit, latch).nowait({depend::inout(word)});
+  }
+
+  /// Thread 0 of a team of two runs the body. Thread 1 runs no task until the latch is opened.
+  static void with_other_thread_at(Latch& held_by, const omp::Body& body) {
+    omp::parallel(2, [&] { fake::libomp::thread_number() == 0 ? body() : held_by.wait(); });
+  }
+
+  /// A zero in pinned memory, which the emulator frees when it is started again.
+  template <typename Object = Word>
+  [[nodiscard]] Object& pinned() {
+    void* memory = nullptr;
+    EXPECT_EQ(libomptarget.driver().mem_host_alloc(&memory, sizeof(Object), 0), CUDA_SUCCESS);
+    return *new (memory) Object{};
+  }
+
+  /// The device's copy of a mapped word, once all queued work has finished.
+  [[nodiscard]] Word on_device(const Word& word) {
+    process.pump.drain();
+    return word_at(libomptarget.mapped_address(host_address(&word), 0));
+  }
+
+  // These outlive the process, and so any work that a failed test leaves behind.
+  Latch latch;
+  Latch second_latch;
+  Word x = 0;
+  Word y = 0;
+  Word z = 0;
+
+  fake::Process process;
+  fake::Libomptarget& libomptarget = *process.libomptarget;
+
+ private:
+  [[nodiscard]] static fake::ProcessOptions seeded(fake::ProcessOptions options) {
+    options.seed += static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed));
+    return options;
+  }
+
+  std::array<std::uint64_t, kCounterNames.size()> counted_before_{};
+};
+
+}  // namespace funnel::test

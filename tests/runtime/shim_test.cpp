@@ -1,0 +1,84 @@
+// The shim outside any construct, where it serves OpenMP's memory routines.
+#include "capture/record/shim.hpp"
+
+#include <numeric>
+
+#include "openmp_test.hpp"
+
+namespace funnel::test {
+namespace {
+
+class Shim : public OpenMpTest {
+ protected:
+  [[nodiscard]] CUdeviceptr allocate(std::size_t size) const {
+    CUdeviceptr address = 0;
+    EXPECT_EQ(cu.mem_alloc(&address, size), CUDA_SUCCESS);
+    return address;
+  }
+
+  [[nodiscard]] std::size_t free_memory() const {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    EXPECT_EQ(cu.mem_get_info(&free, &total), CUDA_SUCCESS);
+    return free;
+  }
+
+  const driver::Table& cu = libomptarget.driver();
+};
+
+TEST_F(Shim, KnowsAFunctionByItsNameWithOrWithoutAVersion) {
+  EXPECT_NE(capture::shim_function("cuMemAlloc"), nullptr);
+  EXPECT_EQ(capture::shim_function("cuMemAlloc_v2"), capture::shim_function("cuMemAlloc"));
+  EXPECT_EQ(capture::shim_function("cuMemMap"), nullptr);
+}
+
+TEST_F(Shim, FreedMemoryWaitsForTheKernelsThatAreQueued) {
+  const CUdeviceptr first = allocate(sizeof(Word));
+  append(map::value(first), 1, &latch).nowait();
+  EXPECT_EQ(cu.mem_free(first), CUDA_SUCCESS);
+  EXPECT_NE(allocate(sizeof(Word)), first);
+  latch.open();
+}
+
+TEST_F(Shim, FreeingPinnedOrManagedMemoryWaitsForQueuedWork) {
+  append_task(x, 1);
+  EXPECT_EQ(cu.mem_free_host(&pinned()), CUDA_SUCCESS);
+  EXPECT_EQ(x, 1);
+  CUdeviceptr managed = 0;
+  ASSERT_EQ(cu.mem_alloc_managed(&managed, sizeof(Word), CU_MEM_ATTACH_GLOBAL), CUDA_SUCCESS);
+  append_task(x, 2);
+  EXPECT_EQ(cu.mem_free(managed), CUDA_SUCCESS);
+  EXPECT_EQ(x, 12);
+}
+
+TEST_F(Shim, LargeBlocksGoBackToTheDriverOnlyWhileFunnelIsOff) {
+  const CUdeviceptr first = allocate(kMiB);
+  const CUdeviceptr second = allocate(kMiB);
+  const std::size_t before = free_memory();
+  EXPECT_EQ(cu.mem_free(first), CUDA_SUCCESS);
+  EXPECT_EQ(free_memory(), before);
+  process.set_on(false);
+  EXPECT_EQ(cu.mem_free(second), CUDA_SUCCESS);
+  EXPECT_EQ(free_memory(), before + kMiB);
+}
+
+TEST_F(Shim, AnswersABadRequestAsTheDriverWould) {
+  CUdeviceptr address = 0;
+  EXPECT_EQ(cu.mem_alloc(&address, 2 * free_memory()), CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(cu.mem_free(allocate(64) + 8), CUDA_ERROR_INVALID_VALUE);
+}
+
+TEST_F(Shim, LargeBlockingCopiesArriveWhole) {
+  std::vector<Word> sent((4 * kMiB / sizeof(Word)) + 3);
+  std::iota(sent.begin(), sent.end(), 1);
+  std::vector<Word> received(sent.size());
+  const std::size_t size = sent.size() * sizeof(Word);
+  const CUdeviceptr there = allocate(size);
+  EXPECT_EQ(cu.copy_to_device_async(there, sent.data(), size, nullptr), CUDA_SUCCESS);
+  EXPECT_EQ(cu.copy_to_host_async(received.data(), there, size, nullptr), CUDA_SUCCESS);
+  EXPECT_EQ(cu.stream_synchronize(nullptr), CUDA_SUCCESS);
+  EXPECT_TRUE(received == sent);
+}
+
+}  // namespace
+}  // namespace funnel::test
