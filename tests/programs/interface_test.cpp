@@ -127,6 +127,19 @@ TEST_P(Interface, LibrariesMayBeOpenedAndClosed) {
   }
 }
 
+// A change would race with any thread that reads a variable. NVIDIA's driver is not asked to make
+// none, so this runs on the emulator only.
+TEST(EmulatedLoading, OpeningALibraryNeverChangesTheEnvironment) {
+  const Environment with_setting{{"LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "4096"}};
+  for (const Environment& environment : {Environment{}, with_setting}) {
+    const Result result =
+        run_under({"emulator", "per-thread"}, {"loader", library_folder(), "--watch-environment"},
+                  1, environment);
+    ASSERT_EQ(result.status, 0) << result;
+    EXPECT_GE(result.counts.at("tasks"), 400U);
+  }
+}
+
 TEST_P(Interface, TheProgramMayStartCudaFirst) {
   if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
   const Result result = run({"loader", library_folder(), "--cuda-first"});

@@ -1,7 +1,8 @@
 // Opens, uses and closes offloading libraries. It has no device code and no OpenMP of its own.
-// Usage: loader FOLDER [--cuda-first] [--keep-one]
+// Usage: loader FOLDER [--cuda-first] [--keep-one] [--watch-environment]
 #include <cuda.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -38,6 +39,14 @@ void start_cuda() {
           "cuCtxSetCurrent");
 }
 
+/// Where the list of variables is, and where each of its entries is. Setting a variable moves one
+/// of them, even if the old state is restored at once.
+std::vector<const void*> environment_addresses() {
+  std::vector<const void*> addresses{static_cast<const void*>(environ)};
+  for (char** entry = environ; *entry != nullptr; ++entry) addresses.push_back(*entry);
+  return addresses;
+}
+
 void* use_plugin(const std::string& folder, unsigned long factor) {
   const std::string path = folder + "/libplugin" + std::to_string(factor) + ".so";
   void* const plugin = dlopen(path.c_str(), RTLD_NOW);
@@ -53,8 +62,12 @@ void* use_plugin(const std::string& folder, unsigned long factor) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
+  const auto environment = environment_addresses();
   if (std::ranges::count(arguments, "--cuda-first") != 0) start_cuda();
   if (std::ranges::count(arguments, "--keep-one") != 0) use_plugin(arguments.at(0), 3);
   for (const unsigned long factor : {3UL, 5UL, 3UL, 5UL})
     dlclose(use_plugin(arguments.at(0), factor));
+  if (std::ranges::count(arguments, "--watch-environment") != 0) {
+    require(environment_addresses() == environment, "the environment is as it was");
+  }
 }
