@@ -1,17 +1,22 @@
 # Whole OpenMP programs, run under Funnel as a user would run them.
 
-# Each case is a plain OpenMP program that checks one rule by itself.
+# Each case is a plain OpenMP program that checks one rule by itself. Its "// Path:" lines are
+# compiled into cases_test.cpp, which also runs on hosts that have no sources.
 file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.c)
-set(case_names)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases})
+set(case_list)
 set(programs)
 foreach(source IN LISTS cases)
   cmake_path(GET source STEM name)
   funnel_add_offload_program(case-${name} SOURCES ${source})
   target_include_directories(case-${name} PRIVATE .)
-  list(APPEND case_names ${name})
+  file(STRINGS ${source} path REGEX "^// Path: ")
+  list(TRANSFORM path REPLACE "^// Path: " "")
+  list(JOIN path ", " path)
+  string(APPEND case_list "{\"${name}\", \"${path}\"},\n")
   list(APPEND programs case-${name})
 endforeach()
-list(JOIN case_names "," case_names)
+file(CONFIGURE OUTPUT cases.inc CONTENT "${case_list}")
 
 funnel_add_offload_program(probe SOURCES
   probes/interface.cpp probes/main.cpp probes/process.cpp probes/progress.cpp)
@@ -49,8 +54,8 @@ add_executable(program_tests
   workloads_test.cpp)
 # They only start programs, so optimising them would be a waste of build time.
 target_compile_options(program_tests PRIVATE -O0)
-target_compile_definitions(program_tests PRIVATE
-  LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}" CASES="${case_names}")
+target_compile_definitions(program_tests PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}")
+target_include_directories(program_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 funnel_compile_by_folder(program_tests)
 target_link_libraries(program_tests PRIVATE
   funnel_test_support funnel_nvidia funnel_warnings nlohmann_json::nlohmann_json)

@@ -1,5 +1,8 @@
 // A task with depend(inout: omp_all_memory) follows every earlier sibling that has a depend
 // clause and precedes every later one, even on items not named before.
+//
+// Path: tasks == 40, slow_path_tasks == 0, first_runs <= 4, inline_waits == 0, tokens == 0
+// Path: plan_hits >= 24
 #include "case.hpp"
 
 int main() {

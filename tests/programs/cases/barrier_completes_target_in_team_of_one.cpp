@@ -1,5 +1,7 @@
 // A barrier completes all explicit tasks bound to the team, target tasks included,
 // even when the team has a single thread.
+//
+// Path: tasks == 20, slow_path_tasks == 0, first_runs <= 2, inline_waits == 0, tokens == 0
 #include "case.hpp"
 
 int main() {

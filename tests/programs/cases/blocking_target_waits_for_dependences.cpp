@@ -1,5 +1,8 @@
 // A target or target update without nowait but with depend starts after the nowait tasks it
 // depends on, and is complete when the construct returns.
+//
+// Path: tasks == 45, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0
+// Path: blocking_constructs == 32, plan_hits >= 39
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
 // Host tasks that each run a blocking target are ordered by their own dependences, whichever
 // threads pick them up, so each kernel sees the device data its predecessor left.
+//
+// Path: tasks == 0, slow_path_tasks == 0, blocking_constructs == 77, gates == 0, plan_hits >= 66
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
-/* C reaches the runtime the same way: here with an iterator, inoutset and a variable-length array.
- */
+// C reaches the runtime the same way: here with an iterator, inoutset and a variable-length array.
+//
+// Path: tasks == 100, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0, tokens == 0
+// Path: plan_hits >= 70
 #include <stdio.h>
 
 int main(int argc, char** argv) {

@@ -1,5 +1,7 @@
 // Each execution of a teams reduction has its own partial results, even when several host
 // threads run the same construct at the same time.
+//
+// Path: tasks == 0, slow_path_tasks == 0, blocking_constructs == 30, inline_waits == 0
 #include "case.hpp"
 
 int main() {

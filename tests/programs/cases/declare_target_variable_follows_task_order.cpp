@@ -1,5 +1,8 @@
 // A declare target variable has one device copy: an update of it waits for the kernels that still
 // read the old value, and precedes the ones that depend on it.
+//
+// Path: tasks == 50, slow_path_tasks == slow_host_predecessor, slow_host_predecessor >= 1
+// Path: inline_waits == 0
 #include "case.hpp"
 
 int time_step;  // NOLINT(misc-use-internal-linkage): the device image must export it

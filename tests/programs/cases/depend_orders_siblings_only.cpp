@@ -1,5 +1,8 @@
 // Dependences hold between sibling tasks only: one thread's tasks on an address do not wait for
 // another thread's tasks on the same address. Exit 77: fewer than two threads.
+//
+// Path: tasks == 20, slow_path_tasks == 10, slow_host_predecessor == 10, inline_waits == 0
+// Path: tokens >= 9
 #include <atomic>
 
 #include "case.hpp"

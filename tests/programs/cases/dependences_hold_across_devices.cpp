@@ -1,5 +1,7 @@
 // Dependences order sibling target tasks whichever devices they run on. Exit 77: fewer than two
 // devices.
+//
+// Path: tasks == 30, slow_path_tasks == 0, first_runs <= 1, inline_waits == 0, tokens == 0
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
 // depend(depobj) has the dependence the object holds when the task is created, and matches plain
 // depend clauses on the same item; a later update of the object changes later tasks only.
+//
+// Path: tasks == 45, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0, plan_hits >= 12
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
 // An update of an empty section, such as the halo at the edge of a domain, does nothing. It does
 // not disturb the large copies around it.
+//
+// Path: tasks == 20, slow_path_tasks == 0, first_runs <= 5, inline_waits == 0, plan_hits >= 2
 #include <vector>
 
 #include "case.hpp"

@@ -1,5 +1,7 @@
 // firstprivate arrays, small and large, are copied when the target task is created; the host may
 // overwrite them, or leave their scope, before the task runs.
+//
+// Path: tasks == 30, slow_path_tasks == 0, first_runs <= 1, inline_waits == 0
 #include "case.hpp"
 
 namespace {

@@ -1,5 +1,7 @@
 // Once taskwait depend has returned, the kernel no longer touches its buffer: the memory can be
 // read, freed and allocated again without late writes showing up.
+//
+// Path: tasks == 15, slow_path_tasks == 0, first_runs <= 1, inline_waits == 0, plan_hits >= 12
 #include <vector>
 
 #include "case.hpp"

@@ -1,5 +1,8 @@
 // Dependences order host tasks after target tasks and target tasks after host tasks; a target
 // task reads its map(to) data only after its predecessors have finished.
+//
+// Path: tasks == 30, slow_path_tasks <= 29, slow_path_tasks == slow_host_predecessor
+// Path: slow_host_predecessor >= 1, inline_waits == 0
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,8 @@
 // With a false if clause the target region runs on the host, but its target task still takes its
 // place in the dependence chain.
+//
+// Path: tasks == 30, slow_path_tasks == 9, slow_host_body == 9, first_runs <= 2, inline_waits == 0
+// Path: gates >= 1
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,8 @@
 // A target task with in_reduction takes part in the enclosing task reduction; the combined
 // value is there at the end of the taskgroup.
+//
+// Path: tasks == 30, slow_path_tasks == 29, slow_task_reduction == 29, inline_waits == 1
+// Path: wait_for_reduction == 1
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
 // The end of a nested parallel region completes the target tasks of the inner team, and leaves
 // the outer task's dependence chain intact.
+//
+// Path: tasks == 80, slow_path_tasks == 0, first_runs <= 8, inline_waits == 0, tokens >= 36
 #include "case.hpp"
 
 int main() {

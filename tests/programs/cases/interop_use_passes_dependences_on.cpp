@@ -1,5 +1,8 @@
 // An interop construct with depend acts as an empty task: without nowait it waits for its
 // predecessors, with nowait it still links them to its successors. Exit 77: no interop object.
+//
+// Path: tasks == 21, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0
+// Path: interop_constructs == 12, blocking_interops == 2, interop_bars == 0
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,8 @@
 // The implicit barrier of a worksharing loop completes every thread's target tasks, so the
 // next loop may read on the device what another thread's task wrote there.
+//
+// Path: tasks == 40, slow_path_tasks == 0, first_runs <= 4, inline_waits == 0, tokens == 40
+// Path: plan_hits >= 32
 #include "case.hpp"
 
 int main() {

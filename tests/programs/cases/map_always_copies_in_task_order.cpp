@@ -1,5 +1,7 @@
 // map(always) copies although the item is present, and each copy happens at its task's place in
 // the dependence order: a later always-to reads what an earlier always-from wrote.
+//
+// Path: tasks == 45, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,8 @@
 // A host task with depend(out) on a staging buffer runs only after the target task that maps
 // the buffer with depend(in), however long that task is held up by others.
+//
+// Path: tasks == 40, slow_path_tasks <= 39, slow_path_tasks == slow_host_predecessor
+// Path: slow_host_predecessor >= 1, gates >= 1
 #include <algorithm>
 #include <vector>
 

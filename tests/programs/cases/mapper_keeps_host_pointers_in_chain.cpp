@@ -1,5 +1,8 @@
 // Through a chain of nowait tasks, a mapper attaches pointer members on the device, and copying
 // the struct back leaves the host's pointers as they were.
+//
+// Path: tasks == 20, slow_path_tasks == 0, first_runs <= 1, inline_waits == wait_for_host_data
+// Path: wait_for_host_data >= 1
 #include <vector>
 
 #include "case.hpp"

@@ -1,5 +1,8 @@
 // enter data, update and exit data with nowait apply a user-defined mapper at their place in the
 // dependence order, and leave the host's pointer member as it was.
+//
+// Path: tasks == 50, slow_path_tasks == 0, first_runs <= 5, inline_waits == wait_for_host_data
+// Path: gates >= 1
 #include <vector>
 
 #include "case.hpp"

@@ -1,4 +1,6 @@
 // A struct that is mapped through a pointer to a pointer gets the data of its member's mapper.
+//
+// Path: tasks == 0, slow_path_tasks == 0, blocking_constructs == 1
 #include "case.hpp"
 
 struct Row {

@@ -1,5 +1,8 @@
 // omp_target_memcpy_async is a target task: its depend objects order it among target constructs,
 // and taskwait completes it.
+//
+// Path: tasks == 60, slow_path_tasks == 29, slow_host_body == 29, inline_waits == 0, gates >= 1
+// Path: plan_hits >= 24
 #include <vector>
 
 #include "case.hpp"

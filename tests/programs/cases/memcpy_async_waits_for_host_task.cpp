@@ -1,4 +1,6 @@
 // omp_target_memcpy_async follows a host task that it depends on, also on its very first use.
+//
+// Path: tasks == 1, slow_path_tasks == slow_host_predecessor, inline_waits == 0
 #include "case.hpp"
 
 int main() {

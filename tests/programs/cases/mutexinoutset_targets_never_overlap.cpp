@@ -1,5 +1,8 @@
 // Target tasks with mutexinoutset on one item run one at a time, in any order, and all of them
 // before a later reader.
+//
+// Path: tasks == 136, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0, tokens >= 1
+// Path: plan_hits >= 110
 #include "case.hpp"
 
 int main() {

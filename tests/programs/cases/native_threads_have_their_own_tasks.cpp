@@ -1,5 +1,7 @@
 // Each native thread that uses OpenMP is an initial thread with its own dependences and its own
 // taskwait; such threads may come and go while others are offloading.
+//
+// Path: tasks == 224, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0, tokens == 0
 #include <thread>
 #include <vector>
 

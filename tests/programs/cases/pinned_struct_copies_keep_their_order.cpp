@@ -1,5 +1,7 @@
 // A struct with an attached pointer lives in pinned memory. Copies of it, and of a part of it, take
 // effect in the order of their tasks.
+//
+// Path: tasks == 100, slow_path_tasks == 0, first_runs <= 5, plan_hits >= 34
 #include "case.hpp"
 
 extern "C" void* llvm_omp_target_alloc_host(size_t size, int device);

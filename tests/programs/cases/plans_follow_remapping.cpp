@@ -1,5 +1,7 @@
 // A launch that recurs sees its data wherever that is now: mapped again elsewhere, mapped for the
 // one task only, associated with other memory, or reached through a section's base.
+//
+// Path: tasks == 48, slow_path_tasks == 0, first_runs <= 2, inline_waits == 0, plan_hits >= 24
 #include <vector>
 
 #include "case.hpp"

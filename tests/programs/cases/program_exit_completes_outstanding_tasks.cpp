@@ -1,5 +1,7 @@
 // Explicit tasks bound to the implicit parallel region are complete by the time the program exits.
 // The program starts itself again; that copy returns from main with tasks outstanding.
+//
+// Path: tasks == 1, slow_path_tasks == 0, first_runs <= 1, inline_waits == 0
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -39,4 +41,6 @@ int main(int argc, char** argv) {
   expect("wait status of the child", status, 0);
   expect("bytes from the last task", read(channel[0], &reported, sizeof reported), sizeof reported);
   expect("answer", reported, 42);
+  // An ordinary exit would replace the copy's statistics with this process's.
+  std::_Exit(0);
 }

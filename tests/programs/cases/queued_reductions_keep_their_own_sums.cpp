@@ -1,5 +1,7 @@
 // Many independent launches of one teams reduction may be in flight at once, on data that stays on
 // the device. None of them shares partial results with another.
+//
+// Path: tasks == 240, slow_path_tasks == 0, first_runs <= 1, inline_waits == 0, plan_hits >= 230
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
 // Every construct that ends with a barrier completes the target tasks inside it: a host teams
 // region, copyprivate and a reduction in a team of one, and a cancelled taskgroup or region.
+//
+// Path: tasks == 40, slow_path_tasks == 0, first_runs <= 2, tokens >= 10
 #include "case.hpp"
 
 namespace {

@@ -1,5 +1,7 @@
 // enter data that depends on an exit data of the same address makes a fresh copy from the values
 // the exit wrote back; afterwards nothing is left present.
+//
+// Path: tasks == 75, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0, plan_hits >= 20
 #include <vector>
 
 #include "case.hpp"

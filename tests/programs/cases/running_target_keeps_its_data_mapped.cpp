@@ -1,5 +1,7 @@
 // One thread's data region ends while another thread's target region uses the data. Whichever of
 // the two ends last copies it back, so no result is lost.
+//
+// Path: tasks == 0, slow_path_tasks == 0, blocking_constructs == 18
 #include <atomic>
 
 #include "case.hpp"

@@ -1,5 +1,8 @@
 // A std::thread may run target tasks in a team and then exit, while the team's other threads live
 // on to serve the next one.
+//
+// Path: tasks == 40, slow_path_tasks == 0, first_runs <= 1, inline_waits == 0, tokens == 40
+// Path: plan_hits >= 30
 #include <thread>
 
 #include "case.hpp"

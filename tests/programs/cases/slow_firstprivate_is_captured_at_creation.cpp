@@ -1,5 +1,7 @@
 // A target task that waits for a host task still has its firstprivates from when it was created,
 // the first time that its construct runs too.
+//
+// Path: tasks == 5, slow_path_tasks == 5, slow_host_predecessor == 5, inline_waits == 0
 #include "case.hpp"
 
 struct Scale {

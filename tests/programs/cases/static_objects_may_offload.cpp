@@ -1,5 +1,7 @@
 // Target tasks, dependences and taskwait work from the constructor and destructor of an object
 // with static storage duration, before and after main.
+//
+// Path: tasks == 6, slow_path_tasks == 0, first_runs <= 2, inline_waits == 0
 #include "case.hpp"
 
 namespace {

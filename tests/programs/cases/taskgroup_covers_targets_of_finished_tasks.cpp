@@ -1,5 +1,7 @@
 // The end of a taskgroup waits for all descendants, including target tasks whose parent task
 // ended first and ran on another thread.
+//
+// Path: tasks == 120, slow_path_tasks == 0, first_runs <= 6, inline_waits == 0, tokens >= 10
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
 // A target task is complete only when its map(from) data is back on the host, so
 // every thread can read its own results right after taskwait.
+//
+// Path: tasks == 60, slow_path_tasks == 0, first_runs <= 3, inline_waits == 0, tokens >= 3
 #include <vector>
 
 #include "case.hpp"

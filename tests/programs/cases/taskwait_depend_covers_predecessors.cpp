@@ -1,5 +1,7 @@
 // taskwait depend(in) waits for the last writer of the item, and through it for that writer's
 // own predecessors; depend(inout) also waits for the readers.
+//
+// Path: tasks == 60, slow_path_tasks == 0, first_runs <= 6, inline_waits == 0, tokens >= 2
 #include "case.hpp"
 
 int main() {

@@ -1,4 +1,7 @@
 // taskwait depend nowait is an empty task: it orders its successors, and its thread goes on.
+//
+// Path: tasks == 10, slow_path_tasks == 5, slow_host_predecessor == 5, inline_waits == 0
+// Path: tokens >= 1
 #include "case.hpp"
 
 int main() {

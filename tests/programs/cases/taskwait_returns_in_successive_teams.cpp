@@ -1,5 +1,7 @@
 // taskwait returns once the child target tasks are done, in each of many short parallel
 // regions whose team size keeps changing (one thread included).
+//
+// Path: tasks == 160, slow_path_tasks == 0, first_runs <= 4, inline_waits == 0, tokens >= 80
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
 // thread_limit on a target task limits neither its parent's teams nor those of later tasks. It does
 // limit a region that runs on the host after all.
+//
+// Path: tasks == 6, slow_path_tasks == 0, inline_waits == 2, wait_for_fallback == 2
 #include "case.hpp"
 
 namespace {

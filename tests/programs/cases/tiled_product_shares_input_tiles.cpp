@@ -1,5 +1,7 @@
 // Target tasks that map the same input at the same time all see it fully copied, while
 // inout dependences serialise the updates of each output tile.
+//
+// Path: tasks == 384, slow_path_tasks == 0, first_runs <= 1, inline_waits == 0, tokens >= 6
 #include <vector>
 
 #include "case.hpp"

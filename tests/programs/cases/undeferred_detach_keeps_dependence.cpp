@@ -1,5 +1,8 @@
 // A task with if(false) and detach is not complete until its event is fulfilled, so a
 // target task that depends on it must not start before then.
+//
+// Path: tasks == 5, slow_path_tasks == slow_host_predecessor, slow_host_predecessor >= 1
+// Path: inline_waits == 0
 #include <thread>
 
 #include "case.hpp"

@@ -1,5 +1,7 @@
 // A pointer to unmapped data reaches the kernel as it is, and is translated once its data is
 // mapped.
+//
+// Path: tasks == 35, slow_path_tasks == 0, first_runs <= 1, inline_waits == 0, plan_hits >= 20
 #include "case.hpp"
 
 namespace {

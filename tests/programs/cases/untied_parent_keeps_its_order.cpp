@@ -1,5 +1,8 @@
 // An untied task may move between threads at each of its scheduling points. Its target tasks keep
 // their order, and its taskwait covers them all.
+//
+// Path: tasks == 61, slow_path_tasks == 0, first_runs <= 2, inline_waits == 0, tokens >= 1
+// Path: plan_hits >= 50
 #include "case.hpp"
 
 int main() {

@@ -1,5 +1,7 @@
 // Updating a struct in either direction leaves each side's attached pointer pointing at its own
 // copy.
+//
+// Path: tasks == 15, slow_path_tasks == 0, first_runs <= 3, plan_hits >= 3
 #include "case.hpp"
 
 struct Field {

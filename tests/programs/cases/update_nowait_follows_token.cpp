@@ -1,5 +1,8 @@
 // Updates and kernels that share one inout token run in program order, across function calls;
 // the token itself is never mapped.
+//
+// Path: tasks == 480, slow_path_tasks == 0, first_runs <= 12, inline_waits == 0, tokens >= 3
+// Path: plan_hits >= 220
 #include "case.hpp"
 
 namespace {

@@ -1,5 +1,8 @@
 // A target task waiting for a detached task holds up only its own successors: the thread goes on,
 // and later unrelated target work completes before the event is fulfilled.
+//
+// Path: tasks == 20, slow_path_tasks == 10, slow_host_predecessor == 10, blocking_constructs == 10
+// Path: inline_waits == 0
 #include "case.hpp"
 
 int main() {

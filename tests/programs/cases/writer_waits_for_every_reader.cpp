@@ -1,5 +1,7 @@
 // A target task with depend(out) waits for all earlier depend(in) siblings, not only the latest,
 // even hundreds of tasks into a chain with no taskwait.
+//
+// Path: tasks == 800, slow_path_tasks == 0, first_runs <= 2, inline_waits == 0, plan_hits >= 790
 #include "case.hpp"
 
 int main() {
