@@ -51,6 +51,7 @@ TEST_F(Printing, AKernelThatReachesPrintfInAnyWayCanPrint) {
 TEST_F(Printing, TheOtherKernelsOfTheImageCannot) {
   EXPECT_FALSE(can_print("only_computes"));
   EXPECT_FALSE(can_print("calls_a_quiet_function"));
+  EXPECT_FALSE(can_print("takes_an_address"));
 }
 
 TEST_F(Printing, TheMessageOfAnAssertionDoesNotCount) { EXPECT_FALSE(can_print("only_asserts")); }

@@ -182,6 +182,14 @@ TEST_F(Recordings, WaitsAreRealWhileLibomptargetServesKernels) {
   EXPECT_EQ(x, 1);
 }
 
+// libomptarget reads results back while it loads an image.
+TEST(FirstConstruct, IsCompleteWhenItHasLoadedTheImage) {
+  Word word = 0;
+  const fake::Process process{{}};
+  omp::target(kAppend, {map::tofrom(word), map::value(1), map::value(0)}).nowait();
+  EXPECT_EQ(word, 1);
+}
+
 /// Runs random constructs on overlapping parts of a few arrays, and returns what the host then has.
 std::vector<Word> run_random_constructs(unsigned seed, bool as_tasks) {
   constexpr std::array<std::size_t, 4> kLengths{1, 6, 700, 40'000};

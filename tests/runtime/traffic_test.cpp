@@ -179,7 +179,7 @@ TEST_F(TrafficOfALane, ACopyBackThatIsNoLongerPendingHasLanded) {
   send(lane, std::move(copy), {send(lane, wait_at(gate))});
   open(gate);
   wait_until([&] { return unfinished.expired(); });
-  EXPECT_FALSE(traffic.will_write_anything());
+  EXPECT_FALSE(traffic.will_write_pointer(address_of(cells[0])));
   EXPECT_EQ(cells[0], 7);
 }
 

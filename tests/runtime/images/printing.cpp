@@ -14,6 +14,8 @@ namespace {
 }  // namespace
 #pragma omp end declare target
 
+using Function = void (*)(int);
+
 extern "C" {
 
 void prints_directly(int value) {
@@ -26,12 +28,15 @@ void prints_in_a_callee(int value) {
   pass_on(value);
 }
 
-void prints_through_a_pointer(int value) {
-#pragma omp target
-  {
-    void (*volatile const function)(int) = announce;
-    function(value);
-  }
+// The pointer comes from another kernel, so that the compiler cannot make the call a direct one.
+void takes_an_address(Function* function) {
+#pragma omp target map(function[ : 1])
+  function[0] = announce;
+}
+
+void prints_through_a_pointer(Function* function, int value) {
+#pragma omp target map(function[ : 1])
+  function[0](value);
 }
 
 void only_asserts(int value) {
