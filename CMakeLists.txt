@@ -38,6 +38,9 @@ find_package(nlohmann_json 3 REQUIRED)
 include(toolchain/cmake/Targets.cmake)
 include(toolchain/cmake/Unity.cmake)
 
+add_subdirectory(toolchain/plugin)
+funnel_load_plugin(funnel_offload INTERFACE)
+
 add_subdirectory(runtime)
 add_subdirectory(kernels)
 add_subdirectory(pragmas)

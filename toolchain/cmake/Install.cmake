@@ -16,6 +16,10 @@ install(FILES ${package}/FunnelConfig.cmake ${package}/FunnelConfigVersion.cmake
   DESTINATION lib/cmake/Funnel)
 
 list(JOIN FUNNEL_OFFLOAD_FLAGS " " offload_flags)
+set(plugin_flags "")
+if(FUNNEL_PLUGIN)
+  set(plugin_flags "${FUNNEL_ARCH_FLAG} -fpass-plugin=\${libdir}/funnel/plugin.so")
+endif()
 configure_file(toolchain/cmake/funnel.pc.in ${package}/funnel.pc @ONLY)
 install(FILES ${package}/funnel.pc DESTINATION lib/pkgconfig)
 

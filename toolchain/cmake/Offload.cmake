@@ -18,6 +18,22 @@ function(funnel_offload_options out)
     PARENT_SCOPE)
 endfunction()
 
+# funnel_load_plugin(TARGET PRIVATE|INTERFACE)
+#
+# Has clang load Funnel's pass plugin, if there is one, when it compiles for the GPU.
+function(funnel_load_plugin target scope)
+  if(NOT FUNNEL_PLUGIN)
+    return()
+  endif()
+  # The entry in the dependency file has the sources compiled again when the plugin changes.
+  cmake_path(REPLACE_FILENAME FUNNEL_PLUGIN passes.so OUTPUT_VARIABLE passes)
+  target_compile_options(${target} ${scope} "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:\
+${FUNNEL_ARCH_FLAG} \"-fpass-plugin=${FUNNEL_PLUGIN}\" -Xclang \"-fdepfile-entry=${passes}\">")
+  if(TARGET funnel_plugin)
+    add_dependencies(${target} funnel_plugin)
+  endif()
+endfunction()
+
 # funnel_enable_offload(TARGET)
 #
 # Compiles the target's C and C++ sources with offloading, has nvcc compile its .cu sources, and
@@ -40,6 +56,7 @@ function(funnel_enable_offload target)
 
   funnel_offload_options(options)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
+  funnel_load_plugin(${target} PRIVATE)
   # As an option, Funnel stands ahead of every library, and so of any libomp that the target names.
   set(runtime_first "SHELL:-Wl,--push-state,--no-as-needed \
 \"$<TARGET_LINKER_FILE:Funnel::runtime>\" -Wl,--pop-state")

@@ -71,7 +71,7 @@ function(funnel_find_toolchain scripts toolkit)
     -Xopenmp-target=x86_64-pc-linux-gnu -march=x86-64
     CACHE INTERNAL "")
   set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda
-    CACHE INTERNAL "It is followed by --offload-arch=LIST")
+    CACHE INTERNAL "It is followed by one option for the GPU alone, such as --offload-arch=LIST")
   # Link-time optimisation gives kernels with fewer registers and less shared memory, but it crashes
   # LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is, and ptxas
   # warns of missing debug sections in each file that has no device code.

@@ -2,7 +2,7 @@
 # Installs what the build needs and this machine lacks. Sourced by toolchain/run.
 
 build_packages=(
-  clang-19 clang-tools-19 lld-19 llvm-19 libomp-19-dev libclang-rt-19-dev
+  clang-19 clang-tools-19 lld-19 llvm-19 llvm-19-dev libomp-19-dev libclang-rt-19-dev
   g++ cmake ninja-build pkg-config xz-utils dpkg-dev file git
   libffi-dev libboost1.81-dev libfmt-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
   libkissfft-dev libstb-dev
