@@ -5,7 +5,8 @@ add_test(NAME CApi.OrdersTheLanesStreamOnAGpu COMMAND c-api gpu)
 set_tests_properties(CApi.OrdersTheLanesStreamOnAGpu PROPERTIES SKIP_RETURN_CODE 77)
 
 # Never built: it tells clang-tidy how to read the outside project.
-add_library(outside_project OBJECT EXCLUDE_FROM_ALL project/mixed.cpp project/twice/twice.cpp)
+add_library(outside_project OBJECT EXCLUDE_FROM_ALL
+  project/loop.c project/mixed.cpp project/twice/twice.cpp)
 target_link_libraries(outside_project PRIVATE funnel_pragmas funnel_offload)
 
 # The longest start first.
@@ -19,4 +20,5 @@ if(FUNNEL_INSTALL)
   funnel_add_script_test(Manual.ExamplesCompileAndRun examples 200)
   funnel_add_script_test(Install.WorksFromThePrefix installed 100)
   funnel_add_script_test(Install.WorksFromThePackages packaged 100)
+  funnel_add_script_test(Install.ConfiguresThePluginForTheMachine configured 20)
 endif()

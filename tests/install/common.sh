@@ -38,6 +38,17 @@ expect_tasks() {
   expect '"tasks": [1-9]' cat statistics.json
 }
 
+# expect_marks PROGRAM: a kernel in it has the plugin's mark, unless Funnel was built without one.
+expect_marks() {
+  local symbols
+  symbols=$("$root/tests/plugin/cubin-symbols" "$1")
+  if [[ -n $(setting FUNNEL_PLUGIN) ]]; then
+    [[ $symbols == *_any_grid* ]] || fail "no kernel in $1 is marked"
+  else
+    [[ $symbols != *_any_grid* ]] || fail "there is no plugin, but a kernel in $1 is marked"
+  fi
+}
+
 install_to() { cmake --install "$build" --prefix "$1" >/dev/null; }
 
 # build_project OPTION...: builds the outside project in user/, and runs its programs.
@@ -47,6 +58,7 @@ build_project() {
   cmake --build user --parallel 1
   expect_tasks user/c/api
   expect_tasks user/mixed
+  expect_marks user/loop
 }
 
 # check_exports LIBRARY: it has a version, and exports just hooks and what the headers declare.

@@ -1,4 +1,6 @@
 // funnel-cc and funnel-c++, used as a compiler is used.
+#include <sstream>
+
 #include "tools/workspace.hpp"
 
 namespace funnel::test {
@@ -191,6 +193,20 @@ TEST_F(Wrapper, FlagOverridesVariableOverridesMachine) {
   EXPECT_THAT(plan("echo 8.0", {}, variable).err, AllOf(targets("sm_86"), Not(targets("sm_80"))));
   EXPECT_THAT(plan("echo 8.0", {"--offload-arch=sm_75"}, variable).err,
               AllOf(targets("sm_75"), Not(targets("sm_86"))));
+}
+
+TEST_F(Wrapper, LoadsThePluginForTheGpuAlone) {
+  if (!std::filesystem::exists(library_folder() + "/funnel/plugin.so")) {
+    GTEST_SKIP() << "llvm-19-dev is not installed";
+  }
+  std::istringstream commands{plan("echo 9.0").err};
+  int loads = 0;
+  for (std::string command; std::getline(commands, command);) {
+    if (command.find("-fpass-plugin=") == std::string::npos) continue;
+    EXPECT_THAT(command, targets("sm_90"));
+    ++loads;
+  }
+  EXPECT_EQ(loads, 1);
 }
 
 TEST_F(Wrapper, ListsTheArchitecturesAfterAnUnknownOne) {

@@ -16,3 +16,8 @@ add_subdirectory(twice)
 # Its device code comes from a static library, and it names libomp first.
 add_executable(mixed mixed.cpp)
 target_link_libraries(mixed omp twice Funnel::pragmas Funnel::ranks)
+
+# The plugin marks kernels only where they are optimised.
+add_executable(loop loop.c)
+funnel_enable_offload(loop)
+target_compile_options(loop PRIVATE -O2)
