@@ -1,14 +1,11 @@
-// The buffers that programs work on, and the arithmetic that the model and the tasks share.
+// The buffers that task programs work on.
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
-#include <span>
+
+#include "common/arithmetic.hpp"
 
 namespace funnel::property {
-
-using Word = std::uint32_t;
 
 /// Each issuing thread owns a bank of buffers: small ones, a pinned one, one of several pages and
 /// one that is too large for a staging buffer. Equal sizes make the pool swap their device blocks.
@@ -19,7 +16,6 @@ inline constexpr unsigned kBanks = 4;
 /// All threads map this one at once, and none writes it.
 inline constexpr unsigned kSharedBuffer = kBanks * kBankSize;
 inline constexpr unsigned kBuffers = kSharedBuffer + 1;
-inline constexpr unsigned kMostDevices = 2;
 
 constexpr unsigned size_of(unsigned buffer) { return kBankSizes[buffer % kBankSize]; }
 
@@ -45,21 +41,5 @@ inline constexpr unsigned kShortTable = 8;
 inline constexpr unsigned kLongTable = 1200;
 /// The target tasks of one task reduction.
 inline constexpr unsigned kReductionParts = 3;
-
-/// No two of these commute, so tasks that run in the wrong order leave other words behind.
-constexpr Word blend(Word old, Word input, Word value) {
-  return ((((old << 5U) | (old >> 27U)) ^ input) * 0x9e3779b1U) + value + 1;
-}
-
-/// What the members of a set add, in any order.
-constexpr Word term(Word input, Word value) { return blend(value, input, value); }
-
-constexpr Word initial_word(unsigned buffer, unsigned index) { return blend(buffer, index, 7); }
-
-inline std::uint64_t digest(std::span<const Word> words, Word seed) {
-  std::uint64_t hash = seed;
-  for (const Word word : words) hash = (hash ^ word) * 0x100000001b3U;
-  return hash;
-}
 
 }  // namespace funnel::property

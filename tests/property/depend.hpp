@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "action.hpp"
+#include "common/pragma.hpp"
 
 namespace funnel::property {
 
@@ -78,10 +79,6 @@ class DependObjects {
 // These expect a variable `action`. The statement under the directive is their last argument.
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define FUNNEL_PRAGMA_TEXT(...) _Pragma(#__VA_ARGS__)
-#define FUNNEL_OMP(...) FUNNEL_PRAGMA_TEXT(omp __VA_ARGS__)
-#define FUNNEL_UNWRAP(...) __VA_ARGS__
-
 #define FUNNEL_EACH(type)                                                                          \
   depend(iterator(int item = 0 : length(action, Access::type)),                                    \
          type : *token(action, Access::type, item))

@@ -1,30 +1,11 @@
-// RapidCheck's generators of programs.
+// RapidCheck's generators of task programs.
 #pragma once
 
-#include <rapidcheck.h>
-
+#include "common/generators.hpp"
 #include "data.hpp"
 #include "program.hpp"
 
 namespace funnel::property {
-
-/// From `least` to `most`, whatever RapidCheck's size is. It shrinks towards `least`.
-inline rc::Gen<unsigned> between(unsigned least, unsigned most) {
-  return rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
-}
-
-/// Each choice is as likely as it is frequent. It shrinks towards the first.
-template <typename Value>
-rc::Gen<Value> one_of(std::vector<Value> choices) {
-  const auto last = static_cast<unsigned>(choices.size() - 1);
-  return rc::gen::map(between(0, last),
-                      [all = std::move(choices)](unsigned index) { return all[index]; });
-}
-
-template <typename Value>
-rc::Gen<std::vector<Value>> up_to(int most, rc::Gen<Value> element) {
-  return rc::gen::resize(most, rc::gen::container<std::vector<Value>>(std::move(element)));
-}
 
 inline rc::Gen<Step> steps_of(std::vector<Kind> kinds, std::vector<Spelling> spellings,
                               rc::Gen<unsigned> extent, rc::Gen<unsigned> device) {

@@ -1,21 +1,15 @@
-// property-interpreter FILE runs a program with real constructs, and compares what it computes with
-// sequential execution. It exits with 0 and prints Funnel's statistics if all is right.
-#include <unistd.h>
-
-#include <fstream>
+// property-interpreter FILE runs a task program with real constructs, and compares what it computes
+// with sequential execution. It exits with 0 and prints Funnel's statistics if all is right.
 #include <funnel/funnel.hpp>
-#include <iostream>
 #include <thread>
 
+#include "common/interpreter.hpp"
 #include "constructs.hpp"
 #include "depend.hpp"
 #include "scripter.hpp"
 
 namespace funnel::property {
 namespace {
-
-/// A phase that takes longer has hung, and SIGALRM ends the program.
-constexpr unsigned kSecondsForPhase = 45;
 
 void run(const Actions& actions);
 void run(const Action& action);
@@ -157,18 +151,15 @@ void run_epochs(const Phase& phase, const std::vector<Epoch>& epochs) {
 
 // NOLINTEND(bugprone-branch-clone)
 
-void interpret(const Program& program) {
-  alarm(kSecondsForPhase);
-  const unsigned devices = std::min(static_cast<unsigned>(omp_get_num_devices()), kMostDevices);
-  if (devices == 0) throw std::runtime_error{"there is no device; set FUNNEL_DRIVER=emulator"};
+void interpret(std::istream& text, unsigned devices) {
+  const Program program = read_program(text);
   omp_set_max_active_levels(omp_get_supported_active_levels());
   create_buffers(devices);
   Scripter scripter{devices};
   const Mode usual = mode();
   const Mode other = usual == Mode::per_thread ? Mode::master_only : Mode::per_thread;
   for (const Phase& phase : program.phases) {
-    std::cerr << "phase " << &phase - program.phases.data() << '\n';
-    alarm(kSecondsForPhase);
+    begin_phase(&phase - program.phases.data());
     const Script script = scripter.script(phase);
     const bool switches = phase.in_other_mode && usual != Mode::off;
     if (switches) set_mode(other);
@@ -181,14 +172,6 @@ void interpret(const Program& program) {
 }  // namespace
 }  // namespace funnel::property
 
-int main(int argc, char** argv) try {
-  std::ifstream file{argc == 2 ? argv[1] : ""};
-  if (!file) throw std::runtime_error{"usage: property-interpreter FILE"};
-  funnel::property::interpret(funnel::property::read_program(file));
-  const funnel::Statistics statistics = funnel::statistics();
-  std::cout << statistics.tasks << ' ' << statistics.slow_path_tasks << ' ' << statistics.plan_hits
-            << ' ' << statistics.graph_tasks << '\n';
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 2;
+int main(int argc, char** argv) {
+  return funnel::property::interpret_file({argv, argv + argc}, funnel::property::interpret);
 }

@@ -2,7 +2,6 @@
 // adds the dependences, mappings and waits that keep it conforming and free of races.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <istream>
 #include <ostream>
@@ -10,6 +9,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "common/reading.hpp"
 
 namespace funnel::property {
 
@@ -100,20 +101,6 @@ inline std::ostream& operator<<(std::ostream& out, const Program& program) {
     }
   }
   return out;
-}
-
-template <typename Value>
-Value read_value(std::istream& in) {
-  if (Value value{}; in >> value) return value;
-  throw std::runtime_error{"a line of the program has too few fields"};
-}
-
-template <typename Enum>
-Enum read_name(std::istream& in, const auto& names) {
-  const auto name = read_value<std::string>(in);
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw std::runtime_error{"the program has an unknown name: " + name};
-  return static_cast<Enum>(found - names.begin());
 }
 
 inline Step read_step(std::istream& in) {
