@@ -11,7 +11,8 @@ add_executable(bench-streams)
 funnel_cuda_sources(bench-streams streams.cu)
 
 add_executable(funnel-bench
-  compare/goals.cpp compare/json.cpp compare/main.cpp compare/measure.cpp compare/table.cpp)
+  compare/cores.cpp compare/goals.cpp compare/json.cpp compare/main.cpp compare/measure.cpp
+  compare/table.cpp)
 funnel_compile_by_folder(funnel-bench)
 target_include_directories(funnel-bench PRIVATE .)
 # It only starts programs and prints, and optimising CLI11 and the JSON library is slow.
@@ -19,9 +20,11 @@ target_compile_options(funnel-bench PRIVATE -O0)
 target_link_libraries(funnel-bench PRIVATE
   CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json funnel_test_support funnel_warnings)
 add_dependencies(funnel-bench bench-tasks bench-idle bench-host-tasks bench-streams funnel_cli)
+add_dependencies(funnel-bench bench-ordinary bench-ordinary-cuda)
 
 add_subdirectory(experiments)
 add_subdirectory(kernels)
+add_subdirectory(ordinary)
 add_subdirectory(processes)
 add_subdirectory(reductions)
 if(TARGET sample-gemm)

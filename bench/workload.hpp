@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "choice.hpp"
 #include "median.hpp"
 
 namespace funnel::bench {
@@ -57,15 +58,11 @@ struct Workload {
 /// Runs the workloads named, or all if none is. Returns 1 for a wrong result, 2 for a wrong name.
 inline int run_workloads(const std::vector<std::string>& names,
                          const std::vector<Workload>& workloads) {
-  for (const auto& name : names) {
-    if (std::ranges::count(workloads, name, &Workload::name) != 0) continue;
-    std::fprintf(stderr, "no workload '%s'; choose from:", name.c_str());
-    for (const auto& workload : workloads) std::fprintf(stderr, " %s", workload.name.c_str());
-    std::fputc('\n', stderr);
-    return 2;
-  }
+  std::vector<std::string> known(workloads.size());
+  std::ranges::transform(workloads, known.begin(), &Workload::name);
+  if (!are_known(names, known)) return 2;
   for (const auto& [name, run] : workloads) {
-    if (names.empty() || std::ranges::count(names, name) != 0) run();
+    if (is_chosen(names, name)) run();
   }
   return all_right ? 0 : 1;
 }

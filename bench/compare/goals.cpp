@@ -74,12 +74,23 @@ std::vector<Verdict> judge(const Results& results) {
                         figure_of(measurement, column, baseline, goal.kind)});
   };
   if (!results.emulated() && results.divisor == 1) {
-    for (const auto& workload : results.workloads) {
-      const Row& row = row_named(workload.name);
-      add(workload, column::per_thread, column::off, row.against_stock);
-      add(workload, column::per_thread, column::streams, row.against_streams);
-      add(workload, column::master_only, column::off, row.master_only_against_stock);
+    for (const auto* const workloads : {&results.tasks, &results.ordinary}) {
+      for (const auto& workload : *workloads) {
+        const Row& row = row_named(workload.name);
+        add(workload, column::per_thread, column::off, row.against_stock);
+        add(workload, column::per_thread, column::streams, row.against_streams);
+        add(workload, column::per_thread, column::graph, row.against_graph);
+        add(workload, column::master_only, column::off, row.master_only_against_stock);
+      }
     }
+    const auto add_crowded = [&](const std::vector<Measurement>& workloads, const char* where) {
+      for (const auto& workload : workloads) {
+        add(workload, column::per_thread, column::off, kNoSlower);
+        verdicts.back().workload += where;
+      }
+    };
+    add_crowded(results.one_core, " on one core");
+    add_crowded(results.busy_cores, " on busy cores");
   }
   for (const auto& kind : results.host_tasks)
     add(kind, column::preloaded, column::alone, kHostTaskGoal);

@@ -25,6 +25,21 @@ Json describe(const std::vector<Measurement>& measurements) {
   return json;
 }
 
+Json describe(const Statistics& statistics) {
+  auto json = Json::object();
+  for (const auto& [mode, counters] : statistics) json[std::string{mode}] = counters;
+  return json;
+}
+
+Json describe_workloads(const Results& results) {
+  Json json = describe(results.tasks);
+  for (const auto& workload : results.ordinary) {
+    Json& entry = json[workload.name] = describe(workload);
+    entry["share_of_cuda_time"] = or_null(workload.share_of(column::streams));
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string as_json(const Results& results) {
@@ -34,13 +49,14 @@ std::string as_json(const Results& results) {
             {"emulated", results.emulated()},
             {"divisor", results.divisor},
             {"repeats", results.repeats},
-            {"workloads", describe(results.workloads)},
+            {"workloads", describe_workloads(results)},
+            {"one_core", describe(results.one_core)},
+            {"busy_cores", describe(results.busy_cores)},
             {"host_tasks", describe(results.host_tasks)},
             {"idle", results.idle ? describe(*results.idle) : Json()},
-            {"statistics", Json::object()},
+            {"statistics", describe(results.task_statistics)},
+            {"ordinary_statistics", describe(results.ordinary_statistics)},
             {"goals", Json::array()}};
-  for (const auto& [mode, counters] : results.statistics)
-    json["statistics"][std::string{mode}] = counters;
   for (const auto& verdict : judge(results)) {
     json["goals"].push_back({{"workload", verdict.workload},
                              {"of", verdict.column},

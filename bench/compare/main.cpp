@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <fstream>
 #include <iostream>
 #include <system_error>
 
+#include "choice.hpp"
 #include "measure.hpp"
 #include "report.hpp"
 #include "rows.hpp"
@@ -22,13 +22,16 @@ struct Options {
   int repeats = 1;
   int divisor = 0;
   int timeout = 60;
+  bool one_core = false;
+  bool busy_cores = false;
 };
 
 void add_options(CLI::App& app, Options& options) {
-  std::vector<std::string> choices{"host", "idle"};
+  std::vector<std::string> choices{"host", "idle", "ordinary"};
   for (const auto& row : kRows) choices.emplace_back(row.name);
   const CLI::Range positive{1, 1'000'000};
-  app.add_option("WORKLOAD", options.names, "What to measure (default: everything)")
+  app.add_option("WORKLOAD", options.names,
+                 "What to measure (default: everything); 'ordinary' is hydro and all after it")
       ->check(CLI::IsMember(choices));
   app.add_option("--json", options.json, "Also write JSON here; with '-' the table goes to stderr")
       ->type_name("FILE");
@@ -39,20 +42,33 @@ void add_options(CLI::App& app, Options& options) {
       ->check(positive);
   app.add_option("--timeout", options.timeout, "Seconds that a process may take (default: 60)")
       ->check(positive);
+  app.add_flag("--one-core", options.one_core,
+               "Also measure the ordinary workloads bound to one core");
+  app.add_flag("--busy-cores", options.busy_cores,
+               "Also measure the ordinary workloads with a busy process on every core");
   app.footer(
       "Exits with 1 if a result is wrong or a run under Funnel fails; a missed goal is only "
       "shown.\n\n"
-      "Example:\n  funnel-bench chain stencil --repeat 3 --json results.json");
+      "Examples:\n  funnel-bench chain stencil --repeat 3 --json results.json\n"
+      "  funnel-bench ordinary --one-core --busy-cores");
 }
 
 Plan plan_for(const Options& options) {
-  const auto wanted = [&](std::string_view name) {
-    return options.names.empty() || std::ranges::count(options.names, name) != 0;
-  };
+  const auto wanted = [&](std::string_view name) { return is_chosen(options.names, name); };
   Plan plan;
+  bool has_ordinary = false;
   for (const auto& row : kRows) {
-    if (wanted(row.name)) plan.workloads.emplace_back(row.name);
+    const bool is_ordinary = row.suite == Suite::ordinary;
+    if (!wanted(row.name) && !(is_ordinary && wanted("ordinary"))) continue;
+    plan.workloads.emplace_back(row.name);
+    has_ordinary |= is_ordinary;
   }
+  if ((options.one_core || options.busy_cores) && !has_ordinary) {
+    throw CLI::ValidationError{
+        "--one-core and --busy-cores need an ordinary workload, such as hydro"};
+  }
+  plan.one_core = options.one_core;
+  plan.busy_cores = options.busy_cores;
   plan.host_tasks = wanted("host");
   plan.idle = wanted("idle");
   plan.repeats = options.repeats;
@@ -62,6 +78,7 @@ Plan plan_for(const Options& options) {
 }
 
 int compare(const Options& options) {
+  const Plan plan = plan_for(options);
   const bool json_to_stdout = options.json == "-";
   std::ofstream file;
   const auto check_file = [&] {
@@ -71,7 +88,7 @@ int compare(const Options& options) {
   if (!options.json.empty() && !json_to_stdout) file.open(options.json);
   check_file();
 
-  const Results results = measure(plan_for(options));
+  const Results results = measure(plan);
   (json_to_stdout ? std::cerr : std::cout) << as_table(results) << std::flush;
   if (!options.json.empty()) (json_to_stdout ? std::cout : file) << as_json(results) << std::flush;
   check_file();

@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "cores.hpp"
 #include "rows.hpp"
 #include "support/process.hpp"
 
@@ -99,6 +100,23 @@ void record(Measurement& measurement, std::string_view column, const Run& run,
   }
 }
 
+/// How to run a program that takes the names of its workloads.
+struct Launcher {
+  std::string program;
+  /// Where to add its counters, if anywhere.
+  Statistics* statistics = nullptr;
+  test::Environment settings{};
+};
+
+std::vector<std::string> names_that_share_a_process(const std::vector<Measurement>& workloads) {
+  std::vector<std::string> names;
+  for (const auto& workload : workloads) {
+    const Row& row = row_named(workload.name);
+    if (row.program.empty() && !row.needs_fresh_process) names.push_back(workload.name);
+  }
+  return names;
+}
+
 class Comparison {
  public:
   explicit Comparison(const Plan& plan) : plan_{plan} { results_.repeats = plan.repeats; }
@@ -107,10 +125,11 @@ class Comparison {
     identify_device();
     choose_workloads();
     for (int repeat = 0; repeat < plan_.repeats; ++repeat) {
-      if (!results_.workloads.empty()) {
-        for (const auto mode : kModes) measure_workloads(mode);
-        if (!results_.emulated()) measure_cuda();
-      }
+      measure_modes({"bench-tasks", &results_.task_statistics}, results_.tasks);
+      if (!results_.emulated()) measure_streams();
+      measure_modes({"bench-ordinary", &results_.ordinary_statistics}, results_.ordinary);
+      if (!results_.emulated()) measure_ports();
+      measure_on_scarce_cores();
       if (plan_.host_tasks) measure_host_tasks();
       if (plan_.idle) measure_idle();
     }
@@ -118,11 +137,11 @@ class Comparison {
   }
 
  private:
-  [[nodiscard]] Run run(const std::vector<std::string>& command, std::string_view mode,
-                        int divisor) const {
+  [[nodiscard]] Run run(const std::vector<std::string>& command, std::string_view mode, int divisor,
+                        test::Environment environment = {}) const {
     const test::TemporaryFolder folder;
     const auto statistics = folder.path() / "statistics.json";
-    auto environment = inherited_settings();
+    environment.merge(inherited_settings());
     environment["FUNNEL_MODE"] = mode;
     environment["FUNNEL_STATS"] = statistics;
     environment["WORKLOAD_DIVISOR"] = std::to_string(divisor);
@@ -150,51 +169,90 @@ class Comparison {
 
   void choose_workloads() {
     for (const auto& name : plan_.workloads) {
-      const std::string program{row_named(name).program};
-      if (program.empty()) {
-        shared_.push_back(name);
-      } else if (results_.emulated() || !std::filesystem::exists(test::program(program))) {
+      const Row& row = row_named(name);
+      const std::string program{row.program};
+      if (!program.empty() &&
+          (results_.emulated() || !std::filesystem::exists(test::program(program)))) {
         fmt::print(stderr, "funnel-bench: skipping {}, which needs a GPU and {}\n", name, program);
         continue;
       }
-      results_.workloads.emplace_back().name = name;
+      (row.suite == Suite::tasks ? results_.tasks : results_.ordinary).emplace_back().name = name;
     }
+    if (plan_.one_core) results_.one_core = results_.ordinary;
+    if (plan_.busy_cores) results_.busy_cores = results_.ordinary;
   }
 
-  Run run_tasks(std::vector<std::string> names, std::string_view mode) {
-    names.insert(names.begin(), built("bench-tasks"));
-    Run tasks = run(names, mode, results_.divisor);
-    if (tasks.statistics.is_object()) {
-      for (const auto& [key, value] : tasks.statistics.items()) {
+  [[nodiscard]] Run run_named(const Launcher& launcher, std::vector<std::string> names,
+                              std::string_view mode) const {
+    if (names.empty()) return {};
+    names.insert(names.begin(), built(launcher.program));
+    Run finished = run(names, mode, results_.divisor, launcher.settings);
+    if (launcher.statistics != nullptr && finished.statistics.is_object()) {
+      for (const auto& [key, value] : finished.statistics.items()) {
         if (value.is_number_unsigned())
-          results_.statistics[mode][key] += value.get<std::uint64_t>();
+          (*launcher.statistics)[mode][key] += value.get<std::uint64_t>();
       }
     }
-    return tasks;
+    return finished;
+  }
+
+  void measure_modes(const Launcher& launcher, std::vector<Measurement>& workloads) {
+    for (const auto mode : kModes) measure_mode(launcher, workloads, mode);
   }
 
   // Starting CUDA takes longer than most workloads, so they share a process. If it dies, the
   // workloads that it did not finish get one each, and only the culprit goes without a figure.
-  void measure_workloads(std::string_view mode) {
-    Run together = shared_.empty() ? Run{} : run_tasks(shared_, mode);
-    const bool cut_short = together.lines.size() < shared_.size() && shared_.size() > 1;
+  void measure_mode(const Launcher& launcher, std::vector<Measurement>& workloads,
+                    std::string_view mode) {
+    const auto shared = names_that_share_a_process(workloads);
+    Run together = run_named(launcher, shared, mode);
+    const bool cut_short = together.lines.size() < shared.size() && shared.size() > 1;
     if (cut_short) {
       if (mode != column::off) results_.interrupted = true;
       together.outcome.status = 0;
     }
-    for (auto& workload : results_.workloads) {
-      if (const std::string program{row_named(workload.name).program}; !program.empty()) {
-        record(workload, mode, run({built(program)}, mode, 1), workload.name);
+    for (auto& workload : workloads) {
+      const Row& row = row_named(workload.name);
+      if (!row.program.empty()) {
+        record(workload, mode, run({built(std::string{row.program})}, mode, 1), workload.name);
         continue;
       }
-      const bool again = cut_short && !together.lines.contains(workload.name);
-      record(workload, mode, again ? run_tasks({workload.name}, mode) : together, workload.name);
+      const bool alone =
+          row.needs_fresh_process || (cut_short && !together.lines.contains(workload.name));
+      record(workload, mode, alone ? run_named(launcher, {workload.name}, mode) : together,
+             workload.name);
     }
   }
 
-  void measure_cuda() {
+  void measure_on_scarce_cores() {
+    // The host's check of each result is not timed. With a team of threads, each of its many
+    // barriers would wait for a busy process's time slice.
+    const Launcher launcher{"bench-ordinary", nullptr, {{"KMP_TEAMS_THREAD_LIMIT", "1"}}};
+    if (plan_.one_core) {
+      const OneCore bound;
+      measure_modes(launcher, results_.one_core);
+    }
+    if (plan_.busy_cores) {
+      const BusyCores busy;
+      measure_modes(launcher, results_.busy_cores);
+    }
+  }
+
+  void measure_ports() {
+    const Launcher ports{"bench-ordinary-cuda"};
+    const Run together =
+        run_named(ports, names_that_share_a_process(results_.ordinary), column::off);
+    for (auto& workload : results_.ordinary) {
+      const bool alone = row_named(workload.name).needs_fresh_process;
+      record(workload, column::streams,
+             alone ? run_named(ports, {workload.name}, column::off) : together, workload.name);
+    }
+  }
+
+  void measure_streams() {
+    if (results_.tasks.empty()) return;
     const Run cuda = run({built("bench-streams")}, column::off, 1);
-    for (auto& workload : results_.workloads) {
+    for (auto& workload : results_.tasks) {
       const Row& row = row_named(workload.name);
       const auto first = cuda.lines.find(row.streams[0]);
       const auto second = cuda.lines.find(row.streams[1]);
@@ -233,8 +291,6 @@ class Comparison {
   }
 
   const Plan& plan_;
-  /// The workloads of bench-tasks.
-  std::vector<std::string> shared_;
   Results results_;
 };
 
@@ -250,9 +306,11 @@ bool is_sound(const Measurement& measurement) {
 Results measure(const Plan& plan) { return Comparison{plan}.measure(); }
 
 bool succeeded(const Results& results) {
-  return !results.interrupted && std::ranges::all_of(results.workloads, is_sound) &&
-         std::ranges::all_of(results.host_tasks, is_sound) &&
-         (!results.idle || is_sound(*results.idle));
+  for (const auto* const measurements : {&results.tasks, &results.ordinary, &results.one_core,
+                                         &results.busy_cores, &results.host_tasks}) {
+    if (!std::ranges::all_of(*measurements, is_sound)) return false;
+  }
+  return !results.interrupted && (!results.idle || is_sound(*results.idle));
 }
 
 }  // namespace funnel::bench

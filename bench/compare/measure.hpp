@@ -14,6 +14,9 @@ struct Plan {
   std::vector<std::string> workloads;
   bool host_tasks = false;
   bool idle = false;
+  /// Whether the ordinary ones among `workloads` are also measured where cores are scarce.
+  bool one_core = false;
+  bool busy_cores = false;
   int repeats = 1;
   std::optional<int> divisor;  ///< Unset: full size on a GPU, and small on the emulator.
   std::chrono::seconds timeout{};

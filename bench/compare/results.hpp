@@ -54,7 +54,17 @@ struct Measurement {
   [[nodiscard]] double speedup(double figure, double baseline) const {
     return unit.ends_with("/s") ? figure / baseline : baseline / figure;
   }
+
+  /// The time of `per-thread` as a share of the time in the column `baseline`.
+  [[nodiscard]] std::optional<double> share_of(std::string_view baseline) const {
+    const auto figure = value(column::per_thread);
+    const auto other = value(baseline);
+    return figure && other ? std::optional{1 / speedup(*figure, *other)} : std::nullopt;
+  }
 };
+
+/// FUNNEL_STATS' counters for each mode, summed over its runs.
+using Statistics = std::map<std::string_view, std::map<std::string, std::uint64_t>>;
 
 struct Results {
   std::string device;
@@ -62,12 +72,16 @@ struct Results {
   std::string driver_version;  ///< NVIDIA's, if it is known.
   int divisor = 1;
   int repeats = 1;
-  std::vector<Measurement> workloads;
+  std::vector<Measurement> tasks;
+  std::vector<Measurement> ordinary;
+  /// The ordinary workloads again, bound to one core, and on cores that busy processes share.
+  std::vector<Measurement> one_core;
+  std::vector<Measurement> busy_cores;
   std::vector<Measurement> host_tasks;
   std::optional<Measurement> idle;
   bool interrupted = false;  ///< A program died under Funnel, even if its workloads passed alone.
-  /// FUNNEL_STATS' counters for each mode, summed over its runs of bench-tasks.
-  std::map<std::string_view, std::map<std::string, std::uint64_t>> statistics;
+  Statistics task_statistics;
+  Statistics ordinary_statistics;  ///< Without the runs on one core or on busy cores.
 
   [[nodiscard]] bool emulated() const { return driver == "emulator"; }
 };

@@ -25,7 +25,13 @@ constexpr Goal speedup(double bound) { return {Goal::Kind::speedup, bound}; }
 constexpr Goal time_at_most(double bound) { return {Goal::Kind::time, bound}; }
 constexpr Goal share(double percent) { return {Goal::Kind::share, percent}; }
 
-/// A workload. `streams` and `graph` name lines of bench-streams.
+/// Where a workload and its hand-written CUDA are.
+enum class Suite {
+  tasks,     ///< bench-tasks and bench-streams.
+  ordinary,  ///< bench-ordinary and bench-ordinary-cuda.
+};
+
+/// A workload. `streams` and `graph` name lines that the suite's CUDA program prints.
 struct Row {
   std::string_view name;
   Goal against_stock;
@@ -33,15 +39,29 @@ struct Row {
   Goal against_streams;
   std::array<std::string_view, 2> streams;  ///< The better one counts.
   std::string_view graph;
-  /// Its own program, which needs a GPU and a library. The others are workloads of bench-tasks.
+  Goal against_graph{};
+  /// Its own program in place of the suite's. That needs a GPU and a library.
   std::string_view program{};
+  Suite suite = Suite::tasks;
+  /// No other workload may run before it in its process.
+  bool needs_fresh_process = false;
 };
+
+inline constexpr Goal kNoSlower = time_at_most(1);
+
+constexpr Row ordinary_row(std::string_view name, Goal against_port) {
+  return {name, {}, {}, against_port, {name}, {}, {}, {}, Suite::ordinary};
+}
+
+constexpr Row first_run_row(std::string_view name) {
+  return {name, kNoSlower, {}, {}, {name}, {}, {}, {}, Suite::ordinary, true};
+}
 
 // clang-format off
 inline constexpr auto kRows = std::to_array<Row>({
     {"chain",      speedup(12), speedup(3), speedup(2.5),      {"chain stream"},         "chain graph"},
     {"chains8",    speedup(40), speedup(3), speedup(4),        {"chains8 per-thread"},   "chains8 graph"},
-    {"stencil",    speedup(35), speedup(3), speedup(5),        {"stencil one stream", "stencil streams+events"}, "stencil graph"},
+    {"stencil",    speedup(35), speedup(3), speedup(5),        {"stencil one stream", "stencil streams+events"}, "stencil graph", time_at_most(2.5)},
     {"timestep",   speedup(10), {},         speedup(2),        {"chain stream"},         "timestep graph"},
     {"irregular",  speedup(4),  {},         time_at_most(1.5), {"chain stream"},         {}},
     {"reductions", speedup(8),  {},         {},                {},                       {}},
@@ -54,7 +74,18 @@ inline constexpr auto kRows = std::to_array<Row>({
     {"scalars",    {},          {},         {},                {},                       {}},
     {"forkjoin",   {},          {},         {},                {},                       {}},
     {"consumers",  {},          {},         {},                {},                       {}},
-    {"gemm",       speedup(3),  {},         {},                {},                       {}, "sample-gemm"},
+    {"gemm",       speedup(3),  {},         {},                {},                       {}, {}, "sample-gemm"},
+    ordinary_row("hydro",       time_at_most(0.7)),
+    ordinary_row("solver",      time_at_most(2.3)),
+    ordinary_row("members",     time_at_most(0.7)),
+    ordinary_row("lambdas",     time_at_most(0.9)),
+    ordinary_row("halo",        time_at_most(1)),
+    ordinary_row("temporaries", time_at_most(1)),
+    ordinary_row("walkers",     time_at_most(1)),
+    ordinary_row("unported",    time_at_most(0.5)),
+    ordinary_row("triad",       {}),
+    ordinary_row("dot",         {}),
+    first_run_row("first-run"),
 });
 // clang-format on
 

@@ -35,15 +35,24 @@ std::string cell_text(const Measurement& measurement, std::string_view column) {
   return value ? fmt::format("{:.3f}", *value) : std::string{found->second.state_name()};
 }
 
+std::string_view name_of(std::string_view column) {
+  return column == column::off ? "stock" : column;
+}
+
+/// With a `baseline`, the last column has the time of `per-thread` as a share of that one's.
 std::string figures(const std::string& title, std::span<const Measurement> measurements,
-                    const std::vector<std::string_view>& columns) {
+                    const std::vector<std::string_view>& columns, std::string_view baseline = {}) {
   if (measurements.empty()) return "";
   std::vector<Line> lines{{title, "unit"}};
   for (const auto column : columns)
     lines.front().emplace_back(column == column::off ? "stock (off)" : column);
+  if (!baseline.empty()) lines.front().push_back(fmt::format("per-thread/{}", name_of(baseline)));
   for (const auto& measurement : measurements) {
     Line& line = lines.emplace_back(Line{measurement.name, measurement.unit});
     for (const auto column : columns) line.push_back(cell_text(measurement, column));
+    if (baseline.empty()) continue;
+    const auto share = measurement.share_of(baseline);
+    line.push_back(share ? fmt::format("{:.2f}", *share) : "-");
   }
   return aligned(lines, 2);
 }
@@ -53,8 +62,8 @@ std::string goals(const std::vector<Verdict>& verdicts) {
   std::vector<Line> lines{{"workload", "of", "against", "measured", "goal", ""}};
   for (const auto& verdict : verdicts) {
     lines.push_back({verdict.workload, std::string{verdict.column},
-                     std::string{verdict.baseline == column::off ? "stock" : verdict.baseline},
-                     verdict.figure_text(), verdict.goal_text(), std::string{verdict.outcome()}});
+                     std::string{name_of(verdict.baseline)}, verdict.figure_text(),
+                     verdict.goal_text(), std::string{verdict.outcome()}});
   }
   return aligned(lines, lines.front().size()) +
          fmt::format("\n{} of {} goals met\n", std::ranges::count_if(verdicts, &Verdict::met),
@@ -80,11 +89,20 @@ std::string heading(const Results& results) {
 
 std::string as_table(const Results& results) {
   const std::vector modes{column::off, column::master_only, column::per_thread};
-  auto columns = modes;
-  if (!results.emulated()) columns.insert(columns.end(), {column::streams, column::graph});
   std::string text = heading(results);
-  text +=
-      figures(results.emulated() ? "workload (emulated)" : "workload", results.workloads, columns);
+  const std::string mark = results.emulated() ? " (emulated)" : "";
+  if (results.emulated()) {
+    text += figures("workload" + mark, results.tasks, modes);
+    text += figures("ordinary" + mark, results.ordinary, modes);
+  } else {
+    auto columns = modes;
+    columns.push_back(column::streams);
+    const std::string ordinary = figures("ordinary", results.ordinary, columns, column::streams);
+    columns.push_back(column::graph);
+    text += figures("workload", results.tasks, columns) + ordinary;
+  }
+  text += figures("one core" + mark, results.one_core, modes, column::off);
+  text += figures("busy cores" + mark, results.busy_cores, modes, column::off);
   text += figures("host tasks", results.host_tasks, {column::alone, column::preloaded});
   if (results.idle) text += figures("CPU use", {&*results.idle, 1}, modes);
   return text + goals(judge(results));

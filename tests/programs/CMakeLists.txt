@@ -54,7 +54,7 @@ target_compile_definitions(program_tests PRIVATE
 funnel_compile_by_folder(program_tests)
 target_link_libraries(program_tests PRIVATE
   funnel_test_support funnel_nvidia funnel_warnings nlohmann_json::nlohmann_json)
-add_dependencies(program_tests ${programs} bench-tasks)
+add_dependencies(program_tests ${programs} bench-ordinary bench-tasks)
 add_dependencies(program_tests funnel_cli funnel-experiments)
 gtest_discover_tests(program_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 funnel_gpu_test(program_tests)

@@ -4,6 +4,7 @@
 namespace funnel::test {
 namespace {
 
+using testing::ContainsRegex;
 using testing::HasSubstr;
 
 using Workloads = EveryRig;
@@ -35,6 +36,19 @@ TEST_P(Workloads, PlansServeSizesAndPointersThatNeverRepeat) {
       run({"bench-tasks", "irregular", "reductions"}, 1, {{"WORKLOAD_DIVISOR", "10"}});
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_LE(result.counts.at("plan_misses"), 5U) << "one for each kernel and thread";
+}
+
+TEST_P(Workloads, OrdinaryOnesAreAllRight) {
+  for (const int seed : seeds(3)) {
+    const Result result = run({"bench-ordinary"}, seed, {{"WORKLOAD_DIVISOR", "50"}});
+    ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;
+    for (const std::string name : {"first-run", "hydro", "solver", "members", "lambdas", "halo",
+                                   "temporaries", "walkers", "unported", "triad", "dot"}) {
+      EXPECT_THAT(result.out, ContainsRegex(name + " +[0-9.]+ us/step +ok\n"));
+    }
+    EXPECT_GT(result.counts.at("blocking_constructs"), 3000U);
+    EXPECT_EQ(result.counts.at("graph_failures"), 0U);
+  }
 }
 
 // Stock LLVM now and then fails an assertion of its own on the workloads with several threads.

@@ -1,4 +1,6 @@
 // funnel-bench and the demo: on the emulator, and on scripts that stand in for a GPU's programs.
+#include <sched.h>
+
 #include <nlohmann/json.hpp>
 
 #include "tools/workspace.hpp"
@@ -21,12 +23,15 @@ class Bench : public Workspace {
   /// `cases` come first in a shell `case` on MODE:WORKLOAD; otherwise stock takes 20 and Funnel 1.
   Outcome bench(const std::string& cases, std::vector<std::string> arguments) {
     write_script("mocks/nvidia-smi", "echo 580.1");
-    write_script("bench-tasks",
-                 std::string{kGpuStatistics} + "for w; do case $FUNNEL_MODE:$w in " + cases + R"(
+    const std::string script =
+        std::string{kGpuStatistics} + "for w; do case $FUNNEL_MODE:$w in " + cases + R"(
         off:fma) echo "fma 5.0 TFLOP/s ok" ;;
         *:fma) echo "fma 24.0 TFLOP/s ok" ;;
         off:*) echo "$w 20.0 us/task ok" ;;
-        *) echo "$w 1.0 us/task ok" ;; esac; done)");
+        *) echo "$w 1.0 us/task ok" ;; esac; done)";
+    write_script("bench-tasks", script);
+    write_script("bench-ordinary", script);
+    write_script("bench-ordinary-cuda", R"(for w; do echo "$w 1.25 us/task"; done)");
     write_script("bench-streams", R"(
         echo "chain stream 4.0 us/task"; echo "chain graph 0.5 us/task"
         echo "stencil one stream 6.0 us/task"; echo "stencil streams+events 3.0 us/task"
@@ -46,6 +51,7 @@ TEST_F(Bench, JudgesEachKindOfGoal) {
   for (const char* line : {"Device: Card, NVIDIA driver 580.1",
                            "chain +per-thread +stock +20.00x as fast +at least 12x +met",
                            "stencil +per-thread +cuda +3.00x as fast +at least 5x +missed",
+                           "stencil +per-thread +cuda-graph +5.00x the time +at most 2.5x +missed",
                            "irregular +per-thread +cuda +0.25x the time +at most 1.5x +met",
                            "fma +per-thread +stock +4.80x as fast +at least 3x +met",
                            "fma +per-thread +cuda +80.00% of the speed +at least 85% +missed"}) {
@@ -53,6 +59,67 @@ TEST_F(Bench, JudgesEachKindOfGoal) {
   }
   EXPECT_EQ(results()["workloads"]["chain"]["cuda"]["median"], 4.0);
   EXPECT_EQ(results()["device"], "Card");
+}
+
+TEST_F(Bench, HoldsOrdinaryWorkloadsToTheirPorts) {
+  const auto outcome = bench("", {"ordinary"});
+  ASSERT_THAT(outcome, SucceedsQuietly());
+  for (const char* line : {"triad +us/task +20.000 +1.000 +1.000 +1.250 +0.80\n",
+                           "hydro +per-thread +cuda +0.80x the time +at most 0.7x +missed",
+                           "lambdas +per-thread +cuda +0.80x the time +at most 0.9x +met",
+                           "first-run +per-thread +stock +0.05x the time +at most 1x +met"}) {
+    EXPECT_THAT(outcome.out, ContainsRegex(line));
+  }
+  EXPECT_EQ(results()["workloads"].size(), 11U);
+  EXPECT_EQ(results()["workloads"]["dot"]["share_of_cuda_time"], 0.8);
+}
+
+TEST_F(Bench, GivesTheFirstRunAProcessOfItsOwn) {
+  // The figure is the number of workloads in the process.
+  ASSERT_THAT(bench(R"(*) echo "$w $#.0 us/step ok" ;;)", {"hydro", "halo", "first-run"}),
+              SucceedsQuietly());
+  EXPECT_EQ(results()["workloads"]["hydro"]["per-thread"]["median"], 2.0);
+  EXPECT_EQ(results()["workloads"]["first-run"]["per-thread"]["median"], 1.0);
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  EXPECT_EQ(sched_getaffinity(0, sizeof cores, &cores), 0);
+  return CPU_COUNT(&cores);
+}
+
+TEST_F(Bench, BindsOnlyTheRunsOnOneCore) {
+  if (usable_cores() == 1) GTEST_SKIP() << "every run has one core here";
+  // The figure is the number of cores. The second repeat shows that the binding was undone.
+  const auto outcome =
+      bench(R"(*:halo) echo "halo $(env -u OMP_NUM_THREADS nproc).0 us/step ok" ;;)",
+            {"halo", "--one-core", "--repeat", "2"});
+  ASSERT_THAT(outcome, SucceedsQuietly());
+  EXPECT_EQ(results()["one_core"]["halo"]["off"]["median"], 1.0);
+  EXPECT_EQ(results()["workloads"]["halo"]["off"]["median"], usable_cores());
+  EXPECT_THAT(
+      outcome.out,
+      ContainsRegex("halo on one core +per-thread +stock +1.00x the time +at most 1x +met"));
+}
+
+TEST_F(Bench, KeepsAProcessOnEachCoreOnlyForTheRunsOnBusyCores) {
+  // The figure is the number of funnel-bench's children, of which the script is one.
+  const auto outcome = bench(
+      R"(*:halo) echo "halo $(grep -ls "^PPid:.$PPID$" /proc/[0-9]*/status | wc -l).0 us/step ok" ;;)",
+      {"halo", "--busy-cores", "--repeat", "2"});
+  ASSERT_THAT(outcome, SucceedsQuietly());
+  EXPECT_EQ(results()["busy_cores"]["halo"]["per-thread"]["median"], usable_cores() + 1);
+  EXPECT_EQ(results()["workloads"]["halo"]["per-thread"]["median"], 1.0);
+  EXPECT_THAT(outcome.out, ContainsRegex("halo on busy cores +per-thread +stock .* at most 1x"));
+}
+
+TEST_F(Bench, FailsOnAWrongResultThatOnlyScarceCoresShow) {
+  const auto outcome = bench(
+      R"(per-thread:halo) [ -z "$KMP_TEAMS_THREAD_LIMIT" ] && echo halo 1.0 us/step ok ||
+                            echo halo 1.0 us/step WRONG ;;)",
+      {"halo", "--one-core"});
+  EXPECT_THAT(outcome, FailsWith(1, "wrong"));
+  EXPECT_EQ(results()["workloads"]["halo"]["per-thread"]["state"], "ok");
 }
 
 TEST_F(Bench, FailsOnAWrongResult) {
@@ -77,18 +144,20 @@ TEST_F(Bench, OutlivesAHangInStockLlvm) {
 TEST_F(Bench, RejectsBadOptions) {
   EXPECT_THAT(bench("", {"chian"}), FailsWith(2, "chain,chains8"));
   EXPECT_THAT(bench("", {"--repeat", "0"}), FailsWith(2, "--repeat"));
+  EXPECT_THAT(bench("", {"chain", "--one-core"}), FailsWith(2, "ordinary workload"));
 }
 
 TEST_F(Bench, MarksTheEmulatorsTimesAndLeavesCudaOut) {
-  const auto outcome =
-      run({program("funnel-bench"), "chain", "host", "idle", "--divisor", "100", "--json", "-"},
-          {{"FUNNEL_DRIVER", "emulator"}});
+  const auto outcome = run(
+      {program("funnel-bench"), "chain", "halo", "host", "idle", "--divisor", "100", "--json", "-"},
+      {{"FUNNEL_DRIVER", "emulator"}});
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("(emulated)"));
   EXPECT_THAT(outcome.err, Not(HasSubstr("cuda")));
   const auto all = json::parse(outcome.out);
   EXPECT_EQ(all["emulated"], true);
   EXPECT_EQ(all["workloads"]["chain"]["per-thread"]["state"], "ok");
+  EXPECT_EQ(all["workloads"]["halo"]["per-thread"]["state"], "ok");
   EXPECT_EQ(all["host_tasks"]["depend"]["preloaded"]["state"], "ok");
   EXPECT_EQ(all["idle"]["per-thread"]["state"], "ok");
 }
