@@ -5,6 +5,8 @@
 namespace funnel::property::ordinary {
 namespace {
 
+constexpr Resources kEveryObject = ((Resources{1} << kObjects) - 1) << kArrays;
+
 constexpr Resources resource_of(Section section) {
   return section.empty() ? 0 : Resources{1} << section.array;
 }
@@ -46,6 +48,9 @@ void Strand::add(Action action) {
   const bool is_source_uploaded = uploads_source(action);
   touched_ |= uses.writes | uses.reads;
   if (action.deferred) {
+    // A target task reads the pointers in its clauses when it is created.
+    wait_for(uses.writes & aimed_by_host_tasks_ & outstanding_.writes);
+    aimed_by_host_tasks_ &= ~uses.writes;
     model_->execute(action);
     outstanding_.writes |= action.writes = uses.writes;
     outstanding_.reads |= action.reads = uses.reads;
@@ -125,6 +130,7 @@ void Strand::add_child(Op op, Strand child) {
     }
   } else {
     outstanding_.writes |= touched;
+    aimed_by_host_tasks_ |= touched & kEveryObject;
   }
   actions_.push_back(
       {.op = op, .bank = bank_, .writes = touched, .body = std::move(child).finish()});

@@ -50,6 +50,8 @@ class Strand {
   Actions actions_;
   /// What the tasks that have not been waited for use.
   Uses outstanding_;
+  /// The objects whose pointers a host task may not have set yet.
+  Resources aimed_by_host_tasks_ = 0;
   Resources touched_ = 0;
 };
 
