@@ -25,20 +25,20 @@ endif()
 
 add_subdirectory(driver/emulator)
 
-# The copy kernel's image, as a list of bytes. It is made when CMake configures, so that clang-tidy
+# The image of the copy kernels, as a list of bytes. It is made when CMake configures, so that clang-tidy
 # can read its includer before anything is built.
-set(copy_kernel ${CMAKE_CURRENT_SOURCE_DIR}/schedule/copy_kernel.cu)
+set(copy_kernel ${CMAKE_CURRENT_SOURCE_DIR}/schedule/copy_kernels.cu)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${copy_kernel})
 file(MD5 ${copy_kernel} recipe)
 string(APPEND recipe "${FUNNEL_NVCC_FLAGS}")
-if(NOT recipe STREQUAL FUNNEL_COPY_KERNEL_RECIPE OR NOT EXISTS ${generated}/copy_kernel.inc)
+if(NOT recipe STREQUAL FUNNEL_COPY_KERNEL_RECIPE OR NOT EXISTS ${generated}/copy_kernels.inc)
   file(MAKE_DIRECTORY ${generated})
   execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${FUNNEL_NVCC_FLAGS}
-    -fatbin ${copy_kernel} -o ${generated}/copy_kernel.fatbin COMMAND_ERROR_IS_FATAL ANY)
-  file(READ ${generated}/copy_kernel.fatbin bytes HEX)
+    -fatbin ${copy_kernel} -o ${generated}/copy_kernels.fatbin COMMAND_ERROR_IS_FATAL ANY)
+  file(READ ${generated}/copy_kernels.fatbin bytes HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
-  file(WRITE ${generated}/copy_kernel.inc ${bytes})
+  file(WRITE ${generated}/copy_kernels.inc ${bytes})
   set(FUNNEL_COPY_KERNEL_RECIPE "${recipe}" CACHE INTERNAL "")
 endif()
 target_include_directories(funnel_internal INTERFACE ${generated})

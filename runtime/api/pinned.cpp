@@ -41,7 +41,9 @@ Allocation allocate(std::size_t size) {
   }
   const driver::Context& context = target->device.context;
   const driver::Context::Current current{context};
-  return {&context, context.try_allocate_pinned(size)};
+  auto memory = context.try_allocate_pinned(size);
+  if (memory) process::runtime()->platform.pinned_blocks.add(HostRange::of({memory.get(), size}));
+  return {&context, std::move(memory)};
 }
 
 void free(const std::byte* memory) {
@@ -61,6 +63,7 @@ void free(const std::byte* memory) {
     std::ignore = allocation.memory.release();
     return;
   }
+  runtime->platform.pinned_blocks.remove(reinterpret_cast<HostAddress>(memory));
   runtime->platform.give_back([kept = std::make_shared<Allocation>(std::move(allocation))] {
     const driver::Context::Current current{*kept->context};
     kept->memory.reset();

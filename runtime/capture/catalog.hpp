@@ -3,12 +3,14 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string_view>
 
 #include "driver/context.hpp"
 #include "llvm/kernel.hpp"
+#include "schedule/grid_tuner.hpp"
 #include "schedule/kernel.hpp"
 #include "support/locks.hpp"
 
@@ -17,13 +19,15 @@ namespace funnel::capture {
 /// The kernel of a target region.
 struct KernelRecord {
   KernelRecord(std::string_view name, const llvm::Cubin& cubin)
-      : kernel{std::string{name}},
+      : kernel{std::string{name}, cubin.can_print(name)},
         environment{llvm::kernel_environment(cubin, name)},
-        can_print{cubin.can_print(name)} {}
+        takes_any_grid{llvm::takes_any_grid(cubin, name)} {}
 
   schedule::Kernel kernel;
   std::optional<llvm::KernelEnvironment> environment;
-  bool can_print;
+  bool takes_any_grid;
+  /// The first plan for such a kernel makes it, under the capture lock.
+  std::unique_ptr<schedule::GridTuner> tuner;
 };
 
 /// A handwritten kernel on one device.

@@ -15,6 +15,8 @@ struct Effects {
   bool changes_mappings = false;
   /// Its kernel can print, or call the host in another way.
   bool can_print = false;
+  /// Its kernel is given a pointer to memory that is not the pool's, and so may be the host's.
+  bool has_unmapped_pointer = false;
   /// It has a `use_device_ptr` or `use_device_addr` clause.
   bool exposes_device_address = false;
 

@@ -1,38 +1,15 @@
 #include "capture/offloader.hpp"
 
 #include <algorithm>
-#include <mutex>
+#include <optional>
 
+#include "capture/data/handover.hpp"
+#include "capture/data/host_pointers.hpp"
 #include "capture/record/prefill.hpp"
 #include "capture/record/recording.hpp"
 #include "llvm/offloading.hpp"
 
 namespace funnel::capture {
-namespace {
-
-/// Whether libomptarget would read host data for these items that queued work may yet change.
-bool reads_unsettled_data(const ThreadDevice& device, const llvm::MapItems& items,
-                          bool follows_foreign_work) {
-  HostTraffic& traffic = device.platform.traffic;
-  // Any kernel may write pinned memory.
-  const auto is_pinned = [&](HostAddress address) {
-    return device.target.device.context.is_pinned({address, 1});
-  };
-  return std::ranges::any_of(items, [&](const llvm::MapItem& item) {
-    // A mapper reads its struct, and then whatever that points to.
-    if (item.has_mapper &&
-        (follows_foreign_work || traffic.will_write_anything() || is_pinned(item.range.begin))) {
-      return true;
-    }
-    // The pieces of a strided section look like libomptarget's own buffers, which are read at once.
-    if (item.has_strides() && follows_foreign_work) return true;
-    // Attaching a pointer reads it.
-    return item.kind() == llvm::ItemKind::pointee &&
-           (traffic.will_write_pointer(item.base) || is_pinned(item.base));
-  });
-}
-
-}  // namespace
 
 Offloader::Learned* Offloader::find(llvm::DeviceNumber device) {
   const auto index = static_cast<std::size_t>(device = llvm::resolved(device));
@@ -70,43 +47,36 @@ Effects Offloader::run(const llvm::Construct& construct, Chain& chain) {
   Learned* const learned = find(construct.device);
   if (learned == nullptr) return {.falls_back = !llvm::run(construct)};
   if (construct.kind == llvm::ConstructKind::kernel) {
-    if (const auto effects = learned->plans.launch(construct, chain)) {
+    if (const auto effects = learned->kernel_plans.run(construct, chain)) [[likely]] {
       counters_->add(Counter::plan_hits);
       return *effects;
     }
     counters_->add_slowdown(Counter::plan_misses);
+  } else if (const auto effects = learned->data_plans.run(construct, chain)) {
+    return *effects;
   }
   return record(*learned, construct, chain);
 }
 
 Effects Offloader::record(Learned& learned, const llvm::Construct& construct, Chain& chain) {
   ThreadDevice& device = learned.device;
-  const bool follows_foreign_work = std::ranges::any_of(
-      chain.tail, [](schedule::Point point) { return point.lane->follows_meeting(point.serial); });
-  device.target.device.memory.relieve();
-  std::unique_lock guard{platform_->lock};
-  if (!chain.tail.empty() && reads_unsettled_data(device, construct.items, follows_foreign_work)) {
-    guard.unlock();
+  if (reads_unsettled_data(device, construct.items, chain)) {
     counters_->add_wait(Counter::wait_for_host_data);
     chain.wait();
-    guard.lock();
   }
-  prefill_pools(device, construct, guard);
+  device.target.device.memory.relieve();
+  prefill_pools(device, construct, chain);
 
-  Recording recording{device, construct, chain, follows_foreign_work};
-  bool is_on_device = true;
-  if (construct.kind == llvm::ConstructKind::update &&
-      learned.plans.update(construct, recording, chain)) {
-    counters_->add(Counter::planned_updates);
-  } else {
-    is_on_device = llvm::run(construct);
+  std::optional<Handover> handover{std::in_place, *platform_, device.target, device.number};
+  counters_->add(Counter::handed_over_mappings, handover->size());
+  Recording recording{device, construct, chain};
+  const bool is_on_device = llvm::run(construct);
+  if (recording.end() && is_on_device && construct.kind == llvm::ConstructKind::kernel) {
+    learned.kernel_plans.learn(construct, recording.steps());
   }
   Effects effects = recording.seal();
   effects.falls_back = !is_on_device;
-  if (const auto* const kernel = recording.sole_launch()) {
-    learned.plans.learn(construct, kernel->launch, recording.reservation());
-  }
-  guard.unlock();
+  handover.reset();
   recording.enqueue();
   return effects;
 }
@@ -118,6 +88,11 @@ void Offloader::complete(Chain& chain) const {
 
 void Offloader::relieve() const {
   for (const auto& [target, lane] : lanes_) lane->device().memory.relieve();
+}
+
+bool Offloader::needs_relief() const {
+  return std::ranges::any_of(
+      lanes_, [](const auto& entry) { return entry.second->device().memory.needs_relief(); });
 }
 
 void Offloader::for_each_lane(const std::function<void(schedule::Lane&)>& visit) const {

@@ -1,16 +1,18 @@
 // Turns one thread's target constructs into commands on its lanes.
 #pragma once
 
+#include <boost/container/flat_map.hpp>
+
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <vector>
 
 #include "capture/chain.hpp"
 #include "capture/effects.hpp"
+#include "capture/plans/data_plans.hpp"
 #include "capture/plans/handwritten.hpp"
-#include "capture/plans/plans.hpp"
+#include "capture/plans/kernel_plans.hpp"
 #include "capture/thread_device.hpp"
 #include "llvm/construct.hpp"
 
@@ -33,6 +35,7 @@ class Offloader {
   void complete(Chain& chain) const;
   /// Keeps the pools of device memory within their bounds. That may wait for the device.
   void relieve() const;
+  [[nodiscard]] bool needs_relief() const;
 
   void for_each_lane(const std::function<void(schedule::Lane&)>& visit) const;
 
@@ -40,7 +43,8 @@ class Offloader {
   /// What the thread has learned about one device. It is dropped at each new generation.
   struct Learned {
     ThreadDevice device;
-    Plans plans{device};
+    KernelPlans kernel_plans{device};
+    DataPlans data_plans{device};
     Handwritten handwritten{device};
   };
 
@@ -53,7 +57,7 @@ class Offloader {
   std::uint64_t generation_ = 0;
   /// By device number.
   std::vector<std::unique_ptr<Learned>> learned_;
-  std::map<const Target*, schedule::Lane*> lanes_;
+  boost::container::flat_map<const Target*, schedule::Lane*> lanes_;
 };
 
 }  // namespace funnel::capture

@@ -7,7 +7,7 @@ namespace funnel::capture {
 void Platform::open_device(CUdevice ordinal) {
   const std::lock_guard guard{devices_mutex_};
   auto& target = targets_[ordinal];
-  if (!target) target = std::make_unique<Target>(table_, ordinal, *pump_, lock);
+  if (!target) target = std::make_unique<Target>(table_, ordinal, *pump_);
   if (numbered_.empty()) first_device_name_ = target->device.context.name();
   numbered_.push_back(target.get());
   start_generation();
@@ -15,6 +15,11 @@ void Platform::open_device(CUdevice ordinal) {
 
 void Platform::close_device(CUdevice ordinal) {
   const std::lock_guard guard{devices_mutex_};
+  if (const auto target = targets_.find(ordinal); target != targets_.end()) {
+    Mappings& mappings = target->second->mappings;
+    const std::lock_guard clearing{mappings.lock};
+    mappings.clear();
+  }
   std::erase_if(numbered_, [ordinal](const Target* target) {
     return target->device.context.device() == ordinal;
   });

@@ -13,10 +13,12 @@
 #include <vector>
 
 #include "capture/catalog.hpp"
+#include "capture/data/host_blocks.hpp"
 #include "capture/data/host_traffic.hpp"
 #include "capture/data/mappings.hpp"
 #include "llvm/layouts.hpp"
 #include "schedule/device.hpp"
+#include "schedule/early_work.hpp"
 #include "schedule/pump.hpp"
 #include "support/locks.hpp"
 
@@ -24,9 +26,8 @@ namespace funnel::capture {
 
 /// One device, with what is mapped on it.
 struct Target {
-  Target(const driver::Table& table, CUdevice ordinal, schedule::Pump& pump,
-         const SpinLock& capture_lock)
-      : device{table, ordinal, pump}, mappings{device.memory, pump, capture_lock} {}
+  Target(const driver::Table& table, CUdevice ordinal, schedule::Pump& pump)
+      : device{table, ordinal, pump}, mappings{pump} {}
 
   schedule::Device device;
   Mappings mappings;
@@ -55,17 +56,16 @@ class Platform {
   /// also wait for a barred stream, and so perhaps for the caller. Then a later call does it.
   void give_back(std::function<void()> free);
 
-  /// Runs `change`, which alters libomptarget's table of mappings and returns 0 if it succeeds.
-  /// Then `note` tells the device's Mappings. No construct comes between the two.
-  template <typename Change, typename Note>
-  int change_mappings(llvm::DeviceNumber device, Change change, Note note) {
-    Target* const changed = target(device);
-    if (changed == nullptr) return change();
-    const std::lock_guard guard{lock};
-    const int status = change();
-    if (status == 0) note(changed->mappings);
-    return status;
+  /// The program is about to get a device address, which it may keep for as long as it likes. Work
+  /// that returned early while it had none ends first.
+  void note_address_given() {
+    if (address_ == Address::given) return;
+    Address none = Address::none;
+    address_.compare_exchange_strong(none, Address::due);
+    early_work.wait();
+    address_ = Address::given;
   }
+  [[nodiscard]] bool has_given_address() const { return address_ != Address::none; }
 
   /// Changes when all that threads have learned about code and devices may be wrong.
   [[nodiscard]] std::uint64_t generation() const { return generation_.load(); }
@@ -74,7 +74,8 @@ class Platform {
   Catalog catalog;
 
   /// The capture lock. Bodies pass through libomptarget one at a time, which its own locks nearly
-  /// enforce anyway. So a mapping that a construct makes and deletes has no other user.
+  /// enforce anyway. So a mapping that a construct makes and deletes has no other user. A Handover
+  /// takes it.
   SpinLock lock{LockLevel::capture};
   HostTraffic traffic;
   /// Where libomptarget has recorded its events.
@@ -83,8 +84,19 @@ class Platform {
   /// Whether constructs go through Funnel at all.
   std::atomic<bool> enabled = false;
   std::atomic<bool> plans_allowed = true;
+  /// Whether the program has called a routine that sets the number of teams or of their threads.
+  static constinit inline std::atomic<bool> names_grids = false;
+
+  schedule::EarlyWork early_work;
+  /// From `llvm_omp_target_alloc_host` and `llvm_omp_target_alloc_shared`.
+  HostBlocks host_allocations;
+  /// From `funnel_pinned_alloc`.
+  HostBlocks pinned_blocks;
 
  private:
+  enum class Address : std::uint8_t { none, due, given };
+
+  std::atomic<Address> address_ = Address::none;
   driver::Table table_;
   schedule::Pump* pump_;
   std::atomic<std::uint64_t> generation_ = 0;

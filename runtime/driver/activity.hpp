@@ -13,6 +13,12 @@ namespace funnel::driver {
 
 using Time = std::chrono::steady_clock::time_point;
 
+/// Reads the clock without the wait that a read by the program brings.
+[[nodiscard]] inline Time now() {
+  const InternalScope internal;
+  return Time::clock::now();
+}
+
 /// Tags the calling thread's driver calls while it lives.
 class Tagging {
  public:

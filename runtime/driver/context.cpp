@@ -122,20 +122,31 @@ std::uint32_t Context::most_threads(CUfunction function) const {
   return attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
 }
 
+std::uint32_t Context::resident_blocks(CUfunction function, std::uint32_t threads) const {
+  int blocks = 0;
+  check(table_->occupancy(&blocks, function, static_cast<int>(threads), 0),
+        "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  return static_cast<std::uint32_t>(static_cast<std::size_t>(blocks) * multiprocessors());
+}
+
 std::uint32_t Context::most_shared_bytes(CUfunction function) const {
   return attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 }
 
 CUfunction Context::twin_of(const KernelCode& code) const { return table_->register_twin(code); }
 
-CUfunction Context::try_load(std::span<const std::byte> image, const char* kernel) const {
+CUmodule Context::try_load(std::span<const std::byte> image) const {
   CUmodule module = nullptr;
+  const CUresult result = table_->module_load(&module, image.data(), 0, nullptr, nullptr);
+  return result == CUDA_SUCCESS ? module : nullptr;
+}
+
+CUfunction Context::try_find(CUmodule module, const char* kernel) const {
   CUfunction function = nullptr;
   int threads = 0;
   // Asking for an attribute loads the code now. A later load would wait for the whole device.
   const bool loaded =
-      table_->module_load(&module, image.data(), 0, nullptr, nullptr) == CUDA_SUCCESS &&
-      table_->module_get_function(&function, module, kernel) == CUDA_SUCCESS &&
+      module != nullptr && table_->module_get_function(&function, module, kernel) == CUDA_SUCCESS &&
       table_->func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function) ==
           CUDA_SUCCESS;
   return loaded ? function : nullptr;

@@ -64,13 +64,17 @@ class Context {
   [[nodiscard]] std::size_t total_memory() const;
   [[nodiscard]] std::size_t free_memory() const;
   [[nodiscard]] std::uint32_t most_threads(CUfunction function) const;
+  /// How many blocks of this size, without shared memory, the whole device can run at once.
+  [[nodiscard]] std::uint32_t resident_blocks(CUfunction function, std::uint32_t threads) const;
   [[nodiscard]] std::uint32_t most_shared_bytes(CUfunction function) const;
 
   [[nodiscard]] bool is_emulated() const { return table_->register_twin != nullptr; }
   /// For the emulator only.
   [[nodiscard]] CUfunction twin_of(const KernelCode& code) const;
   /// Null if the image has no code for this device. It stays loaded as long as the context lives.
-  [[nodiscard]] CUfunction try_load(std::span<const std::byte> image, const char* kernel) const;
+  [[nodiscard]] CUmodule try_load(std::span<const std::byte> image) const;
+  /// Null if the module is, or if the kernel cannot be loaded.
+  [[nodiscard]] CUfunction try_find(CUmodule module, const char* kernel) const;
 
   /// Nothing if the device is full.
   [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t size) const;

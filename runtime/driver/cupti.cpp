@@ -112,6 +112,7 @@ void read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* 
 }  // namespace
 
 std::optional<std::string> start_cupti(ActivitySink sink) {
+  const InternalScope internal;
   const std::string name = fmt::format("libcupti.so.{}", CUDA_VERSION / 1000);
   auto* library = dlopen(name.c_str(), RTLD_NOW);
   if (library == nullptr) library = dlopen((FUNNEL_CUPTI_FOLDER "/" + name).c_str(), RTLD_NOW);

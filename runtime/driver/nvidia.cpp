@@ -3,9 +3,12 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include "thread/state.hpp"
+
 namespace funnel::driver {
 
 std::optional<Table> load_nvidia(std::string& why_not) {
+  const InternalScope internal;
   auto* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     why_not = "NVIDIA's driver, libcuda.so.1, is not installed";

@@ -36,6 +36,8 @@
   X(module_get_function, cuModuleGetFunction, PFN_cuModuleGetFunction_v2000)                       \
   X(module_get_global, cuModuleGetGlobal_v2, PFN_cuModuleGetGlobal_v3020)                          \
   X(func_get_attribute, cuFuncGetAttribute, PFN_cuFuncGetAttribute_v2020)                          \
+  X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor,                                        \
+    PFN_cuOccupancyMaxActiveBlocksPerMultiprocessor_v6050)                                         \
   X(mem_get_info, cuMemGetInfo_v2, PFN_cuMemGetInfo_v3020)                                         \
   X(mem_alloc, cuMemAlloc_v2, PFN_cuMemAlloc_v3020)                                                \
   X(mem_free, cuMemFree_v2, PFN_cuMemFree_v3020)                                                   \

@@ -1,4 +1,6 @@
 // libomptarget's entry points for target constructs and mappings.
+#include <algorithm>
+
 #include "capture/record/notes.hpp"
 #include "capture/record/recording.hpp"
 #include "hooks/hook.hpp"
@@ -18,13 +20,16 @@ using process::stock;
 
 namespace {
 
-/// Passes a construct on to libomptarget while Funnel is off. `enters` says whether it maps data.
+/// Passes a construct on to libomptarget while Funnel is off.
 template <typename Call>
-void pass_on(DeviceNumber device, const llvm::MapArrays& arrays, bool enters, Call call) {
-  const capture::MappingNotes notes{llvm::MapItems{arrays}, enters};
+void pass_on(DeviceNumber device, const llvm::MapArrays& arrays, ConstructKind kind, Call call) {
+  const capture::MappingNotes notes{llvm::MapItems{arrays}, kind};
   call();
   if (Runtime* const runtime = process::runtime(); runtime != nullptr && process::usable()) {
     notes.commit_while_off(runtime->platform, device);
+    if (std::ranges::any_of(llvm::MapItems{arrays}, &llvm::MapItem::returns_address)) {
+      runtime->platform.note_address_given();
+    }
   }
 }
 
@@ -36,16 +41,9 @@ void run_data(ConstructKind kind, const Site* site, DeviceNumber device,
       order::run_construct(runtime->threads.current(),
                            llvm::decode_data(kind, site, device, arrays, nowait));
     } else {
-      pass_on(device, arrays, kind == ConstructKind::enter, call_stock);
+      pass_on(device, arrays, kind, call_stock);
     }
   });
-}
-
-/// Runs `change` on libomptarget's table of mappings, and then `note` on Funnel's if it succeeded.
-template <typename Change, typename Note>
-int change_mappings(int device, Change change, Note note) {
-  Runtime* const runtime = process::runtime();
-  return runtime != nullptr ? runtime->platform.change_mappings(device, change, note) : change();
 }
 
 }  // namespace
@@ -64,7 +62,7 @@ FUNNEL_HOOK int __tgt_target_kernel(const Site* site, DeviceNumber device, std::
       return order::run_construct(runtime->threads.current(), construct) ? 0 : -1;
     }
     int status = 0;
-    pass_on(device, arguments->arrays(), true,
+    pass_on(device, arguments->arrays(), ConstructKind::kernel,
             [&] { status = stock().kernel(site, device, teams, thread_limit, region, arguments); });
     return status;
   });
@@ -116,22 +114,6 @@ FUNNEL_HOOK std::int64_t __tgt_mapper_num_components(llvm::MapperState* state) {
 // Without a task team libomptarget takes its blocking path, and is done when it returns.
 FUNNEL_HOOK bool __kmpc_omp_has_task_team(llvm::ThreadId thread) {
   return capture::Recording::active() == nullptr && stock().has_task_team(thread);
-}
-
-FUNNEL_HOOK int omp_target_associate_ptr(const void* host_pointer, const void* device_pointer,
-                                         std::size_t size, std::size_t offset, int device) {
-  const auto host = reinterpret_cast<HostAddress>(host_pointer);
-  const auto memory = reinterpret_cast<CUdeviceptr>(device_pointer);
-  return change_mappings(
-      device, [&] { return stock().associate(host, memory, size, offset, device); },
-      [&](capture::Mappings& mappings) { mappings.add_fixed({host, size}); });
-}
-
-FUNNEL_HOOK int omp_target_disassociate_ptr(const void* host_pointer, int device) {
-  const auto host = reinterpret_cast<HostAddress>(host_pointer);
-  return change_mappings(
-      device, [&] { return stock().disassociate(host, device); },
-      [&](capture::Mappings& mappings) { mappings.remove_fixed(host); });
 }
 
 }  // namespace funnel

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <ranges>
 #include <span>
 
@@ -29,6 +30,14 @@ struct MapItem : MapType {
   [[nodiscard]] bool is_mapped() const {
     return kind() == ItemKind::section || kind() == ItemKind::pointee ||
            kind() == ItemKind::strided;
+  }
+
+  /// Where the array would begin. For a pointee, this reads the program's pointer.
+  [[nodiscard]] HostAddress array() const {
+    if (kind() != ItemKind::pointee) return base;
+    HostAddress pointer = 0;
+    std::memcpy(&pointer, HostRange{base}.data(), sizeof pointer);
+    return pointer;
   }
 
   /// Whether it is an array or a struct whose value the kernel's private copy starts with.
@@ -79,6 +88,11 @@ class MapItems {
   MapArrays arrays_;
 };
 static_assert(std::ranges::forward_range<MapItems>);
+
+/// Where libomptarget puts the first byte of a new mapping, counted from the start of its block. A
+/// part of a struct keeps its alignment, up to kMostStructAlignment.
+[[nodiscard]] std::size_t padding_before(const MapItems& items, std::size_t index);
+inline constexpr std::size_t kMostStructAlignment = 16;
 
 /// The start and the end of a `target data` region are `enter` and `exit`.
 enum class ConstructKind : std::uint8_t { kernel, enter, exit, update };

@@ -35,6 +35,8 @@ class Cubin {
     return offset ? elf_.read<Value>(*offset) : std::nullopt;
   }
 
+  [[nodiscard]] bool has_symbol(std::string_view name) const { return indices_.contains(name); }
+
   /// Whether the kernel may reach `printf`, or a function that calls the host. The message of a
   /// failed assertion does not count, since that is a fault. A kernel that is not found may print.
   [[nodiscard]] bool can_print(std::string_view kernel) const;

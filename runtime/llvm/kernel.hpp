@@ -1,6 +1,7 @@
 // How libomptarget launches the kernel of a target region.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -21,6 +22,11 @@ class GridRule {
 
   [[nodiscard]] driver::Geometry operator()(const GridRequest& request) const;
 
+  /// The size of the blocks of a long loop.
+  [[nodiscard]] std::uint32_t full_block() const {
+    return std::min(most_threads_, preferred_threads_);
+  }
+
   /// Whether the environment leaves libomptarget's settings as the rule assumes.
   [[nodiscard]] static bool applies();
 
@@ -33,6 +39,9 @@ class GridRule {
 /// Nothing for a bare kernel, and for one that was compiled at run time.
 [[nodiscard]] std::optional<KernelEnvironment> kernel_environment(const Cubin& cubin,
                                                                   std::string_view kernel);
+
+/// Whether Funnel's compiler plugin has found that the kernel's result cannot depend on its grid.
+[[nodiscard]] bool takes_any_grid(const Cubin& cubin, std::string_view kernel);
 
 /// Reads libomptarget's call of cuLaunchKernel. Throws if it has a form that is not known.
 [[nodiscard]] driver::Launch decode_launch(CUfunction function, Dim3 blocks, Dim3 threads,

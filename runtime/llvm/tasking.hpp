@@ -23,6 +23,8 @@ struct Creation {
 /// How many parallel regions enclose the running task, those with a team of one included.
 [[nodiscard]] int level();
 [[nodiscard]] int team_size();
+/// Whether an enclosing parallel region has more than one thread.
+[[nodiscard]] bool in_parallel();
 [[nodiscard]] bool in_final_task();
 [[nodiscard]] bool in_explicit_task();
 /// Whether OMP_CANCELLATION is true.

@@ -10,7 +10,21 @@
 namespace funnel::memory {
 namespace {
 
-constexpr std::size_t kPiece = kMiB;
+constexpr std::size_t kLargestPiece = 512 * kKiB;
+/// Below this, a piece's driver calls take longer than its memcpy.
+constexpr std::size_t kSmallestPiece = 128 * kKiB;
+/// Waking a thread takes as long as a piece does, and copies tend to come in runs. So a thread
+/// stays awake this long after its last piece.
+constexpr std::chrono::microseconds kStaysAwake{400};
+
+/// Every thread should get a piece, and a thread that is alone should get several, so that its
+/// memcpy overlaps the transfer.
+std::size_t piece_size_for(std::size_t size) {
+  const std::size_t pieces = std::max<std::size_t>(Copier::most_threads(), 4);
+  const std::size_t share = (size + pieces - 1) / pieces;
+  constexpr std::size_t kPage = 4 * kKiB;
+  return std::clamp((share + kPage - 1) / kPage * kPage, kSmallestPiece, kLargestPiece);
+}
 
 }  // namespace
 
@@ -19,9 +33,9 @@ std::size_t Copier::most_threads() { return std::clamp(service_processors() * 3 
 /// One piece in flight. A thread has two, and fills one while the device works on the other.
 class Copier::Slot {
  public:
-  explicit Slot(const driver::Context& context)
+  Slot(const driver::Context& context, std::byte* buffer)
       : context_{&context},
-        buffer_{context.allocate_pinned(kPiece)},
+        buffer_{buffer},
         stream_{context.create_stream()},
         done_{context.create_event()} {}
 
@@ -29,7 +43,7 @@ class Copier::Slot {
 
   void begin(const Piece& piece) {
     const Transfer& transfer = *piece.transfer;
-    const std::span bytes{buffer_.get(), piece.size};
+    const std::span bytes{buffer_, piece.size};
     const driver::Tagging tagging{transfer.tag};
     if (transfer.direction == Direction::to_device) {
       std::memcpy(bytes.data(), transfer.host.data() + piece.offset, piece.size);
@@ -46,55 +60,73 @@ class Copier::Slot {
     const auto [transfer, offset, size] = *piece_;
     piece_.reset();
     wait_until([this] { return context_->reached(done_.get()); });
-    if (transfer->direction == Direction::to_host) transfer->land({buffer_.get(), size}, offset);
+    if (transfer->direction == Direction::to_host) transfer->land({buffer_, size}, offset);
     transfer->remaining.fetch_sub(size);
   }
 
  private:
   const driver::Context* context_;
-  driver::PinnedMemory buffer_;
+  std::byte* buffer_;
   driver::Stream stream_;
   driver::Event done_;
   std::optional<Piece> piece_;
 };
 
-void Copier::stop() {
-  std::unique_lock guard{mutex_};
-  stopping_ = true;
-  while (!threads_.empty()) {
-    auto threads = std::exchange(threads_, {});
-    guard.unlock();
-    wanted_.notify_all();
-    for (auto& thread : threads) thread.join();
-    guard.lock();
+Copier::Copier(const driver::Context& context) : context_{&context} {}
+
+Copier::~Copier() { stop(); }
+
+void Copier::prepare() {
+  const std::lock_guard guard{threads_mutex_};
+  if (!slots_.empty()) return;
+  const driver::Context::Current current{*context_};
+  const std::size_t count = 2 * most_threads();
+  buffers_ = context_->allocate_pinned(count * kLargestPiece);
+  while (slots_.size() < count) {
+    slots_.push_back(
+        std::make_unique<Slot>(*context_, buffers_.get() + (slots_.size() * kLargestPiece)));
   }
+}
+
+void Copier::stop() {
+  const std::lock_guard guard{threads_mutex_};
+  stopping_ = true;
+  ++alarm_;
+  alarm_.notify_all();
+  for (auto& thread : std::exchange(threads_, {})) thread.join();
   stopping_ = false;
 }
 
 void Copier::start(Transfer& transfer) {
-  const std::size_t pieces = (transfer.host.size + kPiece - 1) / kPiece;
-  transfer.remaining = transfer.host.size;
-  if (pieces == 0) return;
+  const std::size_t size = transfer.host.size;
+  transfer.remaining = size;
+  if (size == 0) return;
+  prepare();
+  const std::size_t piece_size = piece_size_for(size);
+  const std::lock_guard guard{threads_mutex_};
   {
-    const std::lock_guard guard{mutex_};
+    const std::lock_guard queueing{queues_lock_};
     queues_.at(static_cast<std::size_t>(transfer.direction))
-        .push_back({&transfer, 0, transfer.host.size});
-    queued_pieces_ += pieces;
-    while (threads_.size() < std::min(queued_pieces_, most_threads())) {
-      threads_.push_back(start_service_thread("funnel-copier", [this] { serve(); }));
-    }
+        .push_back({{&transfer, 0, size}, piece_size});
+    queued_pieces_ += (size + piece_size - 1) / piece_size;
   }
-  for (std::size_t i = 0; i < std::min(pieces, most_threads()); ++i) wanted_.notify_one();
+  const std::size_t wanted = std::clamp<std::size_t>(queued_pieces_, 1, slots_.size() / 2);
+  ++alarm_;
+  alarm_.notify_all();
+  while (threads_.size() < wanted) {
+    threads_.push_back(
+        start_service_thread("funnel-copier", [this, thread = threads_.size()] { serve(thread); }));
+  }
 }
 
-std::optional<Copier::Piece> Copier::next_piece(bool wait) {
-  std::unique_lock guard{mutex_};
-  if (wait) wanted_.wait(guard, [this] { return queued_pieces_ != 0 || stopping_; });
+std::optional<Copier::Piece> Copier::take_piece() {
+  if (queued_pieces_ == 0) return std::nullopt;
+  const std::lock_guard guard{queues_lock_};
   if (queued_pieces_ == 0) return std::nullopt;
   if (!queues_.at(turn_ ^ 1U).empty()) turn_ ^= 1U;
   auto& queue = queues_.at(turn_);
-  Piece& rest = queue.front();
-  const Piece piece{rest.transfer, rest.offset, std::min(rest.size, kPiece)};
+  auto& [rest, piece_size] = queue.front();
+  const Piece piece{rest.transfer, rest.offset, std::min(rest.size, piece_size)};
   rest.offset += piece.size;
   rest.size -= piece.size;
   if (rest.size == 0) queue.pop_front();
@@ -102,16 +134,26 @@ std::optional<Copier::Piece> Copier::next_piece(bool wait) {
   return piece;
 }
 
-void Copier::serve() {
-  const driver::Context::Current current{*context_};
-  std::array slots{Slot{*context_}, Slot{*context_}};
-  for (std::size_t next = 0;; next ^= 1U) {
-    Slot& earlier = slots.at(next ^ 1U);
-    if (const auto piece = next_piece(!earlier.busy())) {
-      slots.at(next).begin(*piece);
-    } else if (!earlier.busy()) {
-      return;
+bool Copier::wait_for_work() {
+  const auto idle_since = Ticks::now();
+  for (std::uint32_t seen = alarm_; queued_pieces_ == 0; seen = alarm_) {
+    if (stopping_) return false;
+    // A thread without a core to itself would only take time from the others.
+    if (service_processors() > 2 && Ticks::now() - idle_since < kStaysAwake) {
+      give_way();
+    } else {
+      alarm_.wait(seen);
     }
+  }
+  return true;
+}
+
+void Copier::serve(std::size_t thread) {
+  const driver::Context::Current current{*context_};
+  for (std::size_t next = 0;; next ^= 1U) {
+    Slot& earlier = *slots_[(2 * thread) + (next ^ 1U)];
+    if (!earlier.busy() && !wait_for_work()) return;
+    if (const auto piece = take_piece()) slots_[(2 * thread) + next]->begin(*piece);
     earlier.finish();
   }
 }

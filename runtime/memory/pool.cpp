@@ -65,24 +65,61 @@ std::optional<Block> Pool::try_allocate(std::size_t size) {
   return Block{*address, size};
 }
 
-bool Pool::has_in_stock(std::span<const std::size_t> sizes) {
-  const auto is_in_stock = [&](std::size_t size) {
-    const std::size_t capacity = capacity_for(size);
-    auto wanted = std::ranges::count(sizes, capacity, capacity_for);
-    for (auto block = idle_.lower_bound({capacity, 0});
-         block != idle_.end() && block->first == capacity; ++block) {
-      if (--wanted == 0) return true;
+Pool::Sizes Pool::missing(std::span<const std::size_t> sizes, const Progress* heir) const {
+  Sizes capacities;
+  for (const std::size_t size : sizes) capacities.push_back(capacity_for(size));
+  std::ranges::sort(capacities);
+  Sizes lacking;
+  for (auto wanted = capacities.begin(); wanted != capacities.end();) {
+    const std::size_t capacity = *wanted;
+    auto left = bequests_.lower_bound({heir, capacity, 0});
+    auto idle = idle_.lower_bound({capacity, 0});
+    for (; wanted != capacities.end() && *wanted == capacity; ++wanted) {
+      if (left != bequests_.end() && left->first.is_for(heir, capacity)) {
+        ++left;
+      } else if (idle != idle_.end() && idle->first == capacity) {
+        ++idle;
+      } else {
+        lacking.push_back(capacity);
+      }
     }
-    return false;
-  };
-  const std::lock_guard guard{lock_};
-  if (std::ranges::all_of(sizes, is_in_stock)) return true;
-  collect();
-  return std::ranges::all_of(sizes, is_in_stock);
+  }
+  return lacking;
 }
 
-void Pool::stock(std::span<const std::size_t> sizes) {
-  const std::shared_lock guard{stocking_};
+CUdeviceptr Pool::take(std::size_t capacity, const Progress* heir) {
+  const auto left = bequests_.lower_bound({heir, capacity, 0});
+  if (left != bequests_.end() && left->first.is_for(heir, capacity)) {
+    retiring_bytes_ -= capacity;
+    return bequests_.extract(left).key().address;
+  }
+  const CUdeviceptr address = idle_.extract(idle_.lower_bound({capacity, 0})).value().second;
+  --slab_of(address).idle;
+  idle_bytes_ -= capacity;
+  return address;
+}
+
+bool Pool::take_all(std::span<const std::size_t> sizes, const Progress* heir,
+                    std::span<Block> blocks) {
+  const std::lock_guard guard{lock_};
+  if (!missing(sizes, heir).empty()) {
+    collect();
+    if (!missing(sizes, heir).empty()) return false;
+  }
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    blocks[i] = {take(capacity_for(sizes[i]), heir), sizes[i]};
+    in_use_.emplace(blocks[i].address, sizes[i]);
+  }
+  return true;
+}
+
+void Pool::stock(std::span<const std::size_t> sizes, const Progress* heir) {
+  std::unique_lock guard{lock_};
+  if (missing(sizes, heir).empty()) return;
+  collect();
+  if (missing(sizes, heir).empty()) return;
+  guard.unlock();
+  const std::shared_lock sharing{stocking_};
   std::vector<Block> blocks;
   for (const std::size_t size : sizes) {
     if (const auto block = try_allocate(size)) blocks.push_back(*block);
@@ -138,12 +175,16 @@ std::optional<Block> Pool::find(CUdeviceptr address) {
   return block.contains(address) ? std::optional{block} : std::nullopt;
 }
 
-void Pool::release(Block block, Fence users) {
+void Pool::release(Block block, Fence users, const Progress* heir) {
   const std::size_t capacity = capacity_for(block.size);
   const std::lock_guard guard{lock_};
   in_use_.erase(block.address);
-  retiring_.push_back({block.address, capacity, std::move(users)});
   retiring_bytes_ += capacity;
+  if (heir != nullptr) {
+    bequests_.try_emplace({heir, capacity, block.address}, std::move(users));
+    return;
+  }
+  retiring_.push_back({block.address, capacity, std::move(users)});
   ++releases_since_poll_;
 }
 
@@ -172,7 +213,7 @@ void Pool::relieve() {
     if (retiring_bytes_ > limit_) poll_();
     const std::lock_guard guard{lock_};
     collect();
-    return retiring_bytes_ <= limit_ || retiring_.size() <= kAlwaysInFlight;
+    return retiring_bytes_ <= limit_ || retiring_.size() + bequests_.size() <= kAlwaysInFlight;
   });
   if (idle_bytes_ <= 2 * limit_) return;
   poll_();
@@ -192,28 +233,26 @@ void Pool::add_idle(CUdeviceptr address) {
 }
 
 void Pool::collect() {
-  std::erase_if(retiring_, [this](const Retiring& block) {
-    if (!block.users.passed()) return false;
-    add_idle(block.address);
-    retiring_bytes_ -= block.capacity;
+  const auto make_idle = [this](CUdeviceptr address, std::size_t capacity, const Fence& users) {
+    if (!users.passed()) return false;
+    add_idle(address);
+    retiring_bytes_ -= capacity;
     releases_since_poll_ = 0;
     return true;
+  };
+  std::erase_if(retiring_, [&](const Retiring& block) {
+    return make_idle(block.address, block.capacity, block.users);
+  });
+  std::erase_if(bequests_, [&](const auto& left) {
+    return make_idle(left.first.address, left.first.capacity, left.second);
   });
 }
 
 std::optional<CUdeviceptr> Pool::take_idle(std::size_t capacity) {
   const std::lock_guard guard{lock_};
-  auto block = idle_.lower_bound({capacity, 0});
-  const auto fits = [&] { return block != idle_.end() && block->first == capacity; };
-  if (!fits()) {
-    collect();
-    block = idle_.lower_bound({capacity, 0});
-  }
-  if (!fits()) return std::nullopt;
-  const CUdeviceptr address = idle_.extract(block).value().second;
-  --slab_of(address).idle;
-  idle_bytes_ -= capacity;
-  return address;
+  const auto has_one = [&] { return missing({&capacity, 1}, nullptr).empty(); };
+  if (!has_one()) collect();
+  return has_one() ? std::optional{take(capacity, nullptr)} : std::nullopt;
 }
 
 // The largest blocks go first.

@@ -1,6 +1,8 @@
 // Device memory, reused in the order of the work that uses it.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include <atomic>
 #include <cstddef>
 #include <functional>
@@ -48,30 +50,52 @@ class Pool {
   /// to the driver and tries again before it throws OutOfDeviceMemory.
   [[nodiscard]] Block allocate(std::size_t size);
 
-  /// Whether blocks of all these sizes could be had now without a call of the driver.
-  [[nodiscard]] bool has_in_stock(std::span<const std::size_t> sizes);
-  /// Sees to it that they can, as far as they fit.
-  void stock(std::span<const std::size_t> sizes);
+  /// Fills `blocks` with blocks of these sizes, without a call of the driver or a wait. If one is
+  /// not in stock it takes none, and returns false. Earlier work may still use those left to
+  /// `heir`.
+  [[nodiscard]] bool take_all(std::span<const std::size_t> sizes, const Progress* heir,
+                              std::span<Block> blocks);
+  /// Sees to it that `take_all` succeeds, as far as the blocks fit and no other thread takes them.
+  void stock(std::span<const std::size_t> sizes, const Progress* heir = nullptr);
 
   [[nodiscard]] std::size_t idle_bytes() const { return idle_bytes_; }
 
   /// The block in use that holds this address.
   [[nodiscard]] std::optional<Block> find(CUdeviceptr address);
 
-  /// The block can be used again once `users` has passed.
-  void release(Block block, Fence users);
+  /// The block can be used again once `users` has passed. The `heir` may take it sooner: that is a
+  /// lane whose next blocking construct follows all of the block's users anyway.
+  void release(Block block, Fence users, const Progress* heir = nullptr);
 
   /// Returns a block that no work uses to the driver.
   void discard(Block block);
 
+  /// Whether `relieve` would have anything to do but poll.
+  [[nodiscard]] bool needs_relief() const {
+    return retiring_bytes_ > limit_ || idle_bytes_ > 2 * limit_;
+  }
   /// Keeps the pool within its bounds. That may wait for the device, so hold no lock.
   void relieve();
 
  private:
+  using Sizes = boost::container::small_vector<std::size_t, 4>;
+
   struct Retiring {
     CUdeviceptr address;
     std::size_t capacity;
     Fence users;
+  };
+
+  /// An heir takes the lowest address, so that a loop gets the same blocks each time.
+  struct Bequest {
+    const Progress* heir;
+    std::size_t capacity;
+    CUdeviceptr address;
+
+    auto operator<=>(const Bequest&) const = default;
+    [[nodiscard]] bool is_for(const Progress* lane, std::size_t size) const {
+      return heir == lane && capacity == size;
+    }
   };
 
   /// One allocation of the driver's, cut into equal blocks.
@@ -89,6 +113,10 @@ class Pool {
   [[nodiscard]] Slab& slab_of(CUdeviceptr address);
   void add_idle(CUdeviceptr address);
   void collect();
+  /// The sizes for which no block would be left. It needs the lock.
+  [[nodiscard]] Sizes missing(std::span<const std::size_t> sizes, const Progress* heir) const;
+  /// It needs the lock, and a block that is in stock.
+  [[nodiscard]] CUdeviceptr take(std::size_t capacity, const Progress* heir);
   [[nodiscard]] std::optional<CUdeviceptr> take_idle(std::size_t capacity);
   void trim(std::size_t kept_bytes);
 
@@ -102,6 +130,8 @@ class Pool {
   SpinLock lock_{LockLevel::pool};
   std::map<CUdeviceptr, std::size_t> in_use_;
   std::vector<Retiring> retiring_;
+  /// The retiring blocks that have an heir.
+  std::map<Bequest, Fence> bequests_;
   /// By capacity.
   std::set<std::pair<std::size_t, CUdeviceptr>> idle_;
   std::map<CUdeviceptr, Slab> slabs_;

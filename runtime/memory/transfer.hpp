@@ -36,6 +36,8 @@ struct Transfer {
   StagingBuffer staging;
   /// An upload whose staging buffer is filled only when its stream gets there.
   bool fills_late = false;
+  /// An upload that no kernel may carry out, since kernels cannot write constant memory.
+  bool may_write_constant = false;
   /// What `host` points to, if the original does not outlive the construct.
   std::vector<std::byte> snapshot;
   /// Offsets of attached pointers, ascending. A copy to the host leaves these as they are.

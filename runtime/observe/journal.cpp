@@ -102,7 +102,7 @@ void Journal::note_mode(Mode mode) {
   auto& changes = records_.mode_changes;
   if (records_.calls.empty()) changes.clear();
   if (end_ == Time::max() && changes.size() < excerpt_.count)
-    changes.push_back({Time::clock::now(), mode});
+    changes.push_back({driver::now(), mode});
 }
 
 void Journal::note_slowdown(PragmaId pragma, Counter reason) {

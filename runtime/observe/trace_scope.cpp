@@ -11,7 +11,7 @@ void TraceScope::begin(Role role, const Construct& construct) noexcept {
       journal().identify(driver::Tagging::current().pragma, construct);
       return;
     }
-    const Time now = Time::clock::now();
+    const Time now = driver::now();
     const llvm::TaskId parent = llvm::running_task(llvm::calling_thread());
     stay(journal().enter(construct, parent, now), role, now);
   });
@@ -26,7 +26,7 @@ void TraceScope::stay(const Tag& tag, Role role, Time now) noexcept {
 void TraceScope::end(const Scope& scope) noexcept {
   this_thread.awaits_task_body = scope.outer_is_task;
   if (!is_on()) return;  // This is the child of a fork.
-  guarded([&] { journal().leave(driver::Tagging::current(), scope.began, Time::clock::now()); });
+  guarded([&] { journal().leave(driver::Tagging::current(), scope.began, driver::now()); });
 }
 
 }  // namespace funnel::observe

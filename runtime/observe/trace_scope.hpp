@@ -27,7 +27,7 @@ class TraceScope {
   explicit TraceScope(const Tag& task) {
     if (is_on() && task.pragma != driver::Tagging::current().pragma && !task.is_empty())
         [[unlikely]]
-      stay(task, Role::task, Time::clock::now());
+      stay(task, Role::task, driver::now());
   }
 
   ~TraceScope() {

@@ -2,19 +2,10 @@
 
 #include <algorithm>
 
-#include "order/precedence.hpp"
+#include "order/blocking.hpp"
 
 namespace funnel::order {
 namespace {
-
-/// libomp has already waited for the construct's `depend` clauses, so its chain starts empty.
-bool run_blocking(HostThread& self, const llvm::Construct& construct) {
-  self.counters.add_slowdown(Counter::blocking_constructs);
-  capture::Chain chain{current_precedence(llvm::calling_thread())};
-  const capture::Effects effects = self.offloader.run(construct, chain);
-  self.offloader.complete(chain);
-  return !effects.falls_back;
-}
 
 bool run_in_task(HostThread& self, const llvm::Construct& construct, BodyRun& body) {
   body.seen.offloads = true;
@@ -23,6 +14,7 @@ bool run_in_task(HostThread& self, const llvm::Construct& construct, BodyRun& bo
         std::ranges::any_of(construct.items, &llvm::MapItem::is_firstprivate);
     if (body.firstprivates != nullptr) body.firstprivates->substitute(construct.items);
   }
+  self.follow_early_work(body.chain);
   if (!self.offloader.run(construct, body.chain).falls_back) [[likely]]
     return true;
   self.counters.add_wait(Counter::wait_for_fallback);

@@ -39,8 +39,9 @@ std::optional<RoutineTraits> HostThread::look_up(llvm::TaskRoutine routine) {
   return traits;
 }
 
-HostThreads::HostThreads(capture::Platform& shared, bool waits_after_each_task)
-    : platform{shared}, synchronous{waits_after_each_task} {
+HostThreads::HostThreads(capture::Platform& shared, bool waits_after_each_task,
+                         EarlyReturnSetting setting)
+    : platform{shared}, synchronous{waits_after_each_task}, early_return{shared, setting} {
   const auto at_thread_exit = [](void*) {
     if (HostThread* const thread = std::exchange(this_thread.host_thread, nullptr)) {
       guarded([thread] { thread->threads.retire(*thread); });

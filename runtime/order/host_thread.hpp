@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "capture/offloader.hpp"
+#include "order/early/early_return.hpp"
 #include "order/interop.hpp"
 #include "order/slow/slow_run.hpp"
 #include "order/tasks/body_run.hpp"
@@ -39,6 +40,13 @@ class HostThread {
     });
   }
 
+  /// Makes a task's commands follow the work that has returned early on any thread.
+  void follow_early_work(capture::Chain& chain) const {
+    SoleThread::note_task(streak);
+    schedule::EarlyWork& work = platform_->early_work;
+    if (const auto end = work.point_of(work.mark())) chain.tail.push_back(*end);
+  }
+
   /// What a target task's body has been seen to do; nothing if it has never run.
   [[nodiscard]] std::optional<RoutineTraits> traits_of(llvm::TaskRoutine routine) {
     const KnownRoutine& known = slot_of(routine);
@@ -62,6 +70,7 @@ class HostThread {
   Parents parents;
   SerialNest serial_nest;
   SlowRun slow_run;
+  SoleThread::Streak streak;
   /// The interop objects that funnel::lane returns, by device number.
   std::vector<std::unique_ptr<Interop>> lane_objects;
   /// The slow tasks that this thread has created, and that have not ended.
@@ -80,7 +89,7 @@ class HostThread {
   }
   [[nodiscard]] std::optional<RoutineTraits> look_up(llvm::TaskRoutine routine);
 
-  const capture::Platform* platform_;
+  capture::Platform* platform_;
   /// A cache in front of the shared table.
   std::array<KnownRoutine, 1024> routines_{};
   std::uint64_t routines_generation_ = 0;
@@ -90,7 +99,8 @@ class HostThread {
 /// plans, on to the next thread that offloads.
 class HostThreads {
  public:
-  HostThreads(capture::Platform& shared, bool waits_after_each_task);
+  HostThreads(capture::Platform& shared, bool waits_after_each_task,
+              EarlyReturnSetting setting = EarlyReturnSetting::automatic);
   ~HostThreads();
   HostThreads(const HostThreads&) = delete;
   HostThreads& operator=(const HostThreads&) = delete;
@@ -108,6 +118,7 @@ class HostThreads {
   const bool synchronous;
   /// A program that requires unified shared memory may touch any host data in any kernel.
   std::atomic<bool> shared_memory = false;
+  EarlyReturn early_return;
 
  private:
   [[nodiscard]] HostThread& adopt();

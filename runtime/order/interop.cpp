@@ -67,8 +67,10 @@ const std::shared_ptr<ForeignStream>& Interop::stream() {
 void meet(HostThread& self, const llvm::Creation& creation, Interop& interop, bool nowait) {
   const llvm::ThreadId thread = creation.thread;
   const auto& stream = interop.stream();
+  schedule::EarlyWork& early_work = self.threads.platform.early_work;
   self.counters.add(Counter::interop_constructs);
   if (!nowait) {
+    early_work.wait();
     self.counters.add_slowdown(Counter::blocking_interops);
     const driver::Event earlier_work = stream->mark();
     wait_for_predecessors(creation);
@@ -79,6 +81,7 @@ void meet(HostThread& self, const llvm::Creation& creation, Interop& interop, bo
   const bool is_held = is_behind_host_task(creation);
   if (stream->is_barred() || (is_held && has_unfulfilled_events())) {
     self.counters.add_slowdown(Counter::interop_bars);
+    early_work.wait();
     meet_on_host(creation, stream);
     return;
   }
@@ -88,6 +91,7 @@ void meet(HostThread& self, const llvm::Creation& creation, Interop& interop, bo
   capture::Chain chain{current_precedence(thread)};
   Parent& parent = self.parents.open(thread);
   parent.table.begin_task(creation.dependences, chain.tail);
+  self.follow_early_work(chain);
   chain.append(lane, schedule::Meeting{stream->handle()});
   parent.table.end_task(chain.points());
   if (lane.wait_for_submission(chain.tail.front().serial) || is_held) {

@@ -34,6 +34,7 @@ class Clauses {
 std::int32_t run_launch(llvm::ThreadId /*thread*/, llvm::Task* header) {
   const auto& task = *reinterpret_cast<const TargetTask*>(header->shareds);
   HostThread& self = *this_thread.host_thread;
+  self.follow_early_work(self.body->chain);
   self.offloader.handwritten(task.device()).launch(task.handwritten, self.body->chain);
   return 0;
 }

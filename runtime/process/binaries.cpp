@@ -11,6 +11,7 @@
 #include "capture/record/shim.hpp"
 #include "driver/cupti.hpp"
 #include "driver/emulator/emulator.hpp"
+#include "hooks/clocks.hpp"
 #include "llvm/binary.hpp"
 #include "llvm/offloading.hpp"
 #include "observe/journal.hpp"
@@ -74,9 +75,13 @@ void register_through_shim(const llvm::Binary& binary, const llvm::DeviceCode& c
                     "rebuild with the GPU's --offload-arch",
                     llvm::architecture_of(cubin)));
   }
-  const std::lock_guard guard{platform.lock};
+  // Pinning takes milliseconds, so only the device that the program will most likely use gets it.
+  capture::Target* const likely = platform.target(llvm::default_device());
+  if (likely != nullptr && platform.enabled) likely->device.prepare(platform.pump());
+  const std::lock_guard capturing{platform.lock};
   for (capture::Target* target : targets) {
-    for (const HostRange variable : code.variables) target->mappings.add_fixed(variable);
+    const std::lock_guard guard{target->mappings.lock};
+    target->mappings.expect_variables(code.variables);
   }
 }
 
@@ -89,7 +94,8 @@ void register_binary(llvm::Binary& binary) {
       !code.image(ImageKind::cubin).empty() || !code.image(ImageKind::bitcode).empty();
   if (for_gpu && usable() && !std::exchange(registry().has_chosen, true)) {
     if (const auto choice = choose_driver(settings(), !code.image(ImageKind::host).empty())) {
-      auto* const created = new Runtime{choice->kind, choice->table, settings().synchronous};
+      auto* const created = new Runtime{choice->kind, choice->table, settings()};
+      created->threads.early_return.loaded_code.set_clock_hooks(hook_clocks);
       capture::install_shim(created->platform);
       start(*created);
     }
@@ -102,8 +108,8 @@ void register_binary(llvm::Binary& binary) {
     llvm::stock.register_binary(&binary);
   }
   if (current != nullptr && llvm::device_count() > std::ssize(current->platform.targets())) {
-    current->pump.drain();
     stand_aside("the program also offloads to devices other than NVIDIA GPUs");
+    current->pump.drain();
   }
 }
 
@@ -116,16 +122,11 @@ void unregister_binary(llvm::Binary& binary) {
     return;
   }
 
-  const llvm::DeviceCode code{binary};
   Runtime& current = *runtime();
   current.pump.drain();
   driver::flush_cupti();
   current.threads.routines.forget();
   current.platform.start_generation();
-  for (capture::Target* target : current.platform.targets()) {
-    const std::lock_guard capturing{current.platform.lock};
-    for (const HostRange variable : code.variables) target->mappings.remove_fixed(variable.begin);
-  }
   if (registry().registered.empty()) {
     // libomptarget unloads the kernels now, and CUDA itself may be next. A copier thread that was
     // not needed after all may still be setting itself up.

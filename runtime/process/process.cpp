@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "capture/data/handover.hpp"
 #include "observe/journal.hpp"
 #include "process/fault_report.hpp"
 #include "process/observation.hpp"
@@ -30,7 +31,8 @@ void publish() {
   Runtime* const current = runtime();
   if (current != nullptr) {
     current->pump.set_submits(mode() == Mode::master_only);
-    current->platform.enabled = on;
+    if (current->platform.enabled.exchange(on) && !on)
+      capture::hand_over_everything(current->platform);
   }
   state.watching = on;
   state.active = on ? current : nullptr;

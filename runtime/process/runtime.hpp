@@ -1,10 +1,13 @@
 // Everything that Funnel has once a program has brought device code.
 #pragma once
 
+#include <unistd.h>
+
 #include <funnel/funnel.hpp>
 
 #include "capture/platform.hpp"
 #include "order/host_thread.hpp"
+#include "process/settings.hpp"
 #include "schedule/pump.hpp"
 #include "support/counters.hpp"
 
@@ -13,8 +16,10 @@ namespace funnel {
 /// There is at most one, and it is never destroyed: static destructors may still offload, and no
 /// CUDA call is safe after them. It holds its own reference to each primary context.
 struct Runtime {
-  Runtime(DriverKind kind, const driver::Table& table, bool synchronous)
-      : driver_kind{kind}, platform{table, pump}, threads{platform, synchronous} {}
+  Runtime(DriverKind kind, const driver::Table& table, const Settings& settings)
+      : driver_kind{kind},
+        platform{table, pump},
+        threads{platform, settings.synchronous, settings.early_return} {}
 
   void add_counters_to(Counters& total) {
     threads.add_counters_to(total);
@@ -22,6 +27,7 @@ struct Runtime {
   }
 
   const DriverKind driver_kind;
+  const pid_t process = getpid();
   schedule::Pump pump;
   capture::Platform platform;
   order::HostThreads threads;

@@ -68,6 +68,10 @@ Settings read_settings(const Environment& environment) {
   settings.driver = read.choice("FUNNEL_DRIVER", {DriverKind::nvidia, DriverKind::emulator});
   settings.statistics_file = read.file("FUNNEL_STATS");
   settings.synchronous = read.number("FUNNEL_SYNC", 0, 1) == 1U;
+  settings.early_return =
+      read.choice("FUNNEL_EARLY_RETURN",
+                  {EarlyReturnSetting::automatic, EarlyReturnSetting::off, EarlyReturnSetting::on})
+          .value_or(settings.early_return);
 
   auto& observation = settings.observation;
   observation.report = read.text("FUNNEL_REPORT") == "-" ? "-" : read.file("FUNNEL_REPORT");

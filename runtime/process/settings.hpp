@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "driver/emulator/emulator.hpp"
+#include "support/early_return_setting.hpp"
 #include "support/names.hpp"
 
 namespace funnel {
@@ -36,6 +37,7 @@ struct Settings {
   Observation observation;
   /// Wait after each task.
   bool synchronous = false;
+  EarlyReturnSetting early_return = EarlyReturnSetting::automatic;
 };
 
 /// Gives a variable's value, or null if it is not set.

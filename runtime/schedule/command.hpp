@@ -33,7 +33,15 @@ struct Meeting {
   CUstream stream = nullptr;
 };
 
-using Command = std::variant<KernelLaunch, TransferCommand, Meeting>;
+/// A small upload whose bytes travel with the command, so that it needs no buffer.
+struct InlineUpload {
+  static constexpr std::size_t kLargest = kKiB;
+
+  CUdeviceptr to = 0;
+  boost::container::small_vector<std::byte, 64> bytes;
+};
+
+using Command = std::variant<KernelLaunch, TransferCommand, InlineUpload, Meeting>;
 
 class TurnOrder;
 
@@ -43,7 +51,13 @@ struct Precedence {
   /// The funnel::SubmissionOrder that it has a turn in, if any. The funnel::Turn keeps that alive.
   TurnOrder* turn_order = nullptr;
   std::size_t turn = 0;
+  /// Whether it comes from a construct without `nowait`. A wait for such a command must not wait
+  /// for tasks too, so the two never share a batch.
+  bool is_blocking = false;
 };
+
+/// Whether the next command of the same construct comes at once. It then shares the batch.
+enum class More : bool { no, follows };
 
 /// One command of one lane.
 struct Point {

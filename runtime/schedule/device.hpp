@@ -5,7 +5,7 @@
 #include "memory/copier.hpp"
 #include "memory/pool.hpp"
 #include "memory/staging.hpp"
-#include "schedule/copy_kernel.hpp"
+#include "schedule/copy_kernels.hpp"
 #include "schedule/foreign_streams.hpp"
 #include "schedule/pump.hpp"
 #include "schedule/streams.hpp"
@@ -15,20 +15,27 @@ namespace funnel::schedule {
 struct Device {
   Device(const driver::Table& table, CUdevice ordinal, Pump& pump)
       : context{table, ordinal},
-        streams{context},
         staging{context},
+        streams{context, staging},
         copier{context},
         memory{context, [&pump] { pump.advance_all(); },
                [&pump] { return !pump.fence().passed(); }},
-        copy_kernel{context},
+        copy_kernels{context},
         foreign_streams{context} {}
 
+  /// Does at once what would otherwise hold up the launches after the first copies.
+  void prepare(Pump& pump) {
+    staging.prepare(1);
+    copier.prepare();
+    pump.prepare();
+  }
+
   driver::Context context;
-  StreamPool streams;
   memory::StagingPool staging;
+  StreamPool streams;
   memory::Copier copier;
   memory::Pool memory;
-  CopyKernel copy_kernel;
+  CopyKernels copy_kernels;
   ForeignStreams foreign_streams;
 };
 

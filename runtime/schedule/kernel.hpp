@@ -22,16 +22,21 @@ inline constexpr driver::Duration kLongestTimed{200};
 /// update does no harm.
 class Estimate {
  public:
+  Estimate() = default;
+  explicit Estimate(std::uint32_t samples_needed) : samples_needed_{samples_needed} {}
+
+  /// Nothing until there are enough samples.
   [[nodiscard]] std::optional<driver::Duration> duration() const {
-    const float micros = best_.load(std::memory_order_relaxed);
-    return micros > 0 ? std::optional{driver::Duration{micros}} : std::nullopt;
+    if (samples_.load(std::memory_order_relaxed) < samples_needed_) return std::nullopt;
+    return driver::Duration{best_.load(std::memory_order_relaxed)};
   }
 
   /// Counts a launch, and says whether to time it.
   [[nodiscard]] bool sample_due() {
     const std::uint32_t launch = launches_.fetch_add(1, std::memory_order_relaxed);
-    const bool brief = duration().value_or(kLongestTimed) < kLongestTimed;
-    return launch < 3 || launch % (brief ? 32 : 1024) == 0;
+    const auto known = duration();
+    if (launch < 3 || (!known && samples_needed_ > 1)) return true;
+    return launch % (known && *known < kLongestTimed ? 32 : 1024) == 0;
   }
 
   /// Noise only ever adds time, so the shorter of the last two samples counts.
@@ -39,10 +44,11 @@ class Estimate {
     const float micros = std::max(sample.count(), 1.0F);
     const float previous = latest_.exchange(micros, std::memory_order_relaxed);
     best_.store(previous > 0 ? std::min(previous, micros) : micros, std::memory_order_relaxed);
+    if (!duration()) ++samples_;
   }
 
   void forget() {
-    best_ = 0;
+    samples_ = 0;
     latest_ = 0;
     launches_ = 0;
   }
@@ -51,12 +57,16 @@ class Estimate {
   std::atomic<float> best_ = 0;
   std::atomic<float> latest_ = 0;
   std::atomic<std::uint32_t> launches_ = 0;
+  std::atomic<std::uint32_t> samples_ = 0;
+  std::uint32_t samples_needed_ = 1;
 };
 
 class Kernel {
  public:
-  explicit Kernel(std::string name) : name_{std::move(name)} {}
+  explicit Kernel(std::string name, bool can_print = true)
+      : name_{std::move(name)}, can_print_{can_print} {}
 
+  [[nodiscard]] bool can_print() const { return can_print_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// The estimate for loops of about this many iterations.
@@ -67,6 +77,7 @@ class Kernel {
 
  private:
   std::string name_;
+  bool can_print_;
   std::array<Estimate, 12> estimates_;
 };
 

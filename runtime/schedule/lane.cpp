@@ -28,7 +28,7 @@ Lane::Lane(Device& device, Pump& pump)
                  [this](const Topology& topology) { borrow_graphs(topology); }} {}
 
 Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
-                    const Precedence& precedence) {
+                    const Precedence& precedence, More more) {
   check_owner();
   const auto [arrival, pause] = pacer_.arrive();
   const bool full = next() - progress_.retired.load(std::memory_order_acquire) == Ring::kCapacity;
@@ -41,6 +41,8 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
   Node& node = ring_.push();
   fill(node, std::move(command));
   node.priority = precedence.priority;
+  node.is_blocking = precedence.is_blocking;
+  if (!node.is_blocking) tasks_end_ = next();
   if (observe::is_on()) [[unlikely]]
     note_queued(node);
   if (progress_.promised.load(std::memory_order_relaxed) < next()) promise(0);
@@ -55,7 +57,7 @@ Point Lane::enqueue(Command&& command, std::span<const Point> predecessors,
     precedence.turn_order->add(precedence.turn, {this, node.serial});
     pump_->serve(*precedence.turn_order);
   }
-  if (node.obstacles == 0) release(node);
+  if (node.obstacles == 0) release(node, more);
 
   // Most commands only join an open window, which changes nothing else and takes no time.
   if (full || contended || may_allocate || node.obstacles != 0 || window_.gathered() <= 1 ||
@@ -72,6 +74,9 @@ void Lane::fill(Node& node, Command&& command) {
   if (auto* const kernel = std::get_if<KernelLaunch>(&command)) [[likely]] {
     node.kind = Node::Kind::kernel;
     node.kernel = std::move(*kernel);
+  } else if (const auto* const upload = std::get_if<InlineUpload>(&command)) {
+    node.kind = Node::Kind::inline_upload;
+    node.kernel = device_->copy_kernels.launch_for(*upload);
   } else if (const auto* const meeting = std::get_if<Meeting>(&command)) {
     node.kind = Node::Kind::meeting;
     node.foreign = meeting->stream;
@@ -81,7 +86,7 @@ void Lane::fill(Node& node, Command&& command) {
     node.transfer = std::move(std::get<TransferCommand>(command));
     node.kind =
         node.transfer->route == memory::Route::bulk ? Node::Kind::bulk_copy : Node::Kind::copy;
-    if (auto launch = device_->copy_kernel.launch_for(*node.transfer)) {
+    if (auto launch = device_->copy_kernels.launch_for(*node.transfer)) {
       node.kind = Node::Kind::small_copy;
       node.kernel = std::move(*launch);
     }
@@ -162,10 +167,10 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
   }
 }
 
-void Lane::release(Node& first) {
+void Lane::release(Node& first, More more) {
   check_lock();
   if (first.followers.empty() && !first.is_bulk()) [[likely]] {
-    window_.add(first);
+    window_.add(first, more);
     return;
   }
   // The oldest goes first, so that released work keeps the program's order and its shapes recur.

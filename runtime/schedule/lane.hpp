@@ -48,7 +48,9 @@ class Lane {
   }
   /// Waits only while the lane is full.
   Point enqueue(Command&& command, std::span<const Point> predecessors,
-                const Precedence& precedence = {});
+                const Precedence& precedence = {}, More more = More::no);
+  /// Whether a command that is not a blocking construct's may be unfinished.
+  [[nodiscard]] bool may_have_tasks() const { return progress_.retired < tasks_end_; }
   /// Waits until the command is on its stream. Returns whether it was held for something first.
   bool wait_for_submission(Serial serial);
   /// The thread is ending. The next one that adds a command becomes the lane's own.
@@ -104,7 +106,7 @@ class Lane {
   void make_room();
   void fill(Node& node, Command&& command);
   void link(Node& node, std::span<const Point> predecessors);
-  void release(Node& first);
+  void release(Node& first, More more = More::no);
   void dispatch();
   void submit_batch();
   void borrow_graphs(const Topology& topology);
@@ -137,6 +139,8 @@ class Lane {
   std::vector<Node*> copying_;
   /// Commands that wait for their turn.
   std::size_t unadmitted_ = 0;
+  /// One past the last command that was not a blocking construct's.
+  Serial tasks_end_ = 0;
   Serial demanded_ = 0;
   bool failed_ = false;
   Ticks::time_point burst_began_at_;

@@ -5,12 +5,16 @@
 #include <vector>
 
 #include "observe/launch.hpp"
+#include "schedule/copy_kernels.hpp"
 #include "schedule/ring.hpp"
 
 namespace funnel::schedule {
 
 [[nodiscard]] inline observe::Command observed(const Node& node) {
   using Kind = driver::Activity::Kind;
+  if (node.kind == Node::Kind::inline_upload) {
+    return {node.tag, Kind::upload, CopyKernels::bytes_of(node.kernel.launch).size()};
+  }
   if (!node.transfer) return {node.tag, Kind::kernel, 0};
   const bool is_upload = node.transfer->direction == memory::Direction::to_device;
   return {node.tag, is_upload ? Kind::upload : Kind::download, node.transfer->host.size};

@@ -98,7 +98,7 @@ void Pump::run() {
         if (submit_in_turns()) {
           submitted_at = now;
         } else {
-          std::this_thread::yield();
+          give_way();
         }
       }
     } else if (now - needed_at > kLinger) {

@@ -38,6 +38,9 @@ class Pump {
   [[nodiscard]] bool submits() const { return submits_.load(std::memory_order_relaxed); }
   void set_submits(bool submits) { submits_ = submits; }
 
+  /// Starts the thread ahead of its first use.
+  void prepare() { wake(); }
+
   /// Call after a lane has begun to need attention.
   void wake();
 

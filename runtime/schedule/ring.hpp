@@ -25,7 +25,8 @@ struct Node {
 
   enum class Kind : std::uint8_t {
     kernel,
-    small_copy,  ///< Has a launch too, which takes its place in a graph.
+    inline_upload,  ///< Its bytes are in the parameters of its launch.
+    small_copy,     ///< Has a launch too, which takes its place in a graph.
     copy,
     bulk_copy,  ///< The copier's.
     meeting,
@@ -34,6 +35,7 @@ struct Node {
   State state = State::held;
   Kind kind = Kind::kernel;
   driver::Priority priority{};
+  bool is_blocking = false;
   /// How many things still hold it.
   std::uint32_t obstacles = 0;
   Serial serial = 0;

@@ -60,6 +60,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
   timed_ = chain_ = one_function_ = is_in_order_ = true;
   topology_.starts_in_order = false;
   kernels_ = 0;
+  can_print_ = false;
 
   std::uint64_t hash = 0;
   driver::Duration latest_start{};
@@ -100,6 +101,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
     arguments_ = mix(arguments_, arguments);
     blocks_ += kernel.launch.geometry.all_blocks();
     if (node->kind == Node::Kind::kernel) ++kernels_;
+    can_print_ |= kernel.kernel->can_print();
     chain_ &= follows_previous;
     one_function_ &= kernel.launch.function == topology_.functions.front();
   }

@@ -64,6 +64,7 @@ class Shape {
   /// How many of the commands are not copies.
   [[nodiscard]] std::size_t kernels() const { return kernels_; }
   [[nodiscard]] bool is_chain() const { return chain_; }
+  [[nodiscard]] bool can_print() const { return can_print_; }
 
   /// Like kernels that wait for nothing, and few enough to start and end together.
   [[nodiscard]] bool is_side_by_side() const;
@@ -101,6 +102,7 @@ class Shape {
   /// Each kernel follows the one before, and only the first waits for anything outside.
   bool chain_ = false;
   bool one_function_ = false;
+  bool can_print_ = false;
   /// Copies by themselves are left to the copy engines, which need no room on a busy device.
   std::size_t kernels_ = 0;
 };

@@ -16,7 +16,7 @@ TrackedStream* StreamPool::borrow(driver::Priority priority, bool insists) {
   }
   if (level.created >= kShared && !insists) return nullptr;
   ++level.created;
-  return &all_.emplace_back(*context_, all_.size(), priority);
+  return &all_.emplace_back(*context_, *staging_, all_.size(), priority);
 }
 
 void StreamPool::give_back(std::span<TrackedStream* const> streams) {

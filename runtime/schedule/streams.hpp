@@ -20,8 +20,8 @@ class StreamPool {
   /// As many as kernels can run at once.
   static constexpr std::size_t kShared = 128;
 
-  explicit StreamPool(const driver::Context& context)
-      : context_{&context}, upload_stream_{context} {}
+  StreamPool(const driver::Context& context, memory::StagingPool& staging)
+      : context_{&context}, staging_{&staging}, upload_stream_{context} {}
 
   [[nodiscard]] UploadStream& upload_stream() { return upload_stream_; }
 
@@ -31,6 +31,7 @@ class StreamPool {
 
  private:
   const driver::Context* context_;
+  memory::StagingPool* staging_;
   UploadStream upload_stream_;
   std::mutex mutex_;
   std::deque<TrackedStream> all_;

@@ -1,7 +1,9 @@
 #include "schedule/submitter.hpp"
 
+#include <algorithm>
 #include <bit>
 
+#include "schedule/copy_kernels.hpp"
 #include "schedule/landings.hpp"
 #include "schedule/observed.hpp"
 
@@ -52,6 +54,9 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
     return;
   }
   if (batch.size() > 1) stopwatch_.collect();
+  awaits_landing_ =
+      batch.back()->kind == Node::Kind::small_copy &&
+      std::ranges::any_of(transfers, [](const Node* node) { return node->transfer->must_land(); });
   shape_.describe(batch, *ring_);
   if (!context_->has_start_edges() || !shape_.start_in_order()) shape_.straighten();
   std::optional<std::uint64_t> arguments;
@@ -64,6 +69,8 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
     counters_->add(Counter::graph_tasks, shape_.kernels());
     return;
   }
+  // The copies back in the first parts are not among `transfers` when the last part goes.
+  awaits_landing_ = true;
   // Launching the first kernels one by one times them, and then the rest may turn out brief.
   while (!batch.empty()) {
     const std::size_t length = std::min(std::bit_floor(batch.size()), kLongestPack);
@@ -110,12 +117,15 @@ bool Submitter::launch_graph(const Topology& topology, Batch batch,
   TrackedStream& stream = streams_->choose(shape_.entries().positions(), batch.front()->priority);
   Replay* replay = nullptr;
   bool timed = false;
+  bool flagged = false;
   try {
+    flagged = ask_for_flag(batch, stream);
     replay = graphs_.prepare(topology, batch, stream, arguments);
     if (replay == nullptr) return false;
     wait_for(shape_.entries(), stream);
-    timed = expected && *expected < kLongestTimed && ++graphs_launched_ % kGraphsPerCheck == 0 &&
-            stopwatch_.start(stream);
+    // The flag may be seen before the stopwatch's second event.
+    timed = !flagged && expected && *expected < kLongestTimed &&
+            ++graphs_launched_ % kGraphsPerCheck == 0 && stopwatch_.start(stream);
     const Submission submission{batch};
     replay->launch(stream.handle());
   } catch (const DriverError&) {
@@ -125,12 +135,27 @@ bool Submitter::launch_graph(const Topology& topology, Batch batch,
     return false;
   }
   if (timed && expected) stopwatch_.stop(stream, batch, *expected);
-  const Position position = stream.mark();
+  using enum TrackedStream::Ending;
+  const Position position =
+      stream.mark(flagged ? raises_flag : (shape_.can_print() ? may_print : plain));
   replay->launched_at(position);
   place(batch, position);
   counters_->add(Counter::graph_launches);
   counters_->add(Counter::graph_copies, batch.size() - shape_.kernels());
   return true;
+}
+
+// A chain that ends in a small copy back is what a thread waits for after a reduction. While a flag
+// is due, the stream is rarely polled, so an earlier copy back could be seen to arrive later than
+// its successors on other streams. There must be none.
+bool Submitter::ask_for_flag(Batch batch, TrackedStream& stream) const {
+  Node& last = *batch.back();
+  if (last.kind != Node::Kind::small_copy) return false;
+  const bool is_possible = last.transfer->must_land() && shape_.is_chain() && !shape_.can_print() &&
+                           !awaits_landing_ && CopyKernels::can_raise_flag(last.kernel.launch);
+  const auto* const flag = is_possible ? stream.offer_flag() : nullptr;
+  CopyKernels::set_flag(last.kernel.launch, flag);
+  return flag != nullptr;
 }
 
 Entries Submitter::entries_of(const Node& node) const {
@@ -157,7 +182,7 @@ void Submitter::meet(Node& node, std::span<Node* const> transfers) {
   context_->record(meeting_.get(), node.foreign);
   TrackedStream& stream = streams_->choose(entries.positions(), node.priority);
   context_->wait(stream.handle(), meeting_.get());
-  node.position = stream.mark();
+  node.position = stream.mark(TrackedStream::Ending::may_print);
   node.state = Node::State::submitted;
 }
 
@@ -167,6 +192,7 @@ void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
   wait_for(entries, stream);
 
   const Submission submission{node};
+  auto ending = TrackedStream::Ending::plain;
   if (const memory::Transfer* const transfer = node.transfer.get()) {
     if (transfer->direction == memory::Direction::to_host) {
       context_->download(transfer->pinned(), transfer->device, stream.handle());
@@ -183,14 +209,20 @@ void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
     } else {
       context_->upload(transfer->device, transfer->pinned(), stream.handle());
     }
+  } else if (node.kind == Node::Kind::inline_upload) {
+    // The driver takes so few bytes along with the call, and does not wait for the stream.
+    const driver::Launch& launch = node.kernel.launch;
+    context_->upload(CopyKernels::destination_of(launch), CopyKernels::bytes_of(launch),
+                     stream.handle());
   } else {
     const KernelLaunch& kernel = node.kernel;
+    if (kernel.kernel->can_print()) ending = TrackedStream::Ending::may_print;
     const bool timed = kernel.estimate->sample_due() && stopwatch_.start(stream);
     context_->launch(kernel.launch, stream.handle());
     if (timed) stopwatch_.stop(stream, *kernel.estimate);
     counters_->add(Counter::direct_launches);
   }
-  node.position = stream.mark();
+  node.position = stream.mark(ending);
   node.state = Node::State::submitted;
 }
 

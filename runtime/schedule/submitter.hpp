@@ -39,6 +39,8 @@ class Submitter {
   [[nodiscard]] bool launch_graph(const Topology& topology, Batch batch,
                                   std::optional<std::uint64_t> arguments,
                                   std::optional<driver::Duration> expected);
+  /// Has the batch raise the stream's flag if it can, and says whether it will.
+  [[nodiscard]] bool ask_for_flag(Batch batch, TrackedStream& stream) const;
   [[nodiscard]] Entries entries_of(const Node& node) const;
   void submit_alone(Node& node, std::span<Node* const> transfers = {});
   void meet(Node& node, std::span<Node* const> transfers);
@@ -52,6 +54,8 @@ class Submitter {
   GraphCache graphs_;
   Stopwatch stopwatch_;
   Shape shape_;
+  /// Whether a copy back that was submitted before this batch has yet to land.
+  bool awaits_landing_ = false;
   driver::Event meeting_{nullptr, nullptr};
   /// Chains whose lengths are the powers of two, by exponent.
   std::vector<Topology> chains_;

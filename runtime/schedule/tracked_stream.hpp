@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "driver/context.hpp"
+#include "memory/staging.hpp"
+#include "support/ticks.hpp"
 
 namespace funnel::schedule {
 
@@ -29,8 +31,10 @@ struct Position {
 /// Belongs to one lane at a time, whose lock guards it.
 class TrackedStream {
  public:
-  TrackedStream(const driver::Context& context, std::size_t index, driver::Priority priority)
+  TrackedStream(const driver::Context& context, memory::StagingPool& staging, std::size_t index,
+                driver::Priority priority)
       : context_{&context},
+        staging_{&staging},
         index_{index},
         priority_{priority},
         stream_{context.create_stream(priority)} {}
@@ -50,8 +54,14 @@ class TrackedStream {
     return pending_[ordinal - reached() - 1].get();
   }
 
+  /// A lowered flag in pinned memory for the next piece of work to raise as its last act, or null.
+  /// The host sees that several microseconds before an event, and without a call of the driver.
+  [[nodiscard]] const std::atomic<std::uint32_t>* offer_flag();
+
+  enum class Ending : std::uint8_t { plain, may_print, raises_flag };
+
   /// Ends a piece of work.
-  [[nodiscard]] Position mark();
+  [[nodiscard]] Position mark(Ending ending = Ending::plain);
 
   /// Asks the device how far it is. Returns whether it has moved on.
   bool poll();
@@ -59,7 +69,12 @@ class TrackedStream {
   void settle() { settled_ = reached(); }
 
  private:
+  [[nodiscard]] std::atomic<std::uint32_t>& flag() const;
+  /// The device is past this many of the pending pieces.
+  void pass(std::size_t pieces);
+
   const driver::Context* context_;
+  memory::StagingPool* staging_;
   std::size_t index_;
   driver::Priority priority_;
   driver::Stream stream_;
@@ -67,6 +82,11 @@ class TrackedStream {
   /// A lane that has given the stream back may still read this.
   std::atomic<Ordinal> reached_ = 0;
   Ordinal settled_ = 0;
+  /// The last piece that may print, and the last that raises the flag.
+  Ordinal prints_at_ = 0;
+  Ordinal flag_at_ = 0;
+  memory::StagingBuffer flag_;
+  Ticks::time_point asked_at_;
   /// The events of the ordinals after `reached_`.
   std::deque<driver::Event> pending_;
   std::vector<driver::Event> spare_;

@@ -27,7 +27,7 @@ std::uint64_t signature(const Node& node) {
 
 }  // namespace
 
-void Window::add(Node& node) {
+void Window::add(Node& node, More more) {
   // The nodes of the batches that have been taken are dropped when that is cheap, or overdue.
   if (taken_ == open_ || taken_ >= Ring::kCapacity) {
     nodes_.erase(nodes_.begin(), nodes_.begin() + static_cast<std::ptrdiff_t>(taken_));
@@ -35,7 +35,7 @@ void Window::add(Node& node) {
     taken_ = 0;
   }
   const bool alone = !node.joins_graphs();
-  if (alone) cut();
+  if (std::exchange(is_blocking_, node.is_blocking) != node.is_blocking || alone) cut();
   // A batch has one priority. More urgent work starts the ramp again, so that it goes at once.
   if (node.priority != priority_) {
     cut();
@@ -49,7 +49,7 @@ void Window::add(Node& node) {
   if (alone) {
     cut();
   } else if (stage_ < kRamp.size()) {
-    if (++length_ < kRamp[stage_]) return;
+    if (++length_ < kRamp[stage_] || more == More::follows) return;
     // If a wait is expected soon, the first command stays to go with the rest of its burst.
     if (stage_++ == 0 && expects_wait_) {
       length_ = 0;

@@ -20,7 +20,7 @@ class Window {
   static constexpr std::size_t kLargest = 512;
 
   /// A command that joins no graph makes a batch by itself.
-  void add(Node& node);
+  void add(Node& node, More more = More::no);
 
   /// Makes a batch of whatever has gathered, at a place that the program has chosen.
   void cut();
@@ -66,6 +66,7 @@ class Window {
   std::size_t burst_ = 0;
   bool expects_wait_ = false;
   driver::Priority priority_{};
+  bool is_blocking_ = false;
   std::array<std::uint64_t, kLargest> signatures_{};
   std::uint64_t ready_count_ = 0;
 };

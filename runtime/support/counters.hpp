@@ -17,7 +17,11 @@
   X(graph_copies) X(interop_constructs) X(interop_waits) X(interop_bars) X(handwritten_launches)   \
   X(priority_tasks) X(late_copies) X(wait_in_final_task) X(wait_for_destructors)                   \
   X(wait_for_reduction) X(wait_for_host_data) X(wait_for_fallback) X(wait_for_cancellation)        \
-  X(wait_for_slow_tasks) X(wait_for_sync) X(full_lane_waits) X(blocking_interops)
+  X(wait_for_slow_tasks) X(wait_for_sync) X(full_lane_waits) X(blocking_interops)                \
+  X(early_returns) X(upload_waits) X(blocked_by_copy_back) X(blocked_by_threads)                   \
+  X(blocked_by_other_cuda) X(blocked_by_host_memory) X(blocked_by_output) X(blocked_by_clocks)     \
+  X(blocked_by_freed_memory) X(blocked_by_tool) X(blocked_by_setting) X(inline_copies)             \
+  X(planned_mappings) X(handed_over_mappings) X(tuned_launches)
 // clang-format on
 
 namespace funnel {
@@ -47,6 +51,11 @@ class Counters {
 
   void add_slowdown(Counter reason) {
     add(reason);
+    report(reason);
+  }
+
+  /// Tells of a slowdown that has been counted already.
+  static void report(Counter reason) {
     if (const auto listener = on_slowdown.load(std::memory_order_relaxed)) listener(reason);
   }
 

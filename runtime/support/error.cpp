@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "thread/state.hpp"
+
 namespace funnel {
 namespace {
 
@@ -23,6 +25,7 @@ void fatal(std::string_view message) noexcept {
   // A device fault shows on every thread at once. The first one reports it.
   static constinit std::atomic_flag reporting;
   while (reporting.test_and_set()) pause();
+  this_thread.is_internal = true;
   std::fflush(stdout);
   std::fprintf(stderr, "funnel: error: %.*s\n", static_cast<int>(message.size()), message.data());
   // Flushing every stream takes each one's lock, which a thread blocked in a read never gives up.

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -38,7 +39,47 @@ std::optional<LoadedObject> LoadedObject::at(HostAddress address) {
                       {begin, reinterpret_cast<HostAddress>(found.dlfo_map_end) - begin}};
 }
 
+std::vector<LoadedObject> LoadedObject::all() {
+  std::vector<LoadedObject> objects;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* list) {
+        // The kernel's vDSO is the one object whose dynamic section the loader leaves relative.
+        const auto object = at(info->dlpi_phdr);
+        if (object && object->range().begin != getauxval(AT_SYSINFO_EHDR)) {
+          static_cast<std::vector<LoadedObject>*>(list)->push_back(*object);
+        }
+        return 0;
+      },
+      &objects);
+  return objects;
+}
+
+std::uint64_t LoadedObject::loads() {
+  std::uint64_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* result) {
+        *static_cast<std::uint64_t*>(result) = info->dlpi_adds;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
 std::string_view LoadedObject::file() const { return map_->l_name; }
+
+bool LoadedObject::needs(bool (*test)(std::string_view)) const {
+  const auto* const names = reinterpret_cast<const char*>(dynamic_entry(*map_, DT_STRTAB));
+  for (const Elf64_Dyn* entry = map_->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED && test(names + entry->d_un.d_val)) return true;
+  }
+  return false;
+}
+
+Symbol LoadedObject::find(const char* name) const {
+  // The handle is never closed, so that the function stays valid.
+  auto* const handle = dlopen(map_->l_name, RTLD_LAZY | RTLD_NOLOAD);
+  return handle != nullptr ? reinterpret_cast<Symbol>(dlsym(handle, name)) : nullptr;
+}
 
 void LoadedObject::for_each_import(
     const std::function<void(std::string_view, Symbol&)>& visit) const {

@@ -1,9 +1,11 @@
 // An executable or a shared library that is loaded in this process.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "support/bytes.hpp"
 
@@ -24,9 +26,19 @@ class LoadedObject {
     return at(reinterpret_cast<HostAddress>(pointer));
   }
 
+  /// The executable comes first. An object is valid until it is unloaded.
+  [[nodiscard]] static std::vector<LoadedObject> all();
+  /// How many objects have ever been loaded.
+  [[nodiscard]] static std::uint64_t loads();
+
   [[nodiscard]] HostRange range() const { return range_; }
   /// Empty for the executable.
   [[nodiscard]] std::string_view file() const;
+
+  /// Whether it was linked with a library whose name passes the test.
+  [[nodiscard]] bool needs(bool (*test)(std::string_view name)) const;
+  /// A function of this library or of one that it needs; null if there is none.
+  [[nodiscard]] Symbol find(const char* name) const;
 
   /// Makes this object's calls of an imported function go to `replacement`. Other objects keep the
   /// original. Returns false if the object does not import the function.

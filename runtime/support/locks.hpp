@@ -17,9 +17,11 @@ enum class LockLevel : std::uint8_t {
   capture,  ///< Lets one construct at a time through libomptarget.
   threads,  ///< The list of threads that offload.
   lane,
-  devices,  ///< The list of devices.
-  pool,     ///< A pool of device memory.
-  leaf,     ///< Any lock under which no other is taken.
+  devices,   ///< The list of devices.
+  mappings,  ///< The table of mapped data on one device.
+  traffic,   ///< The copies that have yet to touch host memory.
+  pool,      ///< A pool of device memory.
+  leaf,      ///< Any lock under which no other is taken.
 };
 
 /// For short sections, where a sleep and a wake-up would cost more than the section.

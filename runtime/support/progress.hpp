@@ -29,6 +29,11 @@ class Fence {
     if (lane.retired.load() < end) marks_.push_back({&lane, end});
   }
 
+  /// Whether no other lane has a part in it.
+  [[nodiscard]] bool is_within(const Progress& lane) const {
+    return std::ranges::all_of(marks_, [&](const Mark& mark) { return mark.lane == &lane; });
+  }
+
   [[nodiscard]] bool passed() const {
     return std::ranges::all_of(marks_, [](const Mark& mark) {
       return mark.lane->retired.load() >= std::min(mark.end, mark.lane->promised.load());

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "support/error.hpp"
+#include "thread/state.hpp"
 
 namespace funnel {
 namespace {
@@ -41,7 +42,9 @@ class SignalsBlocked {
 
 std::thread start_service_thread(const char* name, std::function<void()> body) {
   const SignalsBlocked inherited;
+  const InternalScope starting;
   return std::thread{[name, body = std::move(body)] {
+    const InternalScope running;
     pthread_setname_np(pthread_self(), name);
     sched_setaffinity(0, sizeof(cpu_set_t), &processors());
     // The default slack of 50 microseconds is longer than the sleeps themselves.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "support/ticks.hpp"
 #include "thread/host_children.hpp"
@@ -69,6 +70,8 @@ struct ThreadState {
   capture::Recording* recording = nullptr;
   /// Collects what the construct that is inside libomptarget maps.
   capture::MappingNotes* mapping_notes = nullptr;
+  /// While a deferred mapping is handed over, the memory that libomptarget is to get for it.
+  std::uintptr_t handed_over_block = 0;
   /// It is kept only in builds that check rules.
   bool has_reservation = false;
 
@@ -100,10 +103,27 @@ struct ThreadState {
 
   // support/
 
+  /// Whether the code that runs is Funnel's own, or an emulated kernel. What that does with clocks,
+  /// threads and the driver's library is not the program's doing.
+  bool is_internal = false;
+  /// Until when the thread takes its core to be shared with a busy thread. See `give_way`.
+  Ticks::time_point shares_core_until{};
   /// Counts the locks that the thread holds, in builds that check rules.
   std::uint64_t held_locks = 0;
 };
 
 constinit inline thread_local ThreadState this_thread;
+
+/// Sets `this_thread.is_internal` while it lives.
+class InternalScope {
+ public:
+  InternalScope() : outer_{std::exchange(this_thread.is_internal, true)} {}
+  ~InternalScope() { this_thread.is_internal = outer_; }
+  InternalScope(const InternalScope&) = delete;
+  InternalScope& operator=(const InternalScope&) = delete;
+
+ private:
+  bool outer_;
+};
 
 }  // namespace funnel

@@ -115,7 +115,9 @@ TEST_P(RandomPrograms, OrdinaryOnesMatchSequentialExecution) {
          .programs_on_emulator = 30,
          .programs_on_gpu = 6,
          .exercised = {"blocking_constructs", "tasks", "plan_hits", "plan_misses", "graph_tasks",
-                       "pinned_copies", "staged_copies", "bulk_copies"}},
+                       "pinned_copies", "staged_copies", "bulk_copies", "early_returns",
+                       "upload_waits", "inline_copies", "planned_mappings", "handed_over_mappings",
+                       "tuned_launches"}},
         property::ordinary::programs());
 }
 

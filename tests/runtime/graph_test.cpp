@@ -88,7 +88,7 @@ TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
   std::array<std::byte, 64> sent{};
   auto* const there = reinterpret_cast<std::byte*>(device.memory.allocate(64).address);
   const auto add_copy = [&](const schedule::TransferCommand& copy, auto... after) {
-    const Serial serial = add(device.copy_kernel.launch_for(*copy).value(), {after...});
+    const Serial serial = add(device.copy_kernels.launch_for(*copy).value(), {after...});
     ring[serial].kind = Node::Kind::small_copy;
     ring[serial].transfer = copy;
     return serial;

@@ -137,13 +137,14 @@ TEST_F(Pools, ABusyDeviceIsNotTrimmedUntilItRests) {
 
 TEST_F(Pools, KnowWhatTheyHaveInStock) {
   const std::array<std::size_t, 2> sizes{4 * kMiB, 4 * kMiB};
-  EXPECT_FALSE(pool.has_in_stock(sizes));
+  std::array<Block, 2> taken;
+  EXPECT_FALSE(pool.take_all(sizes, nullptr, taken));
   const Block first = pool.allocate(sizes[0]), second = pool.allocate(sizes[1]);
   pool.release(first, {});
   release_in_use(second);
-  EXPECT_FALSE(pool.has_in_stock(sizes));
+  EXPECT_FALSE(pool.take_all(sizes, nullptr, taken));
   ++lane.retired;
-  EXPECT_TRUE(pool.has_in_stock(sizes));
+  EXPECT_TRUE(pool.take_all(sizes, nullptr, taken));
 }
 
 TEST_F(Pools, SmallBlocksDoNotPileUpBehindALaneThatNoOneWaitsFor) {

@@ -34,11 +34,13 @@ TEST_F(BrokenRules, ALockMayFollowOnlyThoseOfEarlierLevels) {
   EXPECT_TRUE(std::unique_lock(platform.lock, std::try_to_lock).owns_lock());
 }
 
-TEST_F(BrokenRules, MappingsNeedTheCaptureLock) {
-  const std::string rule = "mappings are used only under the capture lock";
-  const auto change = [&mappings = platform.target(0)->mappings] { mappings.add_fixed({8, 8}); };
+TEST_F(BrokenRules, MappingsNeedTheirLock) {
+  const std::string rule = "mappings are used under their lock";
+  const auto change = [&mappings = platform.target(0)->mappings] {
+    mappings.associate({8, 8}, 256);
+  };
   expect_death(change, rule);
-  const std::lock_guard guard{platform.lock};
+  const std::lock_guard guard{platform.target(0)->mappings.lock};
   change();
   expect_death([&] { std::thread{change}.join(); }, rule);
 }
@@ -47,7 +49,7 @@ TEST_F(BrokenRules, ARecordingNeedsTheCaptureLock) {
   capture::ThreadDevice device{platform, *platform.target(0), 0, lane, self.counters};
   const auto construct = llvm::decode_data(llvm::ConstructKind::update, nullptr, 0, {}, false);
   capture::Chain chain;
-  expect_death([&] { const capture::Recording recording(device, construct, chain, false); },
+  expect_death([&] { const capture::Recording recording(device, construct, chain); },
                "a recording is made under the capture lock");
 }
 

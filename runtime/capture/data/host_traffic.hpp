@@ -11,6 +11,7 @@
 #include "memory/transfer.hpp"
 #include "schedule/command.hpp"
 #include "support/bytes.hpp"
+#include "support/locks.hpp"
 
 namespace funnel::capture {
 
@@ -18,10 +19,12 @@ namespace funnel::capture {
 /// This keeps copies on the same host memory in that order, with or without `depend` clauses.
 ///
 /// It divides host memory into segments that do not overlap, each with its last writer and the
-/// readers since. A copy costs time only for the segments that it touches. The capture lock guards
-/// it.
+/// readers since. A copy costs time only for the segments that it touches. Every function needs
+/// `lock`.
 class HostTraffic {
  public:
+  SpinLock lock{LockLevel::traffic};
+
   /// Adds the copies that a new one must follow. If one pending copy back writes the whole range,
   /// and nothing else does after it, returns that copy.
   schedule::TransferCommand conflicts(HostRange range, memory::Direction direction,

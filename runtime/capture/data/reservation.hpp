@@ -18,7 +18,11 @@ class Lease {
 
   /// Only a Reservation makes this answer last beyond the moment.
   [[nodiscard]] bool is_valid() const { return valid_; }
-  [[nodiscard]] std::optional<schedule::Point> uploaded() const { return uploaded_; }
+
+  /// Adds the first upload, unless it has finished. Every user of the data must follow it.
+  void add_upload(schedule::Points& predecessors) const {
+    if (uploaded_ && !schedule::has_retired(*uploaded_)) predecessors.push_back(*uploaded_);
+  }
 
  private:
   friend class Reservation;
@@ -37,6 +41,8 @@ class Lease {
 ///
 /// A Reservation is that promise. If it ends before its commands have been queued, it takes the
 /// promise back, and the fences that included it pass without them.
+///
+/// A thread that finds its data and promises under one hold of the mappings' lock needs no check.
 ///
 /// Other threads may wait for promised commands while they hold the capture lock. So a thread must
 /// not wait for that lock while it has a Reservation.
@@ -61,9 +67,7 @@ class Reservation {
   [[nodiscard]] bool covers(const Lease& lease, schedule::Points& predecessors) const {
     FUNNEL_CHECK(lane_->has_open_promise(), "a lease is checked after a promise");
     if (!lease.is_valid()) return false;
-    if (lease.uploaded_ && !schedule::has_retired(*lease.uploaded_)) {
-      predecessors.push_back(*lease.uploaded_);
-    }
+    lease.add_upload(predecessors);
     return true;
   }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "capture/data/handover.hpp"
 #include "llvm/offloading.hpp"
 
 namespace funnel::capture {
@@ -115,6 +116,15 @@ bool Handwritten::translate(const HandwrittenCall& call, const Reservation& rese
   return true;
 }
 
+void Handwritten::learn_translations(const HandwrittenCall& call) const {
+  const std::lock_guard guard{device_->target.mappings.lock};
+  for (const Operand& operand : call.operands) {
+    const HostRange range = mapped_range(operand);
+    const Mapping* const mapping = range.size != 0 ? device_->target.mappings.find(range) : nullptr;
+    if (mapping != nullptr) device_->translations.remember(*mapping);
+  }
+}
+
 void Handwritten::look_up(const HandwrittenCall& call, driver::Launch& launch) const {
   const auto mapped = [this](HostAddress address) {
     return llvm::mapped_address(address, device_->number);
@@ -146,18 +156,17 @@ void Handwritten::launch(const HandwrittenCall& call, Chain& chain) {
     return;
   }
 
-  std::unique_lock guard{device_->platform.lock};
-  for (const Operand& operand : call.operands) {
-    const HostRange range = mapped_range(operand);
-    if (range.size != 0) device_->translations.learn(range, device_->number);
-  }
-  const Reservation reservation{lane, 1};
-  if (!translate(call, reservation, kernel.launch, chain.tail)) {
+  learn_translations(call);
+  std::optional<Reservation> reservation{std::in_place, lane, 1};
+  if (!translate(call, *reservation, kernel.launch, chain.tail)) {
     // The data is not in Funnel's pool, as with unified shared memory, or is not there at all.
+    reservation.reset();
+    const Handover handover{device_->platform, device_->target, device_->number};
+    reservation.emplace(lane, 1);
     look_up(call, kernel.launch);
+    const std::lock_guard guard{device_->target.mappings.lock};
     device_->target.mappings.add_uploads(chain.tail);
   }
-  guard.unlock();
   schedule::discount_pause();
   chain.append(lane, std::move(kernel));
 }
@@ -165,7 +174,11 @@ void Handwritten::launch(const HandwrittenCall& call, Chain& chain) {
 void Handwritten::launch_and_wait(const HandwrittenCall& call) {
   if (call.grid.blocks.count() == 0) return;
   schedule::KernelLaunch kernel = prepare(call);
-  look_up(call, kernel.launch);
+  {
+    const Handover handover{device_->platform, device_->target, device_->number};
+    look_up(call, kernel.launch);
+  }
+  device_->platform.early_work.wait();
   schedule::Device& device = device_->target.device;
   const auto stream = device.foreign_streams.take({});
   const driver::Context::Current current{device.context};

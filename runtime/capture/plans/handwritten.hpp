@@ -40,7 +40,8 @@ class Handwritten {
   /// Returns false if this thread knows no translation for an operand.
   [[nodiscard]] bool translate(const HandwrittenCall& call, const Reservation& reservation,
                                driver::Launch& launch, schedule::Points& predecessors) const;
-  /// Asks libomptarget about each operand. Throws if one is not mapped.
+  void learn_translations(const HandwrittenCall& call) const;
+  /// Asks libomptarget about each operand, which needs a Handover. Throws if one is not mapped.
   void look_up(const HandwrittenCall& call, driver::Launch& launch) const;
 
   ThreadDevice* device_;

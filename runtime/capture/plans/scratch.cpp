@@ -42,12 +42,14 @@ ReductionScratch::~ReductionScratch() {
   device_->target.device.memory.release(block_, std::move(users));
 }
 
-CUdeviceptr ReductionScratch::take(schedule::Points& predecessors) {
-  // Starting afresh on an idle lane gives a recurring burst the same slots, and so fewer patches.
-  if (device_->lane.progress().retired == device_->lane.next()) next_ = 0;
-  const std::size_t slot = next_++ % last_users_.size();
-  predecessors.push_back(std::exchange(last_users_[slot], {&device_->lane, device_->lane.next()}));
-  return block_.address + (slot * kStride);
+CUdeviceptr ReductionScratch::take(Chain& chain) {
+  // Starting afresh where nothing can overlap gives a recurring burst the same slots, and so fewer
+  // patches.
+  const schedule::Lane& lane = device_->lane;
+  const bool starts_afresh = chain.is_blocking() || lane.progress().retired == lane.next();
+  taken_ = starts_afresh ? 0 : (taken_ + 1) % last_users_.size();
+  chain.tail.push_back(last_users_[taken_]);
+  return block_.address + (taken_ * kStride);
 }
 
 }  // namespace funnel::capture

@@ -19,14 +19,16 @@ class ReductionScratch {
   ReductionScratch(const ReductionScratch&) = delete;
   ReductionScratch& operator=(const ReductionScratch&) = delete;
 
-  /// The header for the lane's next command. Adds what that command must follow.
-  [[nodiscard]] CUdeviceptr take(schedule::Points& predecessors);
+  /// The header for the chain's kernel. The chain is made to follow the slot's last user.
+  [[nodiscard]] CUdeviceptr take(Chain& chain);
+  /// Call when that kernel has been queued.
+  void is_used_until(schedule::Point end) { last_users_[taken_] = end; }
 
  private:
   ThreadDevice* device_;
   memory::Block block_;
   std::vector<schedule::Point> last_users_;
-  std::size_t next_ = 0;
+  std::size_t taken_ = 0;
 };
 
 }  // namespace funnel::capture

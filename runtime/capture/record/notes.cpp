@@ -9,8 +9,10 @@
 
 namespace funnel::capture {
 
-MappingNotes::MappingNotes(const llvm::MapItems& items, bool enters)
-    : outer_{std::exchange(this_thread.mapping_notes, this)}, enters_{enters} {
+using llvm::ConstructKind;
+
+MappingNotes::MappingNotes(const llvm::MapItems& items, ConstructKind kind)
+    : outer_{std::exchange(this_thread.mapping_notes, this)}, kind_{kind} {
   for (const llvm::MapItem item : items) add(item);
 }
 
@@ -21,29 +23,85 @@ void MappingNotes::add_component(const llvm::MapItem& component) {
 }
 
 void MappingNotes::add(const llvm::MapItem& item) {
-  if (!enters_ || item.kind() != llvm::ItemKind::pointee) return;
-  pointers_.push_back(item.base);
-  is_sorted_ = false;
-}
-
-void MappingNotes::attached_in(HostRange range, std::vector<std::size_t>& offsets) {
-  if (!std::exchange(is_sorted_, true)) std::ranges::sort(pointers_);
-  for (auto pointer = std::ranges::lower_bound(pointers_, range.begin);
-       pointer != pointers_.end() && *pointer < range.end(); ++pointer) {
-    offsets.push_back(*pointer - range.begin);
+  if ((kind_ != ConstructKind::enter && kind_ != ConstructKind::kernel) || !item.is_mapped())
+    return;
+  const Section section{item.range, item.array()};
+  if (item.kind() == llvm::ItemKind::pointee) {
+    pointers_.push_back({item.base, pointers_.size(), section});
+    is_sorted_ = false;
+    // libomptarget maps a pointer that is not mapped yet, and no construct unmaps it again.
+    sections_.push_back({{item.base, sizeof(HostAddress)}, item.base});
+  }
+  if (item.range.size == 0) return;
+  if (kind_ == ConstructKind::enter) {
+    sections_.push_back(section);
+  } else {
+    lowest_ = std::min({lowest_, section.range.begin, section.base});
+    highest_ = std::max({highest_, section.range.end(), section.base});
   }
 }
 
-void MappingNotes::commit(Mappings& mappings, llvm::DeviceNumber device) const {
-  for (const HostAddress pointer : pointers_) mappings.attached(pointer, device);
+void MappingNotes::attached_in(HostRange range, std::vector<std::size_t>& offsets) {
+  // Of two items for the same pointer, the later one decides its value.
+  const auto in_order = [](const Pointer& pointer) {
+    return std::pair{pointer.address, pointer.index};
+  };
+  if (!std::exchange(is_sorted_, true)) std::ranges::sort(pointers_, {}, in_order);
+  for (auto pointer = std::ranges::lower_bound(pointers_, range.begin, {}, &Pointer::address);
+       pointer != pointers_.end() && pointer->address < range.end(); ++pointer) {
+    offsets.push_back(pointer->address - range.begin);
+  }
+}
+
+// The section that made a mapping is the one that fills its block, but for some padding in front.
+std::size_t MappingNotes::commit_mappings(Target& target, llvm::DeviceNumber device,
+                                          std::optional<schedule::Point> uploaded) const {
+  std::size_t count = 0;
+  for (const auto& [range, base] : sections_) {
+    const CUdeviceptr there = range.begin != 0 ? llvm::mapped_address(range.begin, device) : 0;
+    const Mapping* const known = target.mappings.find(range);
+    if (there == 0 || (known != nullptr && known->address_of(range.begin) == there)) continue;
+    const auto block = target.device.memory.find(there);
+    if (!block || there - block->address >= llvm::kMostStructAlignment ||
+        there + range.size != block->address + block->size) {
+      continue;
+    }
+    // A short first member looks like padding, but it is mapped.
+    if (there != block->address && llvm::mapped_address(range.begin - 1, device) == there - 1) {
+      continue;
+    }
+    target.mappings.add({range, base, there, *block, std::make_shared<Lease>(uploaded)});
+    ++count;
+  }
+  return count;
+}
+
+std::optional<CUdeviceptr> MappingNotes::value_of(const Pointer& pointer,
+                                                  Mappings& mappings) const {
+  const auto [range, base] = pointer.target;
+  if (const Mapping* const mapping = mappings.find(range)) return mapping->address_of(base);
+  // It may have pointed into data that was mapped only while the kernel ran.
+  if (range.size != 0 || (lowest_ <= range.begin && range.begin < highest_)) return std::nullopt;
+  return base - range.begin;
+}
+
+void MappingNotes::commit_attachments(Mappings& mappings,
+                                      std::optional<schedule::Point> uploaded) const {
+  for (const Pointer& pointer : pointers_) {
+    if (const Mapping* const holder = mappings.find({pointer.address, sizeof(HostAddress)})) {
+      mappings.attach(holder->address_of(pointer.address), {value_of(pointer, mappings), uploaded});
+    }
+  }
 }
 
 void MappingNotes::commit_while_off(Platform& platform, llvm::DeviceNumber device) const {
-  if (pointers_.empty()) return;
+  if (sections_.empty()) return;
   const llvm::DeviceNumber number = llvm::resolved(device);
   if (Target* const target = platform.target(number)) {
-    const std::lock_guard guard{platform.lock};
-    commit(target->mappings, number);
+    const std::lock_guard guard{target->mappings.lock};
+    target->mappings.find_variables(number);
+    commit_mappings(*target, number, std::nullopt);
+    commit_attachments(target->mappings, std::nullopt);
   }
 }
 

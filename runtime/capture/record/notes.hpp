@@ -1,6 +1,8 @@
 // What Funnel must remember about a construct that libomptarget carries out.
 #pragma once
 
+#include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "capture/platform.hpp"
@@ -8,12 +10,12 @@
 
 namespace funnel::capture {
 
-/// Collects the pointers that one call of libomptarget attaches. While it lives it is the calling
-/// thread's, so that the hook for a mapper's components can add to it.
+/// Collects the data that one call of libomptarget may map, and the pointers that it attaches.
+/// While it lives it is the calling thread's, so that the hook for a mapper's components can add to
+/// it.
 class MappingNotes {
  public:
-  /// `enters` says whether the construct can map data at all.
-  MappingNotes(const llvm::MapItems& items, bool enters);
+  MappingNotes(const llvm::MapItems& items, llvm::ConstructKind kind);
   ~MappingNotes();
   MappingNotes(const MappingNotes&) = delete;
   MappingNotes& operator=(const MappingNotes&) = delete;
@@ -24,18 +26,41 @@ class MappingNotes {
   /// Adds the offsets of the pointers within a range of host memory.
   void attached_in(HostRange range, std::vector<std::size_t>& offsets);
 
-  /// Tells the device's mappings, after libomptarget has returned. It needs the capture lock.
-  void commit(Mappings& mappings, llvm::DeviceNumber device) const;
-  /// The same for a call that did not go through Funnel. The program may yet switch Funnel on.
+  // These tell the device's mappings, after libomptarget has returned. The first two need the lock
+  // of the mappings. `uploaded` is the construct's last upload.
+
+  /// Returns how many mappings were new.
+  std::size_t commit_mappings(Target& target, llvm::DeviceNumber device,
+                              std::optional<schedule::Point> uploaded) const;
+  void commit_attachments(Mappings& mappings, std::optional<schedule::Point> uploaded) const;
+  /// Both, for a call that did not go through Funnel. The program may yet switch Funnel on.
   void commit_while_off(Platform& platform, llvm::DeviceNumber device) const;
 
  private:
+  struct Section {
+    HostRange range;
+    HostAddress base;
+  };
+  struct Pointer {
+    HostAddress address;
+    std::size_t index;
+    /// What it points to, and the part of that which the construct maps.
+    Section target;
+  };
+
   void add(const llvm::MapItem& item);
+  [[nodiscard]] std::optional<CUdeviceptr> value_of(const Pointer& pointer,
+                                                    Mappings& mappings) const;
 
   MappingNotes* outer_;
-  bool enters_;
-  std::vector<HostAddress> pointers_;
+  llvm::ConstructKind kind_;
+  /// Those that may stay mapped after the construct.
+  std::vector<Section> sections_;
+  std::vector<Pointer> pointers_;
   bool is_sorted_ = true;
+  /// All that a kernel's items and their bases cover, and more.
+  HostAddress lowest_ = UINTPTR_MAX;
+  HostAddress highest_ = 0;
 };
 
 }  // namespace funnel::capture

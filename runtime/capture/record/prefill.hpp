@@ -1,7 +1,5 @@
-// Gets the memory that a construct will need before libomptarget asks for it.
+// Gets the memory that a construct will need before any lock is taken.
 #pragma once
-
-#include <mutex>
 
 #include "capture/thread_device.hpp"
 #include "llvm/construct.hpp"
@@ -9,9 +7,9 @@
 namespace funnel::capture {
 
 /// libomptarget allocates under the capture lock, where a call of the driver, or a wait on a full
-/// device, would hold up every other thread's constructs. If the pools lack what this construct
-/// will take, this lets go of the lock while it fills them.
+/// device, would hold up every other thread's constructs. This fills the pools with what the
+/// construct will take, as far as its items tell.
 void prefill_pools(const ThreadDevice& device, const llvm::Construct& construct,
-                   std::unique_lock<SpinLock>& capture_lock);
+                   const Chain& chain);
 
 }  // namespace funnel::capture

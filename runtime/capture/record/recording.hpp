@@ -1,16 +1,14 @@
-// The driver calls that libomptarget makes for one construct, turned into commands.
+// The driver calls that libomptarget makes for one construct, turned into steps.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <vector>
 
 #include "capture/chain.hpp"
 #include "capture/effects.hpp"
 #include "capture/record/notes.hpp"
+#include "capture/steps.hpp"
 #include "capture/thread_device.hpp"
 #include "llvm/construct.hpp"
 #include "memory/pool.hpp"
@@ -20,18 +18,15 @@ namespace funnel::capture {
 /// While a thread has a recording, the shim hands it libomptarget's driver calls instead of making
 /// them. So libomptarget believes that the construct has finished when nothing has even begun.
 ///
-/// The caller holds the capture lock from construction to `seal`, and calls `enqueue` after it has
-/// let go. The commands' serials are known before that, since only this thread feeds its lane.
+/// The caller has a Handover from construction to `seal`, and calls `enqueue` after it has ended.
 class Recording {
  public:
-  /// `follows_foreign_work` says whether work on an interop stream may come before the construct.
-  Recording(ThreadDevice& device, const llvm::Construct& construct, Chain& chain,
-            bool follows_foreign_work);
+  Recording(ThreadDevice& device, const llvm::Construct& construct, Chain& chain);
   ~Recording();
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
-  /// The calling thread's, from construction to `seal`.
+  /// The calling thread's, from construction to `end`.
   [[nodiscard]] static Recording* active() { return this_thread.recording; }
 
   [[nodiscard]] const driver::Context& context() const { return device_->target.device.context; }
@@ -51,47 +46,30 @@ class Recording {
   /// Loading an image reads results back, and runs constructors.
   void loads_module() { waits_ = true; }
 
-  /// The launch, if that is all that the construct did.
-  [[nodiscard]] const schedule::KernelLaunch* sole_launch() const;
+  /// libomptarget has returned. Says whether `steps` has all that it did, and nothing else.
+  [[nodiscard]] bool end();
+  [[nodiscard]] const Steps& steps() const { return steps_; }
 
-  /// Ends the recording: promises its commands, and tells the mappings and the pool what changed.
+  /// Promises the commands, and tells the mappings and the pool what changed.
   [[nodiscard]] Effects seal();
-  /// The promise, from `seal` to `enqueue`.
-  [[nodiscard]] const Reservation& reservation() const {
-    return reservation_.value();  // NOLINT(bugprone-unchecked-optional-access): it throws
-  }
-  void enqueue();
+  void enqueue() { steps_.enqueue(); }
 
  private:
-  struct Step {
-    schedule::Command command;
-    /// What it follows, besides the step before.
-    schedule::Points predecessors;
-    /// Its staging buffer has yet to be filled.
-    bool unfilled = false;
-  };
-
-  [[nodiscard]] schedule::Point next_point() const;
   /// Whether `source` lies in an item that passes the test.
   [[nodiscard]] bool lies_in_item(HostRange source, bool (llvm::MapItem::*test)() const) const;
-  void add(schedule::Command command, bool unfilled = false);
-  void add_transfer(const schedule::TransferCommand& transfer, bool touches_host_later);
-  void follow_earlier_users(Step& step) const;
+  void commit();
+  /// Frees the blocks, and returns how many of those that were allocated stay.
+  std::size_t release_blocks();
 
   ThreadDevice* device_;
   const llvm::Construct* construct_;
-  bool follows_foreign_work_;
   Chain* chain_;
-  boost::container::small_vector<Step, 4> steps_;
-  /// What the next step must follow.
-  schedule::Points awaited_;
+  Steps steps_;
+  MappingNotes notes_;
   boost::container::small_vector<memory::Block, 4> allocated_;
   boost::container::small_vector<memory::Block, 4> freed_;
-  /// The freed blocks that earlier constructs mapped.
-  std::vector<memory::Block> unmapped_;
-  MappingNotes notes_;
-  std::optional<Reservation> reservation_;
-  Effects effects_;
+  /// The events that libomptarget has recorded since the last commit.
+  boost::container::small_vector<CUevent, 4> events_;
   /// Whether libomptarget itself needs the results, so that its waits are real.
   bool waits_ = false;
 };

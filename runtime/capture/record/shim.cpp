@@ -23,6 +23,11 @@ HostRange host_range(const void* begin, std::size_t size) {
   return {reinterpret_cast<HostAddress>(begin), size};
 }
 
+/// Call before a routine such as `omp_target_memcpy` gives the driver work of its own.
+void wait_for_early_work() {
+  guarded([] { platform->early_work.wait(); });
+}
+
 /// Gives the call to the thread's recording, if there is one, and otherwise to the driver.
 template <typename Captured, typename Direct>
 CUresult record_or_call(Captured captured, Direct direct) {
@@ -81,6 +86,13 @@ CUresult get_function(CUfunction* function, CUmodule module, const char* name) {
 }
 
 CUresult allocate_now(CUdeviceptr* address, std::size_t size) {
+  if (this_thread.handed_over_block != 0) {
+    *address = std::exchange(this_thread.handed_over_block, 0);
+    return CUDA_SUCCESS;
+  }
+  // Only `omp_target_alloc` and its like allocate outside a construct.
+  if (!this_thread.is_registering && this_thread.mapping_notes == nullptr)
+    platform->note_address_given();
   Target* const target = platform->current_target();
   if (target == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   try {
@@ -98,9 +110,10 @@ CUresult allocate(CUdeviceptr* address, std::size_t size) {
                         [&] { return guarded([&] { return allocate_now(address, size); }); });
 }
 
-/// The result is the driver's, unless the free has been put off.
+/// Frees pinned or managed memory. The result is the driver's, unless the free has been put off.
 template <typename Free>
-CUresult give_back(Free free) {
+CUresult give_back(HostAddress memory, Free free) {
+  platform->host_allocations.remove(memory);
   const auto result = std::make_shared<std::atomic<CUresult>>(CUDA_SUCCESS);
   platform->give_back([result, free] { *result = free(); });
   return *result;
@@ -113,14 +126,14 @@ CUresult free_now(CUdeviceptr address) {
   const auto block = pool.find(address);
   if (!block) {
     // It is managed memory, and goes the way of pinned memory.
-    return give_back([&context = target->device.context, address] {
+    return give_back(address, [&context = target->device.context, address] {
       const driver::Context::Current current{context};
       return real().mem_free(address);
     });
   }
   if (block->address != address) return CUDA_ERROR_INVALID_VALUE;
-  std::unique_lock guard{platform->lock};
-  Fence users = target->mappings.deleted(*block);
+  std::unique_lock guard{target->mappings.lock};
+  Fence users = target->mappings.remove(*block);
   guard.unlock();
   if (!platform->enabled && block->size > kStockPoolLimit && users.passed()) {
     pool.discard(*block);
@@ -140,11 +153,22 @@ CUresult free_memory(CUdeviceptr address) {
 }
 
 CUresult allocate_pinned(void** memory, std::size_t size) {
-  return real().mem_host_alloc(memory, size, CU_MEMHOSTALLOC_PORTABLE);
+  const CUresult result = real().mem_host_alloc(memory, size, CU_MEMHOSTALLOC_PORTABLE);
+  if (result == CUDA_SUCCESS) platform->host_allocations.add(host_range(*memory, size));
+  return result;
+}
+
+CUresult allocate_managed(CUdeviceptr* memory, std::size_t size, unsigned flags) {
+  const CUresult result = real().mem_alloc_managed(memory, size, flags);
+  if (result == CUDA_SUCCESS) platform->host_allocations.add({*memory, size});
+  return result;
 }
 
 CUresult free_pinned(void* memory) {
-  return guarded([memory] { return give_back([memory] { return real().mem_free_host(memory); }); });
+  return guarded([memory] {
+    return give_back(reinterpret_cast<HostAddress>(memory),
+                     [memory] { return real().mem_free_host(memory); });
+  });
 }
 
 /// The blocking copies of omp_target_memcpy gain from the copier's threads too. Returns false if
@@ -172,6 +196,7 @@ CUresult upload(CUdeviceptr to, const void* from, std::size_t size, CUstream str
   return record_or_call(
       [&](Recording& recording) { recording.upload(to, host_range(from, size)); },
       [&] {
+        wait_for_early_work();
         if (copy_in_bulk(memory::Direction::to_device, host_range(from, size), to))
           return CUDA_SUCCESS;
         return real().copy_to_device_async(to, from, size, stream);
@@ -182,10 +207,22 @@ CUresult download(void* to, CUdeviceptr from, std::size_t size, CUstream stream)
   return record_or_call(
       [&](Recording& recording) { recording.download(host_range(to, size), from); },
       [&] {
+        wait_for_early_work();
         if (copy_in_bulk(memory::Direction::to_host, host_range(to, size), from))
           return CUDA_SUCCESS;
         return real().copy_to_host_async(to, from, size, stream);
       });
+}
+
+CUresult copy_on_device(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream stream) {
+  wait_for_early_work();
+  return real().copy_on_device_async(to, from, size, stream);
+}
+
+CUresult copy_to_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                      CUcontext from_context, std::size_t size, CUstream stream) {
+  wait_for_early_work();
+  return real().copy_peer_async(to, to_context, from, from_context, size, stream);
 }
 
 CUresult launch(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
@@ -197,6 +234,7 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned blocks_y, unsigne
                                              {threads, threads_y, threads_z}, shared_bytes, extra));
       },
       [&] {
+        wait_for_early_work();
         return real().launch_kernel(function, blocks, blocks_y, blocks_z, threads, threads_y,
                                     threads_z, shared_bytes, stream, parameters, extra);
       });
@@ -244,6 +282,9 @@ Symbol shim_function(std::string_view name) {
       {"cuMemAlloc", symbol(allocate)},
       {"cuMemFree", symbol(free_memory)},
       {"cuMemAllocHost", symbol(allocate_pinned)},
+      {"cuMemAllocManaged", symbol(allocate_managed)},
+      {"cuMemcpyDtoDAsync", symbol(copy_on_device)},
+      {"cuMemcpyPeerAsync", symbol(copy_to_peer)},
       {"cuMemFreeHost", symbol(free_pinned)},
       {"cuMemcpyHtoDAsync", symbol(upload)},
       {"cuMemcpyDtoHAsync", symbol(download)},

@@ -7,6 +7,7 @@
 
 #include "driver/emulator/fault_guard.hpp"
 #include "driver/emulator/refusal.hpp"
+#include "thread/state.hpp"
 
 namespace funnel::emulator {
 namespace {
@@ -96,11 +97,13 @@ void Engine::stop() {
 
 void Engine::start_workers() {
   const AsynchronousSignalsBlocked blocked;
+  const InternalScope starting;
   while (workers_.size() < kWorkers) workers_.emplace_back([this] { serve(); });
 }
 
 void Engine::serve() {
   pthread_setname_np(pthread_self(), "funnel-emulator");
+  const InternalScope running;
   const SignalStack signal_stack;
   Lock held = lock();
   while (!stopping_) {

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "llvm/construct.hpp"
 #include "llvm/place.hpp"
 #include "support/error.hpp"
@@ -33,6 +35,15 @@ bool check_items(const Site* site, const MapArrays& arrays) {
 }
 
 }  // namespace
+
+std::size_t padding_before(const MapItems& items, std::size_t index) {
+  const MapItem item = items[index];
+  if (item.is_member() || index + 1 == items.size() || !items[index + 1].is_member() ||
+      items[index + 1].parent() != index) {
+    return 0;
+  }
+  return item.range.begin % (std::size_t{1} << std::countr_zero(item.base | kMostStructAlignment));
+}
 
 Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
                         const KernelCall& call) {

@@ -80,6 +80,12 @@ std::optional<KernelEnvironment> kernel_environment(const Cubin& cubin, std::str
   return cubin.variable<KernelEnvironment>(std::string{kernel} + "_kernel_environment");
 }
 
+bool takes_any_grid(const Cubin& cubin, std::string_view kernel) {
+  const auto environment = kernel_environment(cubin, kernel);
+  return environment && environment->execution_mode == KernelEnvironment::kSpmd &&
+         cubin.has_symbol(std::string{kernel} + "_any_grid");
+}
+
 // libomptarget launches in one dimension, and passes {POINTER, buffer, SIZE, &size, END}.
 driver::Launch decode_launch(CUfunction function, Dim3 blocks, Dim3 threads,
                              std::uint32_t shared_bytes, void* const* extra) {

@@ -81,6 +81,7 @@ struct DynamicLibrary {
   X(ancestor_thread, "omp_get_ancestor_thread_num", int(int))                                      \
   X(team_size, "omp_get_num_threads", int())                                                       \
   X(cancellation, "omp_get_cancellation", int())                                                   \
+  X(in_parallel, "omp_in_parallel", int())                                                         \
   X(in_final, "omp_in_final", int())                                                               \
   X(in_explicit_task, "omp_in_explicit_task", int())                                               \
   X(device_count, "omp_get_num_devices", int())                                                    \
@@ -100,6 +101,7 @@ struct DynamicLibrary {
     void(MapperState*, HostAddress, HostAddress, std::size_t, MapType, const MapName*))            \
   X(mapper_components, "__tgt_mapper_num_components", std::int64_t(MapperState*))                  \
   X(mapped_address, "omp_get_mapped_ptr", CUdeviceptr(HostAddress, int))                           \
+  X(is_present, "omp_target_is_present", int(HostAddress, int))                                    \
   X(associate, "omp_target_associate_ptr",                                                         \
     int(HostAddress, CUdeviceptr, std::size_t, std::size_t, int))                                  \
   X(disassociate, "omp_target_disassociate_ptr", int(HostAddress, int))                            \

@@ -61,6 +61,9 @@ struct MapType {
 
   std::uint64_t bits;
 
+  /// The type of `map(alloc: ...)`.
+  [[nodiscard]] static MapType alloc() { return {0}; }
+
   bool operator==(const MapType&) const = default;
   [[nodiscard]] bool any(std::uint64_t mask) const { return (bits & mask) != 0; }
 

@@ -38,6 +38,7 @@ ThreadId calling_thread() { return stock.thread_id(&kNowhere); }
 TaskId running_task(ThreadId thread) { return stock.current_task(thread); }
 int level() { return stock.level(); }
 int team_size() { return stock.team_size(); }
+bool in_parallel() { return stock.in_parallel() != 0; }
 bool in_final_task() { return stock.in_final() != 0; }
 bool in_explicit_task() { return stock.in_explicit_task() != 0; }
 bool may_cancel() { return stock.cancellation() != 0; }

@@ -100,7 +100,7 @@ class Token {
     if (turns_ % 64 == 0 && Ticks::now() - busy_at_ > kLongWait) {
       std::this_thread::sleep_for(microseconds{100});
     } else {
-      std::this_thread::yield();
+      give_way();
     }
   }
 

@@ -77,7 +77,11 @@ bool may_be_in_taskgroup() {
 }
 
 void before_barrier() {
-  if (const HostThread* const self = this_thread.host_thread) self->flush();
+  HostThread* const self = this_thread.host_thread;
+  if (self == nullptr) return;
+  self->flush();
+  // After a barrier the whole team may offload.
+  if (self->streak.is_in_team) self->streak.length = 0;
 }
 
 void after_barrier(llvm::ThreadId thread) {

@@ -164,6 +164,10 @@ ThreadId calling_thread() {
 
 int level() { return fake::libomp::frames().back().record->team->level; }
 int team_size() { return fake::libomp::frames().back().record->team->size; }
+bool in_parallel() {
+  return std::ranges::any_of(fake::libomp::frames(),
+                             [](const auto& frame) { return frame.record->team->size > 1; });
+}
 bool may_cancel() { return fake::libomp::settings.may_cancel; }
 bool in_libomp(HostAddress code) { return code == fake::libomp::kOwnCode; }
 

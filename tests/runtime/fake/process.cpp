@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "capture/data/handover.hpp"
 #include "capture/record/shim.hpp"
 #include "libomp.hpp"
 
@@ -36,7 +37,8 @@ Process::~Process() {
   // Freed blocks wait behind fences that point into the lanes. A pool drops those fences when it is
   // asked for a size that it lacks.
   for (capture::Target* const target : platform->targets()) {
-    std::ignore = target->device.memory.has_in_stock(std::array{kMemoryOfADevice});
+    std::array<memory::Block, 1> none;
+    std::ignore = target->device.memory.take_all(std::array{kMemoryOfADevice}, nullptr, none);
   }
   pump.stop();
   libomptarget.reset();
@@ -49,6 +51,7 @@ void Process::set_on(bool is_on) {
   pump.drain();
   platform->start_generation();
   platform->enabled = is_on;
+  if (!is_on) capture::hand_over_everything(*platform);
 }
 
 std::uint64_t Process::count(Counter counter) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "capture/data/handover.hpp"
 #include "capture/record/notes.hpp"
 #include "directives.hpp"
 #include "llvm/offloading.hpp"
@@ -82,7 +83,7 @@ class Encoded {
       if (!order::run_construct(host_thread(), construct)) run_on_host();
       return;
     }
-    const capture::MappingNotes notes{construct.items, construct.enters()};
+    const capture::MappingNotes notes{construct.items, construct.kind};
     if (!llvm::run(construct)) run_on_host();
     notes.commit_while_off(platform, construct.device);
   }
@@ -202,16 +203,18 @@ Directive update(Items items) { return {ConstructKind::update, std::move(items)}
 
 int associate(Memory host, CUdeviceptr memory) {
   fake::Process& process = fake::Process::current();
-  return process.platform->change_mappings(
-      0, [&] { return process.libomptarget->associate(host, memory, 0); },
-      [&](capture::Mappings& mappings) { mappings.add_fixed(host); });
+  return capture::change_mappings(
+      *process.platform, *process.platform->target(0), 0,
+      [&] { return process.libomptarget->associate(host, memory, 0); },
+      [&](capture::Mappings& mappings) { mappings.associate(host, memory); });
 }
 
 int disassociate(Memory host) {
   fake::Process& process = fake::Process::current();
-  return process.platform->change_mappings(
-      0, [&] { return process.libomptarget->disassociate(host.begin, 0); },
-      [&](capture::Mappings& mappings) { mappings.remove_fixed(host.begin); });
+  return capture::change_mappings(
+      *process.platform, *process.platform->target(0), 0,
+      [&] { return process.libomptarget->disassociate(host.begin, 0); },
+      [&](capture::Mappings& mappings) { mappings.disassociate(host.begin); });
 }
 
 }  // namespace omp

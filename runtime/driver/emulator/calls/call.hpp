@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <new>
 #include <system_error>
-#include <thread>
 #include <type_traits>
 #include <utility>
 
 #include "driver/emulator/machine.hpp"
 #include "driver/table.hpp"
+#include "support/backoff.hpp"
 
 namespace funnel::emulator {
 
@@ -68,7 +68,7 @@ inline void yield_if_spinning(CUresult result) {
   constexpr unsigned kPatience = 8;
   thread_local unsigned vain_polls = 0;
   vain_polls = result == CUDA_ERROR_NOT_READY ? vain_polls + 1 : 0;
-  if (vain_polls > kPatience) std::this_thread::yield();
+  if (vain_polls > kPatience) give_way();
 }
 
 template <auto kBody, CallKind kKind, typename... Parameters>
@@ -89,6 +89,7 @@ template <auto kBody, CallKind kKind = CallKind::kOrdinary, typename... Paramete
 CUresult entry(Parameters... parameters) {
   Machine* const machine = running_machine();
   if (machine == nullptr) return CUDA_ERROR_NOT_INITIALIZED;
+  const InternalScope internal;
   try {
     const CUresult result = perform<kBody, kKind>(*machine, parameters...);
     yield_if_spinning(result);

@@ -6,6 +6,8 @@
 namespace funnel::emulator {
 
 inline constexpr unsigned kMaxBlockThreads = 1024;
+/// On one multiprocessor.
+inline constexpr unsigned kMaxResidentThreads = 2048;
 inline constexpr unsigned kMaxBlockZ = 64;
 inline constexpr unsigned kMaxGridX = 0x7FFFFFFF;
 inline constexpr unsigned kMaxGridYZ = 65535;

@@ -80,6 +80,12 @@ void func_get_attribute(Call& call, int* value, CUfunction_attribute attribute,
   required(value) = static_cast<int>(answer);
 }
 
+void occupancy(Call& call, int* blocks, CUfunction function, int threads,
+               std::size_t /*shared_bytes*/) {
+  require(call->function(function) != nullptr && threads > 0);
+  required(blocks) = static_cast<int>(kMaxResidentThreads) / threads;
+}
+
 }  // namespace
 
 void add_module_calls(driver::Table& table) {
@@ -88,6 +94,7 @@ void add_module_calls(driver::Table& table) {
   table.module_get_function = entry<module_get_function>;
   table.module_get_global = entry<module_get_global>;
   table.func_get_attribute = entry<func_get_attribute>;
+  table.occupancy = entry<occupancy>;
 }
 
 }  // namespace funnel::emulator

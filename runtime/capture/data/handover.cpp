@@ -1,0 +1,50 @@
+#include "capture/data/handover.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include <vector>
+
+#include "llvm/offloading.hpp"
+
+namespace funnel::capture {
+namespace {
+
+/// Runs `target enter data map(alloc: ...)` once for each deferred reference. If the mapping is new
+/// to libomptarget, the shim answers its allocation with the block that the data is in already.
+void hand_over(const Mapping& mapping, llvm::DeviceNumber device) {
+  const std::uint32_t count = mapping.deferred_references;
+  std::vector bases(count, mapping.base);
+  std::vector begins(count, mapping.host.begin);
+  std::vector sizes(count, mapping.host.size);
+  const std::vector types(count, llvm::MapType::alloc());
+  const llvm::MapArrays arrays{count,        bases.data(), begins.data(), sizes.data(),
+                               types.data(), nullptr,      nullptr};
+  this_thread.handed_over_block = mapping.is_deferred ? mapping.block.address : 0;
+  std::ignore = llvm::run(
+      llvm::decode_data(llvm::ConstructKind::enter, &llvm::kNowhere, device, arrays, false));
+  if (std::exchange(this_thread.handed_over_block, 0) != 0) {
+    throw Error{fmt::format(
+        "libomptarget has mapped the {} bytes at {:#x} by a way that Funnel does not see; compile "
+        "every target construct with clang 19, or run with FUNNEL_MODE=off",
+        mapping.host.size, mapping.host.begin)};
+  }
+}
+
+}  // namespace
+
+Handover::Handover(Platform& platform, Target& target, llvm::DeviceNumber device)
+    : capture_lock_{platform.lock}, mappings_{&target.mappings} {
+  std::unique_lock guard{mappings_->lock};
+  const std::vector<Mapping> deferred = mappings_->freeze();
+  guard.unlock();
+  for (const Mapping& mapping : deferred) hand_over(mapping, device);
+  size_ = deferred.size();
+}
+
+void hand_over_everything(Platform& platform) {
+  llvm::DeviceNumber device = 0;
+  for (Target* target : platform.targets()) const Handover handover{platform, *target, device++};
+}
+
+}  // namespace funnel::capture

@@ -1,0 +1,200 @@
+#include "capture/plans/kernel_plans.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "capture/data/host_pointers.hpp"
+#include "capture/plans/new_blocks.hpp"
+
+namespace funnel::capture {
+namespace {
+
+using llvm::ItemKind;
+using llvm::MapItem;
+
+constexpr std::size_t kMostGeometries = 1024;
+constexpr std::size_t kMostPatterns = 64;
+
+/// On data that is present, such an item does nothing but translate an address.
+bool is_plain(const MapItem& item) {
+  return (item.kind() == ItemKind::value || item.kind() == ItemKind::section) && !item.is_always();
+}
+
+bool leaves_grid_open(const llvm::GridRequest& request) {
+  return request.teams == 0 && request.thread_limit == 0 && request.dynamic_memory == 0 &&
+         request.trip_count != 0;
+}
+
+}  // namespace
+
+std::optional<Effects> KernelPlans::run(const llvm::Construct& construct, Chain& chain) {
+  const auto found = plans_.find(construct.region);
+  if (found == plans_.end()) return std::nullopt;
+  Plan& plan = *found->second;
+  const std::span types = construct.items.types();
+  if (!construct.is_self_contained || types.size() != plan.types.size() ||
+      !std::ranges::equal(std::as_bytes(types), std::as_bytes(std::span{plan.types}))) {
+    return std::nullopt;
+  }
+
+  schedule::KernelLaunch kernel{
+      {plan.function, {}, {}}, &plan.record->kernel, nullptr, construct.place()};
+  if (!choose_grid(plan, construct.grid, kernel)) return std::nullopt;
+  if (plan.reduction_bytes != 0 && !plan.scratch) {
+    plan.scratch = std::make_unique<ReductionScratch>(*device_, plan.reduction_bytes);
+  }
+  if (plan.only_translates && run_translated(plan, construct.items, kernel, chain)) [[likely]] {
+    return Effects{.can_print = plan.record->kernel.can_print()};
+  }
+  return run_in_steps(plan, construct.items, kernel, chain);
+}
+
+bool KernelPlans::choose_grid(Plan& plan, const llvm::GridRequest& request,
+                              schedule::KernelLaunch& kernel) const {
+  driver::Geometry& geometry = kernel.launch.geometry;
+  kernel.estimate = &plan.record->kernel.estimate(request.trip_count);
+  if (!plan.rule) {
+    const auto seen = plan.seen.find(request);
+    if (seen != plan.seen.end()) geometry = seen->second;
+    return seen != plan.seen.end();
+  }
+  geometry = (*plan.rule)(request);
+  if (plan.tuner != nullptr && leaves_grid_open(request)) {
+    const auto choice = plan.tuner->choose(geometry, request.trip_count);
+    if (choice.geometry != geometry) device_->counters.add(Counter::tuned_launches);
+    geometry = choice.geometry;
+    kernel.estimate = choice.estimate;
+  }
+  return true;
+}
+
+bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items,
+                                 schedule::KernelLaunch& kernel, Chain& chain) {
+  const Reservation reservation{device_->lane, 1};
+  driver::Parameters& parameters = kernel.launch.parameters;
+  parameters.push_back(llvm::teams_reduction::no_header());
+  for (const MapItem item : items) {
+    std::uint64_t value = item.base;
+    if (item.kind() != ItemKind::value) {
+      const auto begin = device_->translations.find(item.range, reservation, chain.tail);
+      // libomptarget reports a `present` pointer that is not mapped.
+      if (!begin || (item.must_be_present() && *begin == item.range.begin)) return false;
+      value += *begin - item.range.begin;
+    }
+    if (item.is_parameter()) parameters.push_back(value);
+  }
+  if (plan.scratch) parameters.front() = plan.scratch->take(chain);
+  chain.append(device_->lane, std::move(kernel));
+  if (plan.scratch) plan.scratch->is_used_until(chain.tail.front());
+  return true;
+}
+
+std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItems& items,
+                                                 schedule::KernelLaunch& kernel, Chain& chain) {
+  if (!plan.has_plain_items && reads_unsettled_data(*device_, items, chain)) return std::nullopt;
+  Steps steps{*device_, chain};
+  NewBlocks blocks{*device_, chain};
+  std::unique_lock guard{device_->target.mappings.lock, std::defer_lock};
+  do {
+    guard.lock();
+    if (!placement_.resolve(items) ||
+        std::ranges::find(plan.patterns, placement_.pattern()) == plan.patterns.end()) {
+      return std::nullopt;
+    }
+  } while (blocks.must_restock(placement_.block_sizes(), guard));
+  if (!blocks.are_taken()) return std::nullopt;
+  placement_.place(blocks.all());
+
+  placement_.add_predecessors(chain.tail);
+  placement_.add_uploads(items, steps);
+  driver::Parameters& parameters = kernel.launch.parameters;
+  parameters.assign(1,
+                    plan.scratch ? plan.scratch->take(chain) : llvm::teams_reduction::no_header());
+  placement_.add_parameters(items, parameters);
+  steps.launch(std::move(kernel));
+  placement_.add_downloads(items, steps);
+  steps.commit();
+  plan.only_translates = plan.has_plain_items && placement_.pattern().empty();
+  if (plan.only_translates) placement_.remember(items);
+  guard.unlock();
+
+  for (const memory::Block& block : blocks.all()) device_->release_temporary(block, chain);
+  steps.enqueue();
+  if (plan.scratch) plan.scratch->is_used_until(chain.tail.front());
+  return steps.effects;
+}
+
+bool KernelPlans::predicts(const llvm::MapItems& items, const Steps& recorded) {
+  const std::vector<memory::Block> nowhere(placement_.block_sizes().size());
+  placement_.place(nowhere);
+  Chain chain;
+  Steps predicted{*device_, chain};
+  placement_.add_uploads(items, predicted);
+  placement_.add_downloads(items, predicted);
+  return predicted.copies_like(recorded) &&
+         placement_.agrees_with(items, recorded.sole_launch()->parameters);
+}
+
+std::unique_ptr<KernelPlans::Plan> KernelPlans::make_plan(CUfunction function) const {
+  KernelRecord& record = device_->platform.catalog.record_of(function);
+  auto plan = std::make_unique<Plan>();
+  plan->function = function;
+  plan->record = &record;
+  if (!record.environment) return plan;
+  plan->reduction_bytes = llvm::teams_reduction::buffer_bytes(*record.environment);
+  if (!llvm::GridRule::applies()) return plan;
+
+  const driver::Context& context = device_->target.device.context;
+  const driver::Context::Current current{context};
+  const std::uint32_t threads =
+      plan->rule.emplace(*record.environment, context.most_threads(function)).full_block();
+  if (record.takes_any_grid && !Platform::names_grids) {
+    if (!record.tuner) {
+      record.tuner = std::make_unique<schedule::GridTuner>(
+          threads, context.resident_blocks(function, threads));
+    }
+    plan->tuner = record.tuner.get();
+  }
+  return plan;
+}
+
+void KernelPlans::learn(const llvm::Construct& construct, const Steps& recorded) {
+  const llvm::MapItems& items = construct.items;
+  const driver::Launch* const observed = recorded.sole_launch();
+  if (!device_->platform.plans_allowed || !construct.is_self_contained || observed == nullptr ||
+      observed->parameters.empty()) {
+    return;
+  }
+  std::unique_lock guard{device_->target.mappings.lock};
+  if (!placement_.resolve(items)) return;
+  if (!predicts(items, recorded)) {
+    plans_.erase(construct.region);
+    return;
+  }
+  guard.unlock();
+
+  std::unique_ptr<Plan>& entry = plans_[construct.region];
+  if (!entry) entry = make_plan(observed->function);
+  Plan& plan = *entry;
+  const bool has_header = observed->parameters.front() != llvm::teams_reduction::no_header();
+  if ((plan.reduction_bytes != 0) != has_header) {
+    plans_.erase(construct.region);
+    return;
+  }
+  if (!std::ranges::equal(items.types(), plan.types) || plan.patterns.size() == kMostPatterns) {
+    plan.types.assign(items.types().begin(), items.types().end());
+    plan.has_plain_items = std::ranges::all_of(items, is_plain);
+    plan.only_translates = false;
+    plan.patterns.clear();
+  }
+  if (std::ranges::find(plan.patterns, placement_.pattern()) == plan.patterns.end()) {
+    plan.patterns.push_back(placement_.pattern());
+  }
+
+  if (plan.rule && (*plan.rule)(construct.grid) == observed->geometry) return;
+  plan.rule.reset();
+  if (plan.seen.size() >= kMostGeometries) plan.seen.clear();
+  plan.seen[construct.grid] = observed->geometry;
+}
+
+}  // namespace funnel::capture

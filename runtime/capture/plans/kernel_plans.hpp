@@ -1,0 +1,69 @@
+// Plans for target regions: how a thread runs one again without libomptarget.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "capture/chain.hpp"
+#include "capture/effects.hpp"
+#include "capture/plans/placement.hpp"
+#include "capture/plans/scratch.hpp"
+#include "capture/steps.hpp"
+#include "capture/thread_device.hpp"
+#include "llvm/kernel.hpp"
+
+namespace funnel::capture {
+
+/// A plan is trusted only for what it has been seen to get right: a recording of the same region,
+/// with temporaries for the same items, must have had the same copies, parameters and grid.
+class KernelPlans {
+ public:
+  explicit KernelPlans(ThreadDevice& device) : device_{&device} {}
+
+  /// Queues the construct if a plan covers it.
+  [[nodiscard]] std::optional<Effects> run(const llvm::Construct& construct, Chain& chain);
+
+  /// Makes a plan from what libomptarget did, if one can give exactly that. Needs the capture lock.
+  void learn(const llvm::Construct& construct, const Steps& recorded);
+
+ private:
+  struct Plan {
+    CUfunction function = nullptr;
+    KernelRecord* record = nullptr;
+    std::vector<llvm::MapType> types;
+    std::vector<Placement::Pattern> patterns;
+    /// Whether the last run did nothing but translate addresses, as the next one will try to.
+    bool only_translates = false;
+    /// Whether a run without temporaries does nothing else.
+    bool has_plain_items = false;
+
+    /// It is given up for good if it ever disagrees with libomptarget. Then only `seen` serves.
+    std::optional<llvm::GridRule> rule;
+    std::map<llvm::GridRequest, driver::Geometry> seen;
+    schedule::GridTuner* tuner = nullptr;
+
+    std::size_t reduction_bytes = 0;
+    std::unique_ptr<ReductionScratch> scratch;
+  };
+
+  [[nodiscard]] bool choose_grid(Plan& plan, const llvm::GridRequest& request,
+                                 schedule::KernelLaunch& kernel) const;
+  /// The path of most launches. It takes no lock, and fails if the thread lacks a translation.
+  [[nodiscard]] bool run_translated(Plan& plan, const llvm::MapItems& items,
+                                    schedule::KernelLaunch& kernel, Chain& chain);
+  [[nodiscard]] std::optional<Effects> run_in_steps(Plan& plan, const llvm::MapItems& items,
+                                                    schedule::KernelLaunch& kernel, Chain& chain);
+  [[nodiscard]] bool predicts(const llvm::MapItems& items, const Steps& recorded);
+  [[nodiscard]] std::unique_ptr<Plan> make_plan(CUfunction function) const;
+
+  ThreadDevice* device_;
+  Placement placement_{*device_};
+  boost::unordered_flat_map<llvm::RegionId, std::unique_ptr<Plan>> plans_;
+};
+
+}  // namespace funnel::capture

@@ -1,0 +1,99 @@
+#include "hooks/clocks.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "hooks/pass_through.hpp"
+#include "order/early/callers.hpp"
+#include "order/early/libraries.hpp"
+#include "thread/state.hpp"
+
+// std::chrono, Fortran's intrinsics and Python's `time` module all end in one of these.
+FUNNEL_PASS_THROUGH(clock_gettime, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(gettimeofday, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(timespec_get, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(time, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(ftime, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(clock, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(times, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(getrusage, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(omp_get_wtime, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(omp_get_wtime_, funnel::wait_for_early_work);
+
+// These are not exported, or a program without MPI would seem to have it.
+FUNNEL_PASS_THROUGH_AS(for_mpi_barrier, "MPI_Barrier", funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH_AS(for_pmpi_barrier, "PMPI_Barrier", funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH_AS(for_mpi_wtime, "MPI_Wtime", funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH_AS(for_pmpi_wtime, "PMPI_Wtime", funnel::wait_for_early_work);
+extern "C" {
+void for_mpi_barrier();
+void for_pmpi_barrier();
+void for_mpi_wtime();
+void for_pmpi_wtime();
+}
+
+namespace funnel {
+namespace {
+
+constexpr std::array<std::pair<PassThrough*, Symbol>, 4> kMpiHooks{
+    {{&hook_for_mpi_barrier, for_mpi_barrier},
+     {&hook_for_pmpi_barrier, for_pmpi_barrier},
+     {&hook_for_mpi_wtime, for_mpi_wtime},
+     {&hook_for_pmpi_wtime, for_pmpi_wtime}}};
+
+/// Python's modules, for one, keep their MPI library out of the global scope.
+Symbol find_in_mpi(const char* name, const std::vector<LoadedObject>& objects) {
+  if (auto* const global = dlsym(RTLD_DEFAULT, name)) return reinterpret_cast<Symbol>(global);
+  for (const LoadedObject& object : objects) {
+    if (order::library_of(object) != order::Library::mpi) continue;
+    if (const Symbol local = object.find(name)) return local;
+  }
+  return nullptr;
+}
+
+/// Returns false if MPI is part of the executable, whose calls of it have no slot to redirect.
+bool hook_mpi(const std::vector<LoadedObject>& objects) {
+  for (const auto& [hook, entry] : kMpiHooks) {
+    if (hook->next == nullptr) hook->next = find_in_mpi(hook->name, objects);
+    if (hook->next == nullptr) continue;
+    for (const LoadedObject& object : objects) {
+      const order::Library library = order::library_of(object);
+      if (library == order::Library::other || library == order::Library::mpi) {
+        std::ignore = object.redirect_import(hook->name, entry);
+      }
+    }
+  }
+  const auto library = LoadedObject::at(hook_for_pmpi_barrier.next.load());
+  return !library || !library->file().empty();
+}
+
+/// The caller of a hook does not tell libomp's own reads from the program's. A task or a parallel
+/// region that ends in the call leaves no frame of its own, and seems to be libomp.
+void exempt_libomp(const std::vector<LoadedObject>& objects) {
+  for (const LoadedObject& object : objects) {
+    if (order::library_of(object) != order::Library::libomp) continue;
+    for (const char* name : {"clock_gettime", "gettimeofday", "clock", "times", "getrusage"}) {
+      std::ignore = object.redirect_import(name, reinterpret_cast<Symbol>(dlsym(RTLD_NEXT, name)));
+    }
+  }
+}
+
+bool comes_first(const char* name) {
+  return object_range(dlsym(RTLD_DEFAULT, name)).begin == object_range(&hook_clocks).begin;
+}
+
+}  // namespace
+
+bool hook_clocks(const std::vector<LoadedObject>& objects) {
+  const InternalScope looking;
+  if (!std::ranges::all_of(std::array{"clock_gettime", "omp_get_wtime", "dlopen"}, comes_first)) {
+    return false;
+  }
+  exempt_libomp(objects);
+  return order::find_allocators() && hook_mpi(objects);
+}
+
+}  // namespace funnel

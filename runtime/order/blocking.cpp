@@ -1,0 +1,68 @@
+#include "order/blocking.hpp"
+
+#include <optional>
+
+#include "order/precedence.hpp"
+
+namespace funnel::order {
+namespace {
+
+using schedule::EarlyWork;
+
+/// Makes the chain's commands early work, or returns why they cannot be.
+std::optional<Counter> join_early_work(HostThread& self, capture::Chain& chain,
+                                       EarlyWork::Mark followed) {
+  if (self.offloader.needs_relief()) return Counter::blocked_by_freed_memory;
+  // A construct without commands leaves nothing behind. Whatever uses the data that it found will
+  // follow that data's upload by itself.
+  if (chain.lane() != nullptr &&
+      !self.threads.platform.early_work.extend(followed, chain.tail.front())) {
+    return Counter::blocked_by_threads;
+  }
+  if (self.threads.early_return.has_other_cuda()) return Counter::blocked_by_other_cuda;
+  return std::nullopt;
+}
+
+}  // namespace
+
+// libomp has already waited for the construct's `depend` clauses.
+bool run_blocking(HostThread& self, const llvm::Construct& construct) {
+  EarlyReturn& rules = self.threads.early_return;
+  EarlyWork& early_work = self.threads.platform.early_work;
+  self.counters.add(Counter::blocking_constructs);
+  std::optional<Counter> reason = rules.reason_in_process(self);
+
+  schedule::Precedence precedence = current_precedence(llvm::calling_thread());
+  precedence.is_blocking = true;
+  capture::Chain chain{precedence};
+  chain.may_return_early = !reason;
+  const EarlyWork::Mark followed = early_work.mark();
+  chain.early_work = early_work.point_of(followed);
+  if (chain.early_work) chain.tail.push_back(*chain.early_work);
+
+  const capture::Effects effects = self.offloader.run(construct, chain);
+  if (effects.falls_back && chain.lane() == nullptr) return false;
+  if (effects.exposes_device_address) rules.note_address_region(construct.kind);
+  if (reason == Counter::blocked_by_threads && chain.early_work &&
+      chain.early_work->lane != self.offloader.lane_on(construct.device)) {
+    rules.sole_thread.note_lost_overlap();
+  }
+
+  if (!reason) reason = rules.reason_in_construct(construct, effects);
+  if (!reason) reason = join_early_work(self, chain, followed);
+  if (reason) {
+    Counters::report(Counter::blocking_constructs);
+    self.counters.add_slowdown(*reason);
+    const SoleThread::Waiting waiting{rules.sole_thread};
+    self.offloader.complete(chain);
+  } else {
+    self.counters.add(Counter::early_returns);
+    if (chain.last_host_read) {
+      self.counters.add_slowdown(Counter::upload_waits);
+      schedule::wait_for({&*chain.last_host_read, 1});
+    }
+  }
+  return !effects.falls_back;
+}
+
+}  // namespace funnel::order

@@ -1,0 +1,18 @@
+// Finds out on whose behalf a hooked function of the C library was called.
+#pragma once
+
+#include "support/bytes.hpp"
+
+namespace funnel::order {
+
+/// Whether the call that returns to `caller` is the program's, and comes where the thread can wait
+/// for the device. It is not if it comes from Funnel, libomptarget, the driver or the allocator,
+/// any of which may hold a lock that the wait needs. Nor is it in a signal handler, which may have
+/// interrupted them. This looks at the stack, and takes a few microseconds.
+[[nodiscard]] bool is_called_by_program(HostAddress caller);
+
+/// Finds the libraries that stand in for `malloc` and `operator new`. Returns false if the
+/// executable does, since its allocator's calls then look like its own.
+[[nodiscard]] bool find_allocators();
+
+}  // namespace funnel::order

@@ -1,0 +1,118 @@
+#include "schedule/copy_kernels.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+namespace funnel::schedule {
+namespace {
+
+using Word = std::uint64_t;
+
+constexpr std::uint32_t kCopyThreads = 256;
+constexpr driver::Duration kCopyTime{2.5F};
+
+struct CopyParameters {
+  Word to;
+  Word from;
+  Word size;
+  Word unit;
+  Word flag;
+};
+
+/// A store's parameters are its destination, its size, and then a payload of this many words.
+constexpr std::size_t kStoreHead = 2;
+constexpr std::array<std::size_t, 3> kPayloadWords{8, 32, 128};
+constexpr std::array kStoreNames{"funnel_store_8", "funnel_store_32", "funnel_store_128"};
+static_assert(kPayloadWords.back() * sizeof(Word) == InlineUpload::kLargest);
+
+alignas(8) constexpr unsigned char kCopyImage[]{
+#include "copy_kernels.inc"
+};
+
+void copy_on_cpu(const Grid& /*grid*/, std::span<const std::byte> buffer) {
+  CopyParameters copy{};
+  std::memcpy(&copy, buffer.data(), sizeof copy);
+  std::memcpy(HostRange{copy.to}.data(), HostRange{copy.from}.data(), copy.size);
+  if (copy.flag != 0) *reinterpret_cast<std::atomic<std::uint32_t>*>(copy.flag) = 1;
+}
+
+void store_on_cpu(const Grid& /*grid*/, std::span<const std::byte> buffer) {
+  std::array<Word, kStoreHead> head{};
+  std::memcpy(head.data(), buffer.data(), sizeof head);
+  const auto [to, size] = head;
+  std::memcpy(HostRange{to}.data(), buffer.data() + sizeof head, size);
+}
+
+}  // namespace
+
+CopyKernels::CopyKernels(const driver::Context& context) {
+  const driver::Context::Current current{context};
+  CUmodule module =
+      context.is_emulated() ? nullptr : context.try_load(std::as_bytes(std::span{kCopyImage}));
+  const auto load = [&](const char* name, decltype(KernelCode::twin) twin) {
+    return context.is_emulated() ? context.twin_of({name, nullptr, twin})
+                                 : context.try_find(module, name);
+  };
+  for (std::size_t i = 0; i < stores_.size(); ++i) {
+    stores_.at(i) = load(kStoreNames.at(i), store_on_cpu);
+    if (stores_.at(i) == nullptr) return;
+  }
+  copy_ = load("funnel_copy", copy_on_cpu);
+}
+
+KernelLaunch CopyKernels::as_command(driver::Launch launch) {
+  // These kernels are never launched by themselves, so they are never timed.
+  Estimate& estimate = kernel_.estimate(0);
+  if (!estimate.duration()) estimate.add(kCopyTime);
+  return {std::move(launch), &kernel_, &estimate};
+}
+
+std::optional<KernelLaunch> CopyKernels::launch_for(const memory::Transfer& transfer) {
+  const Word size = transfer.host.size;
+  if (!are_loaded() || transfer.route != memory::Route::staged || size == 0 || size > kLargest ||
+      transfer.fills_late || transfer.may_write_constant) {
+    return std::nullopt;
+  }
+  Word to = transfer.device;
+  Word from = HostRange::of(transfer.pinned()).begin;
+  if (transfer.direction == memory::Direction::to_host) std::swap(to, from);
+  const Word bits = to | from | size;
+  const Word unit = bits % 8 == 0 ? 8 : bits % 4 == 0 ? 4 : 1;
+  const auto units = static_cast<std::uint32_t>(size / unit);
+  const driver::Geometry geometry{(units + kCopyThreads - 1) / kCopyThreads,
+                                  std::min(units, kCopyThreads)};
+  return as_command({copy_, geometry, {to, from, size, unit, 0}});
+}
+
+KernelLaunch CopyKernels::launch_for(const InlineUpload& upload) {
+  const std::size_t size = upload.bytes.size();
+  const std::size_t words = (size + sizeof(Word) - 1) / sizeof(Word);
+  const auto kind = static_cast<std::size_t>(std::ranges::lower_bound(kPayloadWords, words) -
+                                             kPayloadWords.begin());
+  driver::Launch launch{stores_.at(kind), {1, static_cast<std::uint32_t>(words)}, {}};
+  launch.parameters.resize(kStoreHead + kPayloadWords.at(kind));
+  launch.parameters[0] = upload.to;
+  launch.parameters[1] = size;
+  std::memcpy(&launch.parameters[kStoreHead], upload.bytes.data(), size);
+  return as_command(std::move(launch));
+}
+
+CUdeviceptr CopyKernels::destination_of(const driver::Launch& inline_upload) {
+  return inline_upload.parameters[0];
+}
+
+std::span<const std::byte> CopyKernels::bytes_of(const driver::Launch& inline_upload) {
+  return {reinterpret_cast<const std::byte*>(&inline_upload.parameters[kStoreHead]),
+          inline_upload.parameters[1]};
+}
+
+bool CopyKernels::can_raise_flag(const driver::Launch& transfer) {
+  return transfer.geometry.blocks == 1;
+}
+
+void CopyKernels::set_flag(driver::Launch& transfer, const std::atomic<std::uint32_t>* flag) {
+  transfer.parameters.back() = reinterpret_cast<Word>(flag);
+}
+
+}  // namespace funnel::schedule

@@ -1,0 +1,58 @@
+#include "schedule/grid_tuner.hpp"
+
+#include <boost/container/static_vector.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace funnel::schedule {
+namespace {
+
+/// A candidate must beat a preferred one by more than the noise of timing a single launch.
+constexpr float kClearShare = 0.95F;
+constexpr driver::Duration kClearTime{1.0F};
+
+}  // namespace
+
+driver::Geometry GridTuner::candidate(std::size_t index, const driver::Geometry& stock,
+                                      std::uint64_t trip_count) const {
+  // A loop of a few small blocks starts as quickly as any, and full ones would leave SMs unused.
+  const std::uint64_t full_blocks = (trip_count + threads_ - 1) / threads_;
+  if (index == 1 || stock.blocks <= resident_blocks_ / 8) return stock;
+  const std::uint64_t most = std::max(index == 0 ? resident_blocks_ : resident_blocks_ / 2, 1U);
+  return {static_cast<std::uint32_t>(std::min({full_blocks, most, std::uint64_t{stock.blocks}})),
+          threads_};
+}
+
+std::size_t GridTuner::advance(Trial& trial, const driver::Geometry& stock,
+                               std::uint64_t trip_count) const {
+  boost::container::static_vector<driver::Geometry, kCandidates> distinct;
+  boost::container::static_vector<std::size_t, kCandidates> untimed;
+  std::size_t best = 0;
+  auto least = driver::Duration::max();
+  for (std::size_t index = 0; index < kCandidates; ++index) {
+    const driver::Geometry geometry = candidate(index, stock, trip_count);
+    if (std::ranges::find(distinct, geometry) != distinct.end()) continue;
+    distinct.push_back(geometry);
+    const auto time = trial.estimates[index].duration();
+    if (!time) {
+      untimed.push_back(index);
+    } else if (*time < std::min(kClearShare * least, least - kClearTime)) {
+      best = index;
+      least = *time;
+    }
+  }
+  if (distinct.size() > 1 && !untimed.empty()) return untimed[trial.launches++ % untimed.size()];
+  return trial.best = best;
+}
+
+GridTuner::Choice GridTuner::choose(const driver::Geometry& stock, std::uint64_t trip_count) {
+  const auto bits = static_cast<std::size_t>(std::bit_width(trip_count));
+  Trial& trial = trials_[std::min(bits, trials_.size() - 1)];
+  std::size_t index = trial.best.load(std::memory_order_relaxed);
+  if (index == kUndecided) [[unlikely]]
+    index = advance(trial, stock, trip_count);
+  return {candidate(index, stock, trip_count), &trial.estimates[index]};
+}
+
+}  // namespace funnel::schedule

@@ -1,0 +1,59 @@
+// Finds the quickest grid for a kernel whose result does not depend on its grid.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "driver/launch.hpp"
+#include "schedule/kernel.hpp"
+
+namespace funnel::schedule {
+
+/// A kernel cannot be run twice for a trial, so its first real launches take turns among a few
+/// grids, and the lanes time them. Loops whose lengths are within a factor of two share a choice.
+/// All threads share the tuner, and a lost update does no harm.
+class GridTuner {
+ public:
+  /// `threads` is the largest block that the kernel takes. The device can run `resident_blocks` of
+  /// those at once.
+  GridTuner(std::uint32_t threads, std::uint32_t resident_blocks)
+      : threads_{threads}, resident_blocks_{resident_blocks} {}
+
+  struct Choice {
+    driver::Geometry geometry;
+    Estimate* estimate;
+  };
+
+  /// `stock` is LLVM's grid for the loop. The choice never has more blocks than that.
+  [[nodiscard]] Choice choose(const driver::Geometry& stock, std::uint64_t trip_count);
+
+ private:
+  /// In the order of preference: full blocks that all run at once, LLVM's grid, and half as many
+  /// full blocks.
+  static constexpr std::size_t kCandidates = 3;
+  static constexpr std::size_t kUndecided = kCandidates;
+  /// The first run of a kernel also loads it, so each candidate is timed more than once.
+  static constexpr std::uint32_t kSamples = 2;
+
+  struct Trial {
+    std::array<Estimate, kCandidates> estimates{Estimate{kSamples}, Estimate{kSamples},
+                                                Estimate{kSamples}};
+    std::atomic<std::size_t> best = kUndecided;
+    std::atomic<std::size_t> launches = 0;
+  };
+
+  [[nodiscard]] driver::Geometry candidate(std::size_t index, const driver::Geometry& stock,
+                                           std::uint64_t trip_count) const;
+  /// Returns the best candidate if all have been timed, and otherwise the next one to try.
+  [[nodiscard]] std::size_t advance(Trial& trial, const driver::Geometry& stock,
+                                    std::uint64_t trip_count) const;
+
+  std::uint32_t threads_;
+  std::uint32_t resident_blocks_;
+  /// By the number of bits in the trip count.
+  std::array<Trial, 26> trials_;
+};
+
+}  // namespace funnel::schedule
