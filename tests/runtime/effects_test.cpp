@@ -105,7 +105,7 @@ TEST_F(ConstructEffects, UseDevicePtrExposesAnAddress) {
   omp::enter_data({map::alloc(x)}).run();
   const omp::Directive region = omp::enter_data({map::use_device_ptr(&x)});
   expect_each_time(region, {.exposes_device_address = true});
-  EXPECT_EQ(region.run().front(), libomptarget.mapped_address(host_address(&x), 0));
+  EXPECT_EQ(region.run().front(), device_address(x));
   expect_each_time(omp::enter_data({map::pointer(&x)}), {});
 }
 

@@ -59,7 +59,7 @@ TEST_F(Interops, ABlockingUseWaitsForItsPredecessorsAndForTheStream) {
 TEST_F(Interops, WithNowaitTheDeviceKeepsKernelsAndTheStreamInOrder) {
   omp::enter_data({map::to(x)}).run();
   process.pump.drain();
-  Word& there = word_at(libomptarget.mapped_address(host_address(&x), 0));
+  Word& there = word_at(device_address(x));
   append_task(x, 1, &latch);
   use({inout(x)}, kNowait);
   append_on_stream(there, 2);

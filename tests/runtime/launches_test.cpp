@@ -89,7 +89,7 @@ TEST_F(Launches, TakeTheSlowPathBehindAHostTask) {
 TEST_F(Launches, OnAnObjectOfTheProgramsKeepTheOrderOfItsStream) {
   Interop own{device, 0, Interop::Owner::program};
   process.pump.drain();
-  Word& there = word_at(libomptarget.mapped_address(host_address(&x), 0));
+  Word& there = word_at(device_address(x));
   const driver::Context::Current current{device.context};
   device.context.call([&] { latch.wait(), there = 1; }, own.stream()->handle());
   launch(AppendRequest{x, 2}, own);

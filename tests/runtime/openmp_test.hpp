@@ -137,10 +137,20 @@ class OpenMpTest : public testing::Test {
     return *new (memory) Object{};
   }
 
+  /// Where a word is on the device. libomptarget may not have been told of its mapping yet.
+  [[nodiscard]] CUdeviceptr device_address(const Word& word) {
+    const HostAddress address = host_address(&word);
+    capture::Mappings& mappings = process.platform->target(0)->mappings;
+    const std::lock_guard guard{mappings.lock};
+    const capture::Mapping* const mapping = mappings.find({address, sizeof word});
+    return mapping != nullptr && mapping->is_deferred ? mapping->address_of(address)
+                                                      : libomptarget.mapped_address(address, 0);
+  }
+
   /// The device's copy of a mapped word, once all queued work has finished.
   [[nodiscard]] Word on_device(const Word& word) {
     process.pump.drain();
-    return word_at(libomptarget.mapped_address(host_address(&word), 0));
+    return word_at(device_address(word));
   }
 
   // These outlive the process, and so any work that a failed test leaves behind.

@@ -56,7 +56,7 @@ class PlannedConstructs : public OpenMpTest {
 
 TEST_F(PlannedConstructs, ALaunchOnMappedDataPassesThroughLibomptargetOnce) {
   std::array<Word, 8> words{};
-  omp::enter_data({map::to(words), map::to(x)}).run();
+  omp::enter_data({map::to(words), map::to(x)}).nowait();
   const auto launch_on_each = [&] {
     for (std::size_t index = 0; index < words.size(); ++index) {
       omp::target(kAdd, {map::tofrom(words[index]), map::value(index)}).nowait();
@@ -119,7 +119,7 @@ TEST_F(PlannedConstructs, TranslateAPointerOnlyWhileItsTargetIsMapped) {
   EXPECT_EQ(as_on_device(&words), host_address(&words));
   const map::Item section = map::to(words[2]).within(&words);
   omp::enter_data({section}).run();
-  const CUdeviceptr there = libomptarget.mapped_address(host_address(&words[2]), 0);
+  const CUdeviceptr there = device_address(words[2]);
   EXPECT_EQ(as_on_device(&words[2]), there);
   EXPECT_EQ(as_on_device(&words), there - (2 * sizeof(Word)));
   omp::exit_data({map::remove(words[2])}).run();
