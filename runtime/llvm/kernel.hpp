@@ -57,10 +57,6 @@ class GridRule {
 /// as it found it, so a later launch can use both again.
 namespace teams_reduction {
 
-/// The blocks that libomptarget allocates, and the uploads that it makes.
-inline constexpr std::size_t kBlocks = 2;
-inline constexpr std::size_t kUploads = 1;
-
 /// The size of the buffer; 0 if the kernel has no such reduction.
 [[nodiscard]] std::size_t buffer_bytes(const KernelEnvironment& environment);
 /// The first parameter of a kernel that has none.

@@ -28,8 +28,8 @@ constexpr auto kAdvice = std::to_array<Advice>({
      "Reduce into mapped data, and combine the results after the wait."},
     {Counter::slow_host_body, "Ordered on the host: its body runs there",
      "Check its if and device clauses; use 'target update nowait' for omp_target_memcpy_async."},
-    {Counter::blocking_constructs, "The thread waited: the construct has no nowait",
-     "Add nowait and depend clauses, unless the host needs the result at once."},
+    {Counter::blocked_by_copy_back, "It did not return early: it copies data back to the host",
+     "Keep that data on the device, unless the host needs it at once."},
     {Counter::blocked_by_setting,
      "It did not return early: FUNNEL_EARLY_RETURN=off or FUNNEL_SYNC=1", "Unset it."},
     {Counter::blocked_by_tool, "It did not return early: a tool is watching libomptarget",
@@ -40,8 +40,7 @@ constexpr auto kAdvice = std::to_array<Advice>({
      "FUNNEL_EARLY_RETURN=on."},
     {Counter::blocked_by_clocks, "It did not return early: Funnel cannot see every read of a clock",
      "Link Funnel into the executable ahead of other libraries, and keep MPI and any replacement "
-     "for "
-     "malloc or operator new in shared libraries."},
+     "for malloc or operator new in shared libraries."},
     {Counter::blocked_by_host_memory, "It did not return early: its kernel can reach host memory",
      "Give it mapped data only, and free llvm_omp_target_alloc_host and _shared memory."},
     {Counter::blocked_by_threads, "It did not return early: other threads may be offloading",

@@ -25,7 +25,7 @@ std::optional<Counter> join_early_work(HostThread& self, capture::Chain& chain,
 
 }  // namespace
 
-// libomp has already waited for the construct's `depend` clauses.
+// The `taskwait depend` that clang puts before the construct has met its `depend` clauses.
 bool run_blocking(HostThread& self, const llvm::Construct& construct) {
   EarlyReturn& rules = self.threads.early_return;
   EarlyWork& early_work = self.threads.platform.early_work;
@@ -51,7 +51,6 @@ bool run_blocking(HostThread& self, const llvm::Construct& construct) {
   if (!reason) reason = rules.reason_in_construct(construct, effects);
   if (!reason) reason = join_early_work(self, chain, followed);
   if (reason) {
-    Counters::report(Counter::blocking_constructs);
     self.counters.add_slowdown(*reason);
     const SoleThread::Waiting waiting{rules.sole_thread};
     self.offloader.complete(chain);

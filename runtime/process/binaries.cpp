@@ -128,8 +128,8 @@ void unregister_binary(llvm::Binary& binary) {
   current.threads.routines.forget();
   current.platform.start_generation();
   if (registry().registered.empty()) {
-    // libomptarget unloads the kernels now, and CUDA itself may be next. A copier thread that was
-    // not needed after all may still be setting itself up.
+    // libomptarget unloads the kernels now, and CUDA itself may be next. No copier thread may be in
+    // the driver then.
     current.pump.for_each_lane(&schedule::Lane::forget_graphs);
     for (capture::Target* target : current.platform.targets()) target->device.copier.stop();
   }

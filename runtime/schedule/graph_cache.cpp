@@ -11,6 +11,8 @@ constexpr std::uint32_t kMostSightingsNeeded = 64;
 constexpr std::uint64_t kUsesToPayOff = 4;
 /// However small a graph is, building it costs about as much as launching this many kernels.
 constexpr std::size_t kKernelsToPayOff = 32;
+/// Building a node costs about as much as patching it this many times.
+constexpr std::size_t kPatchesPerBuild = 16;
 constexpr std::size_t kSmallBatch = 4;
 /// Instances that take any arguments, and instances that are kept for some.
 constexpr std::ptrdiff_t kMostGeneral = 4;
@@ -23,11 +25,12 @@ constexpr std::size_t kLargeBatch = 128;
 
 }  // namespace
 
-bool GraphCache::recurs(const Topology& topology) {
+bool GraphCache::recurs(const Topology& topology, Otherwise otherwise) {
   if (has_graph(topology)) return true;
   if (sightings_.size() >= kMostSightings) sightings_.clear();
-  return ++sightings_[topology.hash] >=
-         std::max<std::size_t>(sightings_needed_, kKernelsToPayOff / topology.size());
+  const std::size_t to_pay_off =
+      otherwise == Otherwise::packed ? kPatchesPerBuild : kKernelsToPayOff / topology.size();
+  return ++sightings_[topology.hash] >= std::max<std::size_t>(sightings_needed_, to_pay_off);
 }
 
 bool GraphCache::has_graph(const Topology& topology) const {

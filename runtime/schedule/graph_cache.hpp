@@ -27,8 +27,11 @@ class GraphCache {
   GraphCache(const driver::Context& context, Counters& counters)
       : context_{&context}, counters_{&counters} {}
 
+  /// How a batch runs if it has no graph of its own.
+  enum class Otherwise : std::uint8_t { launched, packed };
+
   /// Counts a sighting, and says whether the topology has come often enough to pay for a graph.
-  [[nodiscard]] bool recurs(const Topology& topology);
+  [[nodiscard]] bool recurs(const Topology& topology, Otherwise otherwise = Otherwise::launched);
 
   /// The same for a hash of a batch's arguments.
   [[nodiscard]] bool arguments_recur(std::uint64_t arguments);

@@ -44,7 +44,7 @@ class Pump {
   /// Call after a lane has begun to need attention.
   void wake();
 
-  /// Call after the turn_order has been given a command.
+  /// Call after the order has been given a command.
   void serve(TurnOrder& turn_order);
 
   /// Everything that any lane has promised so far.

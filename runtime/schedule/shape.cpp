@@ -61,6 +61,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
   topology_.starts_in_order = false;
   kernels_ = 0;
   can_print_ = false;
+  is_blocking_ = batch.front()->is_blocking;
 
   std::uint64_t hash = 0;
   driver::Duration latest_start{};
@@ -133,7 +134,7 @@ bool Shape::start_in_order() {
 }
 
 void Shape::straighten() {
-  if (chain_ || !suits_packing()) return;
+  if (chain_ || is_blocking_ || !suits_packing()) return;
   const float branches = total_ / longest_path_;
   if (total_ > 1.5F * (longest_path_ + (branches * kBranchCost))) return;
   topology_.link_in_a_row();
@@ -141,7 +142,8 @@ void Shape::straighten() {
 }
 
 bool Shape::suits_packing() const {
-  return timed_ && kernels_ != 0 && total_ <= static_cast<float>(topology_.size()) * kLaunchCost;
+  const driver::Duration longest = is_blocking_ ? kLongestChainLink : kLaunchCost;
+  return timed_ && kernels_ != 0 && total_ <= static_cast<float>(topology_.size()) * longest;
 }
 
 }  // namespace funnel::schedule

@@ -103,6 +103,8 @@ class Shape {
   bool chain_ = false;
   bool one_function_ = false;
   bool can_print_ = false;
+  /// Blocking constructs run in a row anyway, so packing costs them no overlap.
+  bool is_blocking_ = false;
   /// Copies by themselves are left to the copy engines, which need no room on a busy device.
   std::size_t kernels_ = 0;
 };

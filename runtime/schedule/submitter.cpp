@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kShortestPack = 8;
 constexpr std::size_t kLongestPack = 128;
+constexpr std::size_t kShortestLongRun = 32;
 constexpr std::size_t kShortestBorrowed = 128;
 constexpr unsigned kMostEarlyBuilds = 4;
 /// One graph in this many is timed, in case its kernels have grown longer.
@@ -63,7 +64,11 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
   if (batch.size() >= kLongestPack && graphs_.arguments_recur(shape_.arguments())) {
     arguments = shape_.arguments();
   }
-  if ((recurs(shape_.topology()) || builds_at_first_sight()) && shape_.suits_a_graph() &&
+  // A long run of blocking constructs is a chain anyway, so packing it costs only the patches.
+  const bool packs_well =
+      batch.front()->is_blocking && batch.size() >= kShortestLongRun && shape_.suits_packing();
+  using enum GraphCache::Otherwise;
+  if ((recurs(shape_.topology(), packs_well ? packed : launched) || builds_at_first_sight()) && shape_.suits_a_graph() &&
       launch_graph(shape_.topology(), batch, arguments,
                    shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
     counters_->add(Counter::graph_tasks, shape_.kernels());
@@ -83,11 +88,11 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
   }
 }
 
-bool Submitter::recurs(const Topology& topology) {
+bool Submitter::recurs(const Topology& topology, GraphCache::Otherwise otherwise) {
   if (borrow_ && topology.size() >= kShortestBorrowed && !graphs_.has_graph(topology)) {
     borrow_(topology);
   }
-  return graphs_.recurs(topology);
+  return graphs_.recurs(topology, otherwise);
 }
 
 // The streams that kernels need to run side by side cost more to create than their graph does.
@@ -103,7 +108,7 @@ bool Submitter::builds_at_first_sight() {
 bool Submitter::pack(Batch batch) {
   shape_.describe(batch, *ring_);
   const Topology& chain = chains_[static_cast<std::size_t>(std::countr_zero(batch.size()))];
-  if (!shape_.suits_packing() || !recurs(chain) ||
+  if (!shape_.suits_packing() || !graphs_.recurs(chain) ||
       !launch_graph(chain, batch, std::nullopt, shape_.total())) {
     return false;
   }

@@ -33,7 +33,7 @@ class Submitter {
   [[nodiscard]] GraphCache& graphs() { return graphs_; }
 
  private:
-  [[nodiscard]] bool recurs(const Topology& topology);
+  [[nodiscard]] bool recurs(const Topology& topology, GraphCache::Otherwise otherwise);
   [[nodiscard]] bool builds_at_first_sight();
   [[nodiscard]] bool pack(Batch batch);
   [[nodiscard]] bool launch_graph(const Topology& topology, Batch batch,

@@ -51,11 +51,6 @@ class Counters {
 
   void add_slowdown(Counter reason) {
     add(reason);
-    report(reason);
-  }
-
-  /// Tells of a slowdown that has been counted already.
-  static void report(Counter reason) {
     if (const auto listener = on_slowdown.load(std::memory_order_relaxed)) listener(reason);
   }
 

@@ -1,4 +1,4 @@
-// Everything that the runtime keeps for each thread, in its only thread-local variable.
+// Everything that the runtime keeps for each thread. Only the emulator has other thread-locals.
 #pragma once
 
 #include <cstddef>
