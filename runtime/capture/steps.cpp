@@ -1,6 +1,7 @@
 #include "capture/steps.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 #include <tuple>
 #include <utility>
@@ -27,7 +28,10 @@ schedule::TransferCommand make_upload(Destination to, HostRange from) {
 
 void take_copy(memory::Transfer& upload, std::span<const std::byte> source) {
   if (upload.staging) {
-    std::ranges::copy(source, upload.staging.get());
+    std::memcpy(upload.staging.get(), source.data(), source.size());
+    for (const auto& [host, device, staging] : upload.companions) {
+      std::memcpy(staging.get(), host.data(), host.size);
+    }
   } else {
     upload.snapshot.assign(source.begin(), source.end());
     upload.host = HostRange::of(upload.snapshot);
@@ -39,8 +43,8 @@ void take_copy(memory::Transfer& upload, std::span<const std::byte> source) {
 Steps::Steps(ThreadDevice& device, Chain& chain)
     : device_{&device}, chain_{&chain}, follows_foreign_work_{chain.follows_foreign_work()} {}
 
-// A staged upload lets a construct return at once, and a small staged copy back joins a graph. So
-// a construct that may return early has no use for the answer.
+// A construct that may return early stages its small copies even if they are of pinned memory. A
+// staged upload lets it return at once, and a staged copy back can join a graph.
 bool Steps::is_pinned(HostRange range, Direction direction) const {
   const std::size_t staged_anyway = direction == Direction::to_device
                                         ? memory::StagingPool::kLargest
@@ -129,6 +133,7 @@ void Steps::commit(const Upload& upload) {
                            !upload.to.may_be_constant &&
                            device_->target.device.copy_kernels.are_loaded();
   const bool is_ordered = !upload.is_value && add_ordered(upload);
+  if (!is_ordered && add_companion(upload)) return;
   if (!is_ordered && fits_inline) {
     add_inline(upload);
     return;
@@ -164,6 +169,27 @@ bool Steps::add_ordered(const Upload& upload) {
   }
   add_transfer(transfer, std::move(predecessors));
   note_host_access(transfer);
+  return true;
+}
+
+// Each driver call costs as much as copying 64 KiB does. Tasks keep to the copy engines, which need
+// no room on a device that is busy with other tasks.
+bool Steps::add_companion(const Upload& upload) {
+  schedule::Device& device = device_->target.device;
+  if (!chain_->is_blocking() || committed_.empty() || committed_.back().source.empty() ||
+      upload.to.may_be_constant || gathered_block_.contains(upload.to.address)) {
+    return false;
+  }
+  memory::Transfer& first = *std::get<schedule::TransferCommand>(committed_.back().command);
+  if (!device.copy_kernels.can_add_companion(first, {upload.to.address, upload.from.size})) {
+    return false;
+  }
+  memory::StagingBuffer staging = device.staging.take(upload.from.size);
+  if (!staging) return false;
+  first.companions.push_back(
+      {HostRange::of(upload.bytes()), upload.to.address, std::move(staging)});
+  device_->counters.add(Counter::staged_copies);
+  device_->counters.add(Counter::joined_copies);
   return true;
 }
 

@@ -106,6 +106,8 @@ class Steps {
   /// Adds an upload whose source may not be ready before its predecessors have finished. Returns
   /// false if this is not one.
   [[nodiscard]] bool add_ordered(const Upload& upload);
+  /// Makes the upload a companion of the last command. Returns false if it cannot be one.
+  [[nodiscard]] bool add_companion(const Upload& upload);
   void add_unordered(const Upload& upload);
   void add_inline(const Upload& upload);
   void try_to_stage(memory::Transfer& transfer) const;

@@ -38,6 +38,15 @@ struct Transfer {
   bool fills_late = false;
   /// An upload that no kernel may carry out, since kernels cannot write constant memory.
   bool may_write_constant = false;
+  /// Later staged uploads of the same construct, which one kernel carries out together with this
+  /// one. No two have a destination in common.
+  struct Companion {
+    /// It is valid only until the construct has filled `staging`.
+    HostRange host;
+    CUdeviceptr device;
+    StagingBuffer staging;
+  };
+  std::vector<Companion> companions;
   /// What `host` points to, if the original does not outlive the construct.
   std::vector<std::byte> snapshot;
   /// Offsets of attached pointers, ascending. A copy to the host leaves these as they are.
@@ -47,6 +56,12 @@ struct Transfer {
 
   enum class Landing : std::uint8_t { due, under_way, over };
   std::atomic<Landing> landing = Landing::due;
+
+  [[nodiscard]] std::size_t size_with_companions() const {
+    std::size_t size = host.size;
+    for (const Companion& companion : companions) size += companion.host.size;
+    return size;
+  }
 
   /// Whether its stream only takes it to a staging buffer, from which the host must fetch it.
   [[nodiscard]] bool must_land() const {

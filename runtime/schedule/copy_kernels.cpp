@@ -20,6 +20,18 @@ struct CopyParameters {
   Word flag;
 };
 
+/// The parameters of a scatter are this many parts, of which the unused ones are empty.
+constexpr std::size_t kMostParts = 12;
+constexpr std::size_t kBytesPerScatterThread = 16;
+/// The device starts on a scatter only when the host has staged all of it.
+constexpr std::size_t kLargestScatter = 384 * kKiB;
+
+struct Part {
+  Word to;
+  Word from;
+  Word size;
+};
+
 /// A store's parameters are its destination, its size, and then a payload of this many words.
 constexpr std::size_t kStoreHead = 2;
 constexpr std::array<std::size_t, 3> kPayloadWords{8, 32, 128};
@@ -35,6 +47,14 @@ void copy_on_cpu(const Grid& /*grid*/, std::span<const std::byte> buffer) {
   std::memcpy(&copy, buffer.data(), sizeof copy);
   std::memcpy(HostRange{copy.to}.data(), HostRange{copy.from}.data(), copy.size);
   if (copy.flag != 0) *reinterpret_cast<std::atomic<std::uint32_t>*>(copy.flag) = 1;
+}
+
+void scatter_on_cpu(const Grid& /*grid*/, std::span<const std::byte> buffer) {
+  std::array<Part, kMostParts> parts{};
+  std::memcpy(parts.data(), buffer.data(), sizeof parts);
+  for (const auto [to, from, size] : parts) {
+    if (size != 0) std::memcpy(HostRange{to}.data(), HostRange{from}.data(), size);
+  }
 }
 
 void store_on_cpu(const Grid& /*grid*/, std::span<const std::byte> buffer) {
@@ -58,7 +78,8 @@ CopyKernels::CopyKernels(const driver::Context& context) {
     stores_.at(i) = load(kStoreNames.at(i), store_on_cpu);
     if (stores_.at(i) == nullptr) return;
   }
-  copy_ = load("funnel_copy", copy_on_cpu);
+  scatter_ = load("funnel_scatter", scatter_on_cpu);
+  if (scatter_ != nullptr) copy_ = load("funnel_copy", copy_on_cpu);
 }
 
 KernelLaunch CopyKernels::as_command(driver::Launch launch) {
@@ -68,7 +89,38 @@ KernelLaunch CopyKernels::as_command(driver::Launch launch) {
   return {std::move(launch), &kernel_, &estimate};
 }
 
+bool CopyKernels::can_add_companion(const memory::Transfer& upload, memory::Block to) const {
+  const auto overlaps = [to](const auto& part) {
+    return to.contains(part.device) ||
+           memory::Block{part.device, part.host.size}.contains(to.address);
+  };
+  return are_loaded() && upload.route == memory::Route::staged && !upload.may_write_constant &&
+         upload.companions.size() + 1 < kMostParts &&
+         upload.size_with_companions() + to.size <= kLargestScatter && !overlaps(upload) &&
+         std::ranges::none_of(upload.companions, overlaps);
+}
+
+driver::Launch CopyKernels::scatter(const memory::Transfer& upload) const {
+  driver::Launch launch{scatter_, {0, kCopyThreads}, {}};
+  launch.geometry.blocks_y = static_cast<std::uint16_t>(upload.companions.size() + 1);
+  constexpr std::size_t kWords = kMostParts * sizeof(Part) / sizeof(Word);
+  launch.parameters.reserve(kWords);
+  const auto add = [&launch](const auto& part) {
+    const Word size = part.host.size;
+    launch.parameters.insert(launch.parameters.end(),
+                             {part.device, reinterpret_cast<Word>(part.staging.get()), size});
+    constexpr Word kPerBlock = kCopyThreads * kBytesPerScatterThread;
+    launch.geometry.blocks = std::max(
+        launch.geometry.blocks, static_cast<std::uint32_t>((size + kPerBlock - 1) / kPerBlock));
+  };
+  add(upload);
+  std::ranges::for_each(upload.companions, add);
+  launch.parameters.resize(kWords);
+  return launch;
+}
+
 std::optional<KernelLaunch> CopyKernels::launch_for(const memory::Transfer& transfer) {
+  if (!transfer.companions.empty()) return as_command(scatter(transfer));
   const Word size = transfer.host.size;
   if (!are_loaded() || transfer.route != memory::Route::staged || size == 0 || size > kLargest ||
       transfer.fills_late || transfer.may_write_constant) {

@@ -31,6 +31,16 @@ __device__ void store(char* to, std::uint64_t size, const Payload<kWords>& paylo
   }
 }
 
+struct Part {
+  char* to;
+  const char* from;
+  std::uint64_t size;
+};
+
+struct Parts {
+  Part all[12];
+};
+
 }  // namespace
 
 /// Each thread copies one unit. The size and both addresses are multiples of it. A launch of one
@@ -52,6 +62,22 @@ extern "C" __global__ void funnel_copy(char* to, const char* from, std::uint64_t
   if (threadIdx.x != 0) return;
   __threadfence_system();
   *flag = 1;
+}
+
+/// Each row of blocks uploads one part, and each thread 16 bytes of it. A part comes from a staging
+/// buffer, whose address and capacity are multiples of 16.
+extern "C" __global__ void funnel_scatter(const __grid_constant__ Parts parts) {
+  const auto [to, from, size] = parts.all[blockIdx.y];
+  const std::uint64_t offset = ((blockIdx.x * blockDim.x) + threadIdx.x) * sizeof(ulonglong2);
+  if (offset >= size) return;
+  const ulonglong2 words = __ldcv(reinterpret_cast<const ulonglong2*>(from + offset));
+  if (reinterpret_cast<std::uint64_t>(to) % sizeof words == 0 && size - offset >= sizeof words) {
+    *reinterpret_cast<ulonglong2*>(to + offset) = words;
+    return;
+  }
+  for (unsigned byte = 0; byte < sizeof words && offset + byte < size; ++byte) {
+    to[offset + byte] = static_cast<char>((byte < 8 ? words.x : words.y) >> (8 * (byte % 8)));
+  }
 }
 
 // The driver copies all of a kernel's parameters at each launch or patch, so there are three sizes.

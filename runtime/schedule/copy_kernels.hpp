@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "driver/context.hpp"
+#include "memory/pool.hpp"
 #include "schedule/command.hpp"
 
 namespace funnel::schedule {
@@ -22,6 +23,9 @@ class CopyKernels {
   /// False if the kernels were not compiled for this device. Every copy is then the driver's.
   [[nodiscard]] bool are_loaded() const { return copy_ != nullptr; }
 
+  /// Whether one launch could do this upload together with one more, to that destination.
+  [[nodiscard]] bool can_add_companion(const memory::Transfer& upload, memory::Block to) const;
+
   /// The launch that would read or write the transfer's staging buffer, if there can be one.
   [[nodiscard]] std::optional<KernelLaunch> launch_for(const memory::Transfer& transfer);
   /// The launch that has the upload's bytes among its parameters.
@@ -36,9 +40,11 @@ class CopyKernels {
   static void set_flag(driver::Launch& transfer, const std::atomic<std::uint32_t>* flag);
 
  private:
+  [[nodiscard]] driver::Launch scatter(const memory::Transfer& upload) const;
   [[nodiscard]] KernelLaunch as_command(driver::Launch launch);
 
   CUfunction copy_ = nullptr;
+  CUfunction scatter_ = nullptr;
   /// For payloads of growing size.
   std::array<CUfunction, 3> stores_{};
   Kernel kernel_{"funnel_copy", false};

@@ -17,7 +17,8 @@ namespace funnel::schedule {
   }
   if (!node.transfer) return {node.tag, Kind::kernel, 0};
   const bool is_upload = node.transfer->direction == memory::Direction::to_device;
-  return {node.tag, is_upload ? Kind::upload : Kind::download, node.transfer->host.size};
+  return {node.tag, is_upload ? Kind::upload : Kind::download,
+          node.transfer->size_with_companions()};
 }
 
 /// Gives the node the tag of the construct that the calling thread is in.

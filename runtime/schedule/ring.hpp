@@ -62,6 +62,10 @@ struct Node {
   Tag tag;
 
   [[nodiscard]] bool is_bulk() const { return kind == Kind::bulk_copy; }
+  /// A copy by itself is left to the copy engines, unless it would take several driver calls.
+  [[nodiscard]] bool is_worth_a_graph() const {
+    return kind == Kind::kernel || (transfer && !transfer->companions.empty());
+  }
   [[nodiscard]] bool joins_graphs() const { return kind <= Kind::small_copy; }
 
   [[nodiscard]] bool finished() const {

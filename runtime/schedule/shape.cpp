@@ -12,6 +12,8 @@ namespace {
 constexpr driver::Duration kLaunchCost{3.5F};
 /// What each parallel branch adds to the launch of a graph.
 constexpr driver::Duration kBranchCost{2.5F};
+/// How long the device takes from the start of one kernel in a row to that of the next.
+constexpr driver::Duration kRowStep{0.6F};
 constexpr float kManyBranches = 8;
 /// A chain of kernels longer than this hides its launches by itself.
 constexpr driver::Duration kLongestChainLink{40};
@@ -60,7 +62,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
   timed_ = chain_ = one_function_ = is_in_order_ = true;
   topology_.starts_in_order = false;
   kernels_ = 0;
-  can_print_ = false;
+  can_print_ = is_worth_a_graph_ = false;
   is_blocking_ = batch.front()->is_blocking;
 
   std::uint64_t hash = 0;
@@ -102,6 +104,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
     arguments_ = mix(arguments_, arguments);
     blocks_ += kernel.launch.geometry.all_blocks();
     if (node->kind == Node::Kind::kernel) ++kernels_;
+    is_worth_a_graph_ |= node->is_worth_a_graph();
     can_print_ |= kernel.kernel->can_print();
     chain_ &= follows_previous;
     one_function_ &= kernel.launch.function == topology_.functions.front();
@@ -119,7 +122,7 @@ bool Shape::is_side_by_side() const {
 }
 
 bool Shape::suits_a_graph() const {
-  if (kernels_ == 0) return false;
+  if (!is_worth_a_graph_) return false;
   if (topology_.size() == 1 || is_side_by_side()) return true;
   const auto count = static_cast<float>(topology_.size());
   return timed_ && longest_path_ <= count * (chain_ ? kLongestChainLink : 2 * kLaunchCost);
@@ -128,6 +131,9 @@ bool Shape::suits_a_graph() const {
 bool Shape::start_in_order() {
   const bool is_wide = timed_ && is_in_order_ && total_ >= kManyBranches * longest_path_;
   if (!is_wide && !topology_.edges.empty()) return false;
+  // The kernels of a deep graph may be so brief that the device could not start them in a row.
+  const driver::Duration row = static_cast<float>(topology_.size()) * kRowStep;
+  if (is_wide && row > longest_path_ + (total_ / longest_path_ * kBranchCost)) return false;
   topology_.starts_in_order = true;
   topology_.hash = mix(topology_.hash, 1);
   return true;

@@ -78,7 +78,8 @@ class Shape {
   [[nodiscard]] bool suits_a_graph() const;
 
   /// Each branch of a graph costs the host a launch of its own, and a row of kernels that start in
-  /// order costs one in all. Chooses the row if there are many branches, and it would delay none.
+  /// order costs one in all. Chooses the row if there are many branches, it would delay none, and
+  /// the device can keep up with it.
   bool start_in_order();
 
   /// Makes the topology a chain if the kernels are so brief that branches cost more than they save.
@@ -105,7 +106,7 @@ class Shape {
   bool can_print_ = false;
   /// Blocking constructs run in a row anyway, so packing costs them no overlap.
   bool is_blocking_ = false;
-  /// Copies by themselves are left to the copy engines, which need no room on a busy device.
+  bool is_worth_a_graph_ = false;
   std::size_t kernels_ = 0;
 };
 

@@ -50,7 +50,7 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
     meet(*batch.front(), transfers);
     return;
   }
-  if (batch.size() == 1 && batch.front()->kind != Node::Kind::kernel) {
+  if (batch.size() == 1 && !batch.front()->is_worth_a_graph()) {
     submit_alone(*batch.front(), transfers);
     return;
   }
@@ -68,13 +68,14 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
   const bool packs_well =
       batch.front()->is_blocking && batch.size() >= kShortestLongRun && shape_.suits_packing();
   using enum GraphCache::Otherwise;
-  if ((recurs(shape_.topology(), packs_well ? packed : launched) || builds_at_first_sight()) && shape_.suits_a_graph() &&
+  if ((recurs(shape_.topology(), packs_well ? packed : launched) || builds_at_first_sight()) &&
+      shape_.suits_a_graph() &&
       launch_graph(shape_.topology(), batch, arguments,
                    shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
     counters_->add(Counter::graph_tasks, shape_.kernels());
     return;
   }
-  // The copies back in the first parts are not among `transfers` when the last part goes.
+  // The batch now goes in parts. An earlier part may have a copy back, so no part gets a flag.
   awaits_landing_ = true;
   // Launching the first kernels one by one times them, and then the rest may turn out brief.
   while (!batch.empty()) {
@@ -150,14 +151,14 @@ bool Submitter::launch_graph(const Topology& topology, Batch batch,
   return true;
 }
 
-// A chain that ends in a small copy back is what a thread waits for after a reduction. While a flag
-// is due, the stream is rarely polled, so an earlier copy back could be seen to arrive later than
-// its successors on other streams. There must be none.
+// After a reduction, a thread waits for a chain that ends in a small copy back. That copy can raise
+// a flag, and the stream is then rarely polled. So no earlier copy back may be waiting to land: its
+// successors on other streams could be seen to finish before it.
 bool Submitter::ask_for_flag(Batch batch, TrackedStream& stream) const {
   Node& last = *batch.back();
-  if (last.kind != Node::Kind::small_copy) return false;
-  const bool is_possible = last.transfer->must_land() && shape_.is_chain() && !shape_.can_print() &&
-                           !awaits_landing_ && CopyKernels::can_raise_flag(last.kernel.launch);
+  if (last.kind != Node::Kind::small_copy || !last.transfer->must_land()) return false;
+  const bool is_possible = shape_.is_chain() && !shape_.can_print() && !awaits_landing_ &&
+                           CopyKernels::can_raise_flag(last.kernel.launch);
   const auto* const flag = is_possible ? stream.offer_flag() : nullptr;
   CopyKernels::set_flag(last.kernel.launch, flag);
   return flag != nullptr;
@@ -213,6 +214,9 @@ void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
       streams_->upload_stream().upload(transfer->device, transfer->pinned(), stream.handle());
     } else {
       context_->upload(transfer->device, transfer->pinned(), stream.handle());
+    }
+    for (const auto& [host, device, staging] : transfer->companions) {
+      context_->upload(device, {staging.get(), host.size}, stream.handle());
     }
   } else if (node.kind == Node::Kind::inline_upload) {
     // The driver takes so few bytes along with the call, and does not wait for the stream.

@@ -21,7 +21,7 @@
   X(early_returns) X(upload_waits) X(blocked_by_copy_back) X(blocked_by_threads)                   \
   X(blocked_by_other_cuda) X(blocked_by_host_memory) X(blocked_by_output) X(blocked_by_clocks)     \
   X(blocked_by_freed_memory) X(blocked_by_tool) X(blocked_by_setting) X(inline_copies)             \
-  X(planned_mappings) X(handed_over_mappings) X(tuned_launches)
+  X(planned_mappings) X(handed_over_mappings) X(tuned_launches) X(joined_copies)
 // clang-format on
 
 namespace funnel {

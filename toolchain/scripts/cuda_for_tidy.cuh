@@ -14,3 +14,5 @@ extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sh
 __device__ unsigned atomicExch(unsigned* address, unsigned value);
 __device__ unsigned atomicOr(unsigned* address, unsigned value);
 __device__ void __threadfence();
+__device__ void __threadfence_system();
+__device__ ulonglong2 __ldcv(const ulonglong2* address);

@@ -33,7 +33,7 @@ std::optional<Effects> KernelPlans::run(const llvm::Construct& construct, Chain&
   Plan& plan = *found->second;
   const std::span types = construct.items.types();
   if (!construct.is_self_contained || types.size() != plan.types.size() ||
-      !std::ranges::equal(std::as_bytes(types), std::as_bytes(std::span{plan.types}))) {
+      !std::ranges::equal(types, plan.types)) {
     return std::nullopt;
   }
 
