@@ -10,7 +10,7 @@
 namespace funnel::memory {
 namespace {
 
-constexpr std::size_t kLargestPiece = 512 * kKiB;
+constexpr std::size_t kLargestPiece = kMiB;
 /// Below this, a piece's driver calls take longer than its memcpy.
 constexpr std::size_t kSmallestPiece = 128 * kKiB;
 /// Waking a thread takes as long as a piece does, and copies tend to come in runs. So a thread
@@ -102,15 +102,14 @@ void Copier::start(Transfer& transfer) {
   transfer.remaining = size;
   if (size == 0) return;
   prepare();
-  const std::size_t piece_size = piece_size_for(size);
   const std::lock_guard guard{threads_mutex_};
   {
     const std::lock_guard queueing{queues_lock_};
     queues_.at(static_cast<std::size_t>(transfer.direction))
-        .push_back({{&transfer, 0, size}, piece_size});
-    queued_pieces_ += (size + piece_size - 1) / piece_size;
+        .push_back({{&transfer, 0, size}, piece_size_for(size)});
+    queued_bytes_ += size;
   }
-  const std::size_t wanted = std::clamp<std::size_t>(queued_pieces_, 1, slots_.size() / 2);
+  const std::size_t wanted = std::min({(queued_bytes_ / kSmallestPiece) + 1, most_threads(), slots_.size() / 2});
   ++alarm_;
   alarm_.notify_all();
   while (threads_.size() < wanted) {
@@ -120,23 +119,25 @@ void Copier::start(Transfer& transfer) {
 }
 
 std::optional<Copier::Piece> Copier::take_piece() {
-  if (queued_pieces_ == 0) return std::nullopt;
+  if (queued_bytes_ == 0) return std::nullopt;
   const std::lock_guard guard{queues_lock_};
-  if (queued_pieces_ == 0) return std::nullopt;
+  if (queued_bytes_ == 0) return std::nullopt;
   if (!queues_.at(turn_ ^ 1U).empty()) turn_ ^= 1U;
   auto& queue = queues_.at(turn_);
   auto& [rest, piece_size] = queue.front();
+  // While many transfers are waiting, every thread has work, and larger pieces take fewer calls.
+  piece_size = std::max(piece_size, piece_size_for(queued_bytes_));
   const Piece piece{rest.transfer, rest.offset, std::min(rest.size, piece_size)};
   rest.offset += piece.size;
   rest.size -= piece.size;
   if (rest.size == 0) queue.pop_front();
-  --queued_pieces_;
+  queued_bytes_ -= piece.size;
   return piece;
 }
 
 bool Copier::wait_for_work() {
   const auto idle_since = Ticks::now();
-  for (std::uint32_t seen = alarm_; queued_pieces_ == 0; seen = alarm_) {
+  for (std::uint32_t seen = alarm_; queued_bytes_ == 0; seen = alarm_) {
     if (stopping_) return false;
     // A thread without a core to itself would only take time from the others.
     if (service_processors() > 2 && Ticks::now() - idle_since < kStaysAwake) {

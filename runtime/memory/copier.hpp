@@ -71,7 +71,7 @@ class Copier {
   /// By direction. The directions take turns, so that they overlap.
   std::array<std::deque<Rest>, 2> queues_;
   std::size_t turn_ = 0;
-  std::atomic<std::size_t> queued_pieces_ = 0;
+  std::atomic<std::size_t> queued_bytes_ = 0;
 
   std::atomic<bool> stopping_ = false;
   /// Idle threads sleep until this changes.
