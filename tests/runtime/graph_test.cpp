@@ -109,6 +109,82 @@ TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
   EXPECT_EQ(counters[Counter::graph_copies], 2 * counters[Counter::graph_tasks]);
 }
 
+/// Batches that end in a small copy back, as a reduction does.
+class FlaggedGraphs : public Graphs {
+ protected:
+  /// Adds the copy of `result`, and returns its node.
+  Node& add_copy_back(std::initializer_list<Serial> after, std::size_t words = 1) {
+    const auto copy = transfer(Direction::to_host, Route::staged,
+                               std::as_bytes(std::span{cells}.first(words)), result.address);
+    Node& node = ring[add(device.copy_kernels.launch_for(*copy).value(), after)];
+    node.kind = Node::Kind::small_copy;
+    node.transfer = copy;
+    return node;
+  }
+
+  [[nodiscard]] schedule::KernelLaunch quiet(schedule::KernelLaunch launch) const {
+    launch.kernel = &cannot_print;
+    return launch;
+  }
+
+  Serial add_kernel(Word digit) {
+    return add(quiet(append(word_at(result.address), cells[0], digit)));
+  }
+
+  /// Runs the batch that `fill` makes until it is a graph, and counts the runs with a flag.
+  int flags_in(const std::function<Node&(Word)>& fill, std::span<Node* const> transfers = {}) {
+    int flags = 0;
+    for (Word round = 1; round <= 40; ++round) {
+      const Node& last = fill(round);
+      const schedule::TransferCommand copy = last.transfer;
+      submitter.submit(std::exchange(batch, {}), transfers);
+      if (last.kernel.launch.parameters.back() != 0) ++flags;
+      finish();
+      EXPECT_EQ(word_at(HostRange::of(copy->pinned()).begin), round);
+    }
+    EXPECT_GT(counters[Counter::graph_launches], 20);
+    return flags;
+  }
+
+  const schedule::Kernel cannot_print{"quiet", false};
+  const memory::Block result = device.memory.allocate(4 * kKiB);
+};
+
+TEST_F(FlaggedGraphs, AChainRaisesTheFlagWhenItsResultHasArrived) {
+  const int flags = flags_in([&](Word digit) -> Node& { return add_copy_back({add_kernel(digit)}); });
+  EXPECT_EQ(flags, counters[Counter::graph_launches]);
+}
+
+TEST_F(FlaggedGraphs, AChainThatCanPrintRaisesNone) {
+  const auto printing = [&](Word digit) -> Node& {
+    return add_copy_back({add(append(word_at(result.address), cells[0], digit))});
+  };
+  EXPECT_EQ(flags_in(printing), 0);
+}
+
+TEST_F(FlaggedGraphs, ACopyOfSeveralBlocksRaisesNone) {
+  EXPECT_EQ(flags_in([&](Word digit) -> Node& { return add_copy_back({add_kernel(digit)}, 512); }),
+            0);
+}
+
+TEST_F(FlaggedGraphs, ACopyThatMayEndBeforeOtherNodesRaisesNone) {
+  const auto beside_another_kernel = [&](Word digit) -> Node& {
+    const Serial first = add_kernel(digit);
+    add(quiet(append(cells[1], cells[0], 1)));
+    return add_copy_back({first});
+  };
+  EXPECT_EQ(flags_in(beside_another_kernel), 0);
+}
+
+TEST_F(FlaggedGraphs, NoneIsRaisedWhileAnEarlierCopyBackHasYetToLand) {
+  Node earlier;
+  earlier.transfer = transfer(Direction::to_host, Route::staged, cells[2], cells[3]);
+  const std::array transfers{&earlier};
+  EXPECT_EQ(
+      flags_in([&](Word digit) -> Node& { return add_copy_back({add_kernel(digit)}); }, transfers),
+      0);
+}
+
 TEST_F(Graphs, ARecurringBatchIsBuiltOnceAndReplayed) {
   run_chain(6, 1);
   EXPECT_EQ(counters[Counter::graphs_built], 0);

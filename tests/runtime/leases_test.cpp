@@ -12,18 +12,6 @@ const Region kSetToOne{[](Arguments arguments) { std::atomic_ref{*arguments.poin
 
 class SharedMappings : public OpenMpTest {
  protected:
-  /// Runs `body` on a thread whose tasks stay queued until `latch` is opened.
-  [[nodiscard]] std::jthread queue_on_another_thread(const omp::Body& body) {
-    std::jthread thread{[this, body] {
-      body();
-      process.threads->current().flush();
-      second_latch.open();
-      omp::taskwait();
-    }};
-    second_latch.wait();
-    return thread;
-  }
-
   /// Another thread maps x, and its upload waits in that thread's lane. Then this one reads x.
   void expect_to_follow_the_upload() {
     x = 1;
@@ -32,9 +20,7 @@ class SharedMappings : public OpenMpTest {
       omp::enter_data({map::to(x)}).nowait({inout(y)});
     });
     omp::target(kCopy, {map::alloc(z), map::to(x)}).nowait();
-    process.threads->current().flush();
-    dawdle();
-    latch.open();
+    open_latch_late();
     EXPECT_EQ(on_device(z), 1);
   }
 };
@@ -55,9 +41,7 @@ TEST_F(SharedMappings, TheLastCopyBackFollowsAnotherThreadsKernel) {
   omp::enter_data({map::to(x)}).run();
   const auto user = queue_on_another_thread([&] { append_task(x, 1, &latch); });
   omp::exit_data({map::from(x)}).nowait();
-  process.threads->current().flush();
-  dawdle();
-  latch.open();
+  open_latch_late();
   omp::taskwait();
   EXPECT_EQ(x, 1);
 }

@@ -16,11 +16,18 @@ using memory::StagingPool;
 class Pools : public DeviceTest {
  protected:
   /// Frees a block that one more queued command uses.
-  void release_in_use(Block block) {
+  void release_in_use(Block block, const Progress* heir = nullptr) {
     ++lane.promised;
     Fence users;
     users.include(lane);
-    pool.release(block, users);
+    pool.release(block, users, heir);
+  }
+
+  /// The first of the blocks, if all are in stock.
+  std::optional<CUdeviceptr> take(const std::vector<std::size_t>& sizes, const Progress* heir) {
+    std::vector<Block> blocks(sizes.size());
+    if (!pool.take_all(sizes, heir, blocks)) return std::nullopt;
+    return blocks.front().address;
   }
 
   [[nodiscard]] std::size_t taken_from_device() const {
@@ -44,6 +51,41 @@ TEST_F(Pools, ABlockIsReusedOnlyAfterItsUsers) {
   ++lane.retired;
   EXPECT_EQ(pool.allocate(990).address, block.address);
   EXPECT_EQ(spy.device_blocks, 2);
+}
+
+TEST_F(Pools, OnlyItsHeirTakesABlockBeforeItsUsersHaveFinished) {
+  const Block block = pool.allocate(1000);
+  release_in_use(block, &lane);
+  const Progress stranger;
+  EXPECT_EQ(take({1000}, nullptr), std::nullopt);
+  EXPECT_EQ(take({1000}, &stranger), std::nullopt);
+  EXPECT_EQ(take({5000}, &lane), std::nullopt);
+  EXPECT_EQ(take({1000}, &lane), block.address);
+  ++lane.retired;
+  EXPECT_NE(pool.allocate(1000).address, block.address);
+}
+
+TEST_F(Pools, ABequestThatIsNotTakenGoesToAnyoneAfterItsUsers) {
+  const Block block = pool.allocate(1000);
+  release_in_use(block, &lane);
+  ++lane.retired;
+  EXPECT_EQ(take({1000}, nullptr), block.address);
+  EXPECT_EQ(take({1000}, &lane), std::nullopt);
+}
+
+TEST_F(Pools, AnHeirTakesAllItsBlocksOrNone) {
+  const Block block = pool.allocate(1000);
+  release_in_use(block, &lane);
+  EXPECT_EQ(take({1000, 1000}, &lane), std::nullopt);
+  EXPECT_EQ(take({1000}, &lane), block.address);
+}
+
+TEST_F(Pools, AFullDeviceWaitsForBequestsToo) {
+  release_in_use(pool.allocate(kDeviceMemory * 3 / 4), &lane);
+  EXPECT_TRUE(pool.needs_relief());
+  advances = true;
+  EXPECT_EQ(pool.allocate(kDeviceMemory / 2).size, kDeviceMemory / 2);
+  EXPECT_FALSE(pool.needs_relief());
 }
 
 TEST_F(Pools, ASizeThatQueuedWorkUsesUpGrowsInFewCalls) {

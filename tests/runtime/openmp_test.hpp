@@ -113,6 +113,40 @@ class OpenMpTest : public testing::Test {
     }
   }
 
+  /// How many constructs reach libomptarget during `action`.
+  std::size_t constructs_in(const omp::Body& action) {
+    const std::size_t before = libomptarget.constructs();
+    action();
+    return libomptarget.constructs() - before;
+  }
+
+  /// Sends the thread's commands off, and opens the latch once any that fail to wait have run.
+  void open_latch_late() {
+    process.threads->current().flush();
+    dawdle();
+    latch.open();
+  }
+
+  /// Runs `body` on a thread whose tasks stay queued until `latch` is opened.
+  [[nodiscard]] std::jthread queue_on_another_thread(const omp::Body& body) {
+    std::jthread thread{[this, body] {
+      body();
+      process.threads->current().flush();
+      second_latch.open();
+      omp::taskwait();
+    }};
+    second_latch.wait();
+    return thread;
+  }
+
+  /// Opens the latch after a while, for a test whose own thread is to wait until then.
+  [[nodiscard]] std::jthread open_latch_soon() {
+    return std::jthread{[this] {
+      for (int times = 0; times < 10; ++times) dawdle();
+      latch.open();
+    }};
+  }
+
   /// A target region that appends a digit to the item's word.
   [[nodiscard]] static omp::Directive append(const map::Item& item, Word digit,
                                              const Latch* latch = nullptr) {

@@ -16,13 +16,6 @@ const Region kReportPointer{
 
 class PlannedConstructs : public OpenMpTest {
  protected:
-  /// How many constructs reach libomptarget during `action`.
-  std::size_t constructs_in(const omp::Body& action) {
-    const std::size_t before = libomptarget.constructs();
-    action();
-    return libomptarget.constructs() - before;
-  }
-
   /// What a kernel gets for a pointer, three times in a row. `z` must be mapped.
   Word as_on_device(const void* pointer) {
     std::array<Word, 3> seen{};

@@ -174,6 +174,11 @@ const driver::Table& Libomptarget::driver(llvm::DeviceNumber device) {
   return device_at(device).plugin.driver();
 }
 
+void Libomptarget::add_image() {
+  const std::lock_guard guard{mutex_};
+  for (Device& device : devices_) device.plugin.add_image();
+}
+
 std::vector<Call> Libomptarget::take_calls(llvm::DeviceNumber device) {
   const std::lock_guard guard{mutex_};
   return std::exchange(device_at(device).plugin.calls, {});

@@ -35,6 +35,9 @@ class Libomptarget {
   /// For the calls that the other memory routines make, outside any construct.
   [[nodiscard]] const driver::Table& driver(llvm::DeviceNumber device = 0);
 
+  /// As after a dlopen, each device's next construct first loads an image with constructors.
+  void add_image();
+
   /// The driver calls for a device since the last time that they were taken.
   [[nodiscard]] std::vector<Call> take_calls(llvm::DeviceNumber device = 0);
   /// How many constructs it has been given for its devices.

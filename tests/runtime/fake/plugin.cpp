@@ -35,8 +35,15 @@ const driver::Table& Plugin::driver() const {
 }
 
 void Plugin::load_image() {
-  if (module_ != nullptr) return;
+  if (module_ != nullptr && !has_new_image_) return;
   succeed(driver().module_load(&module_, image_of_regions().data(), 0, nullptr, nullptr));
+  if (!std::exchange(has_new_image_, false)) return;
+  // The kernel that runs the constructors gets their addresses in a block of device memory.
+  const std::array<CUdeviceptr, 1> constructors{UINT64_MAX};
+  const CUdeviceptr list = allocate(sizeof constructors);
+  upload(list, HostRange::of(std::as_bytes(std::span{constructors})));
+  synchronize();
+  free(list);
 }
 
 CUdeviceptr Plugin::allocate(std::size_t size) {

@@ -46,6 +46,8 @@ class Plugin {
 
   /// Loads the image if that has not been done. libomptarget does so in a device's first construct.
   void load_image();
+  /// The next `load_image` loads one more image, which has constructors to run.
+  void add_image() { has_new_image_ = true; }
 
   [[nodiscard]] CUdeviceptr allocate(std::size_t size);
   void free(CUdeviceptr address);
@@ -76,6 +78,7 @@ class Plugin {
   CUstream stream_ = nullptr;
   bool is_stream_in_use_ = false;
   CUmodule module_ = nullptr;
+  bool has_new_image_ = false;
   std::map<const Region*, CUfunction> functions_;
   std::vector<CUevent> spare_events_;
 };

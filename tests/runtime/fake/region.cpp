@@ -110,6 +110,7 @@ Region::Region(RegionTraits traits, emulator::Twin twin)
     : name{"region" + std::to_string(regions().size())},
       environment{environment_for(traits)},
       prints{traits.prints},
+      takes_any_grid{traits.takes_any_grid},
       body{twin} {
   regions()[name] = {this, emulator::register_twin(name, twin)};
 }
@@ -122,6 +123,7 @@ llvm::Image image_of_regions() {
       const std::int32_t kernel = cubin.add_symbol(name, 0);
       cubin.add_variable(name + "_kernel_environment", registered.region->environment);
       if (registered.region->prints) cubin.add_call(kernel, vprintf);
+      if (registered.region->takes_any_grid) cubin.add_symbol(name + "_any_grid", 0);
     }
     return cubin.finish();
   }();

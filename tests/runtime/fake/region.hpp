@@ -48,6 +48,8 @@ struct RegionTraits {
   /// The size of what a reduction across teams combines; 0 if there is none.
   std::uint32_t reduction_size = 0;
   bool prints = false;
+  /// Whether the compiler plugin has found that the result does not depend on the grid.
+  bool takes_any_grid = false;
 };
 
 /// Define each region at namespace scope, so that it is known when the image is made.
@@ -73,6 +75,7 @@ class Region {
   const std::string name;
   const llvm::KernelEnvironment environment;
   const bool prints;
+  const bool takes_any_grid;
   const emulator::Twin body;
 
  private:

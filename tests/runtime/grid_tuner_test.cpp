@@ -1,0 +1,118 @@
+// The choice of a grid for a kernel that takes any.
+#include "schedule/grid_tuner.hpp"
+
+#include <functional>
+#include <set>
+
+#include "openmp_test.hpp"
+
+namespace funnel::test {
+namespace {
+
+class GridTuners : public testing::Test {
+ protected:
+  using Blocks = std::set<std::uint32_t>;
+
+  static constexpr std::uint32_t kThreads = 128;
+  static constexpr std::uint32_t kResident = 2112;
+  static constexpr driver::Geometry kStock{3200, kThreads};
+
+  /// Launches a long loop some times, and returns the numbers of blocks that it had.
+  Blocks launch(const std::function<float(std::uint32_t blocks)>& micros,
+                std::uint64_t trips = 1 << 20) {
+    Blocks seen;
+    for (int times = 0; times < 10; ++times) {
+      const auto [geometry, estimate] = tuner.choose(kStock, trips);
+      estimate->add(driver::Duration{micros(geometry.blocks)});
+      seen.insert(geometry.blocks);
+    }
+    return seen;
+  }
+
+  static auto quickest_with(std::uint32_t best) {
+    return [best](std::uint32_t blocks) { return blocks == best ? 50.0F : 100.0F; };
+  }
+
+  schedule::GridTuner tuner{kThreads, kResident};
+};
+
+TEST_F(GridTuners, TryEachGridAndKeepTheQuickestForEachLengthOfLoop) {
+  const Blocks all{kResident / 2, kResident, kStock.blocks};
+  std::uint64_t trips = 1 << 20;
+  for (const std::uint32_t best : all) {
+    EXPECT_EQ(launch(quickest_with(best), trips), all);
+    EXPECT_EQ(launch(quickest_with(0), trips), Blocks{best});
+    trips *= 2;
+  }
+}
+
+TEST_F(GridTuners, ALeadWithinTheNoiseDoesNotCount) {
+  launch([](std::uint32_t blocks) { return blocks == kResident ? 100.0F : 97.0F; });
+  EXPECT_EQ(launch(quickest_with(0)), Blocks{kResident});
+}
+
+TEST_F(GridTuners, ASlowFirstLaunchDoesNotCount) {
+  bool is_first = true;
+  launch([&](std::uint32_t blocks) {
+    return std::exchange(is_first, false) ? 5000.0F : quickest_with(kResident)(blocks);
+  });
+  EXPECT_EQ(launch(quickest_with(0)), Blocks{kResident});
+}
+
+TEST_F(GridTuners, NeverChooseMoreBlocksThanLlvm) {
+  for (const std::uint32_t stock : {1U, 100U, 300U, 1500U, 3200U}) {
+    for (std::uint64_t trips = 1; trips < std::uint64_t{1} << 40U; trips = (3 * trips) + 1) {
+      for (int turn = 0; turn < 3; ++turn) {
+        const driver::Geometry chosen = tuner.choose({stock, 32}, trips).geometry;
+        ASSERT_GE(chosen.blocks, 1);
+        ASSERT_LE(chosen.blocks, stock) << trips;
+        ASSERT_LE(chosen.threads, kThreads);
+      }
+    }
+  }
+}
+
+void count_blocks(Arguments arguments) { *arguments.pointer(0) = arguments.geometry.blocks; }
+
+/// (report): writes the number of blocks.
+const Region kCountAnyBlocks{[](Arguments arguments) { count_blocks(arguments); },
+                             {.takes_any_grid = true}};
+const Region kCountBlocks{[](Arguments arguments) { count_blocks(arguments); }};
+
+class TunedLaunches : public OpenMpTest {
+ protected:
+  /// The numbers of blocks of a few launches.
+  std::set<Word> blocks_of(const Region& region, const llvm::GridRequest& request) {
+    std::set<Word> seen;
+    for (int times = 0; times < 6; ++times) {
+      omp::target(region, {map::from(x)}).with_grid(request).run();
+      seen.insert(x);
+    }
+    return seen;
+  }
+
+  static constexpr std::uint64_t kTrips = 1 << 20;
+  const std::set<Word> llvms_grid{3200};
+};
+
+TEST_F(TunedLaunches, AMarkedKernelTriesSmallerGrids) {
+  const std::set<Word> seen = blocks_of(kCountAnyBlocks, {.trip_count = kTrips});
+  EXPECT_EQ(seen.size(), 3);
+  EXPECT_EQ(*seen.rbegin(), *llvms_grid.begin());
+  EXPECT_GE(count(Counter::tuned_launches), 2);
+}
+
+TEST_F(TunedLaunches, AKernelWithoutTheMarkKeepsLlvmsGrid) {
+  EXPECT_EQ(blocks_of(kCountBlocks, {.trip_count = kTrips}), llvms_grid);
+  EXPECT_EQ(count(Counter::plan_hits), 5);
+}
+
+TEST_F(TunedLaunches, AClauseKeepsLlvmsGrid) {
+  EXPECT_EQ(blocks_of(kCountAnyBlocks, {.teams = 3200, .trip_count = kTrips}), llvms_grid);
+  EXPECT_EQ(blocks_of(kCountAnyBlocks, {.thread_limit = 64, .trip_count = kTrips}), llvms_grid);
+  EXPECT_EQ(count(Counter::plan_hits), 11);
+  EXPECT_EQ(count(Counter::tuned_launches), 0);
+}
+
+}  // namespace
+}  // namespace funnel::test
