@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kShortestPack = 8;
 constexpr std::size_t kLongestPack = 128;
+constexpr std::size_t kShortestLongRun = 32;
 constexpr std::size_t kShortestBorrowed = 128;
 constexpr unsigned kMostEarlyBuilds = 4;
 /// One graph in this many is timed, in case its kernels have grown longer.
@@ -49,7 +50,7 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
     meet(*batch.front(), transfers);
     return;
   }
-  if (batch.size() == 1 && batch.front()->kind != Node::Kind::kernel) {
+  if (batch.size() == 1 && !batch.front()->is_worth_a_graph()) {
     submit_alone(*batch.front(), transfers);
     return;
   }
@@ -63,13 +64,18 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
   if (batch.size() >= kLongestPack && graphs_.arguments_recur(shape_.arguments())) {
     arguments = shape_.arguments();
   }
-  if ((recurs(shape_.topology()) || builds_at_first_sight()) && shape_.suits_a_graph() &&
+  // A long run of blocking constructs is a chain anyway, so packing it costs only the patches.
+  const bool packs_well =
+      batch.front()->is_blocking && batch.size() >= kShortestLongRun && shape_.suits_packing();
+  using enum GraphCache::Otherwise;
+  if ((recurs(shape_.topology(), packs_well ? packed : launched) || builds_at_first_sight()) &&
+      shape_.suits_a_graph() &&
       launch_graph(shape_.topology(), batch, arguments,
                    shape_.is_chain() ? std::nullopt : shape_.critical_path())) {
     counters_->add(Counter::graph_tasks, shape_.kernels());
     return;
   }
-  // The copies back in the first parts are not among `transfers` when the last part goes.
+  // The batch now goes in parts. An earlier part may have a copy back, so no part gets a flag.
   awaits_landing_ = true;
   // Launching the first kernels one by one times them, and then the rest may turn out brief.
   while (!batch.empty()) {
@@ -83,11 +89,11 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
   }
 }
 
-bool Submitter::recurs(const Topology& topology) {
+bool Submitter::recurs(const Topology& topology, GraphCache::Otherwise otherwise) {
   if (borrow_ && topology.size() >= kShortestBorrowed && !graphs_.has_graph(topology)) {
     borrow_(topology);
   }
-  return graphs_.recurs(topology);
+  return graphs_.recurs(topology, otherwise);
 }
 
 // The streams that kernels need to run side by side cost more to create than their graph does.
@@ -103,7 +109,7 @@ bool Submitter::builds_at_first_sight() {
 bool Submitter::pack(Batch batch) {
   shape_.describe(batch, *ring_);
   const Topology& chain = chains_[static_cast<std::size_t>(std::countr_zero(batch.size()))];
-  if (!shape_.suits_packing() || !recurs(chain) ||
+  if (!shape_.suits_packing() || !graphs_.recurs(chain) ||
       !launch_graph(chain, batch, std::nullopt, shape_.total())) {
     return false;
   }
@@ -145,14 +151,14 @@ bool Submitter::launch_graph(const Topology& topology, Batch batch,
   return true;
 }
 
-// A chain that ends in a small copy back is what a thread waits for after a reduction. While a flag
-// is due, the stream is rarely polled, so an earlier copy back could be seen to arrive later than
-// its successors on other streams. There must be none.
+// After a reduction, a thread waits for a chain that ends in a small copy back. That copy can raise
+// a flag, and the stream is then rarely polled. So no earlier copy back may be waiting to land: its
+// successors on other streams could be seen to finish before it.
 bool Submitter::ask_for_flag(Batch batch, TrackedStream& stream) const {
   Node& last = *batch.back();
-  if (last.kind != Node::Kind::small_copy) return false;
-  const bool is_possible = last.transfer->must_land() && shape_.is_chain() && !shape_.can_print() &&
-                           !awaits_landing_ && CopyKernels::can_raise_flag(last.kernel.launch);
+  if (last.kind != Node::Kind::small_copy || !last.transfer->must_land()) return false;
+  const bool is_possible = shape_.is_chain() && !shape_.can_print() && !awaits_landing_ &&
+                           CopyKernels::can_raise_flag(last.kernel.launch);
   const auto* const flag = is_possible ? stream.offer_flag() : nullptr;
   CopyKernels::set_flag(last.kernel.launch, flag);
   return flag != nullptr;
@@ -208,6 +214,9 @@ void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
       streams_->upload_stream().upload(transfer->device, transfer->pinned(), stream.handle());
     } else {
       context_->upload(transfer->device, transfer->pinned(), stream.handle());
+    }
+    for (const auto& [host, device, staging] : transfer->companions) {
+      context_->upload(device, {staging.get(), host.size}, stream.handle());
     }
   } else if (node.kind == Node::Kind::inline_upload) {
     // The driver takes so few bytes along with the call, and does not wait for the stream.
