@@ -1,5 +1,6 @@
 #include "order/blocking.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "order/precedence.hpp"
@@ -9,14 +10,29 @@ namespace {
 
 using schedule::EarlyWork;
 
+/// A construct without commands adds nothing to early work. But it may have found data that a task
+/// or another thread is still uploading, and the program may next reach that through a pointer.
+void wait_for_found_data(HostThread& self, capture::Chain& chain, llvm::DeviceNumber device) {
+  const auto is_early_work = [&](schedule::Point point) {
+    return point == chain.early_work ||
+           (point.lane == self.offloader.lane_on(device) && chain.follows_all_of(*point.lane));
+  };
+  if (std::ranges::all_of(chain.tail, is_early_work)) [[likely]]
+    return;
+  chain.tail.erase(std::ranges::remove_if(chain.tail, is_early_work).begin(), chain.tail.end());
+  self.counters.add_slowdown(Counter::upload_waits);
+  chain.wait();
+}
+
 /// Makes the chain's commands early work, or returns why they cannot be.
 std::optional<Counter> join_early_work(HostThread& self, capture::Chain& chain,
-                                       EarlyWork::Mark followed) {
+                                       llvm::DeviceNumber device, EarlyWork::Mark followed) {
   if (self.offloader.needs_relief()) return Counter::blocked_by_freed_memory;
-  // A construct without commands leaves nothing behind. Whatever uses the data that it found will
-  // follow that data's upload by itself.
-  if (chain.lane() != nullptr &&
-      !self.threads.platform.early_work.extend(followed, chain.tail.front())) {
+  // The tail is empty if the construct has waited for its commands, as one that loads an image
+  // does.
+  if (chain.lane() == nullptr || chain.tail.empty()) {
+    wait_for_found_data(self, chain, device);
+  } else if (!self.threads.platform.early_work.extend(followed, chain.tail.front())) {
     return Counter::blocked_by_threads;
   }
   if (self.threads.early_return.has_other_cuda()) return Counter::blocked_by_other_cuda;
@@ -49,7 +65,7 @@ bool run_blocking(HostThread& self, const llvm::Construct& construct) {
   }
 
   if (!reason) reason = rules.reason_in_construct(construct, effects);
-  if (!reason) reason = join_early_work(self, chain, followed);
+  if (!reason) reason = join_early_work(self, chain, construct.device, followed);
   if (reason) {
     self.counters.add_slowdown(*reason);
     const SoleThread::Waiting waiting{rules.sole_thread};

@@ -64,7 +64,12 @@ void register_through_shim(const llvm::Binary& binary, const llvm::DeviceCode& c
     platform.catalog.add_image(registration.shown(index), images[index]);
   }
   if (observe::is_on()) observe::journal().add_regions(code.regions);
-  registration.add();
+  {
+    // No image may turn up in the middle of a Handover. There is none until a device is open.
+    std::unique_lock capturing{platform.lock, std::defer_lock};
+    if (!platform.targets().empty()) capturing.lock();
+    registration.add();
+  }
 
   if (code.requires_shared_memory) runtime.threads.shared_memory = true;
   platform.plans_allowed = !runtime.threads.shared_memory && !llvm::is_observed();

@@ -16,8 +16,10 @@ constexpr driver::Duration kClearTime{1.0F};
 
 driver::Geometry GridTuner::candidate(std::size_t index, const driver::Geometry& stock,
                                       std::uint64_t trip_count) const {
+  // The trip count of a loop that ends before it starts has wrapped around, so a sum could
+  // overflow.
+  const std::uint64_t full_blocks = ((trip_count - 1) / threads_) + 1;
   // A loop of a few small blocks starts as quickly as any, and full ones would leave SMs unused.
-  const std::uint64_t full_blocks = (trip_count + threads_ - 1) / threads_;
   if (index == 1 || stock.blocks <= resident_blocks_ / 8) return stock;
   const std::uint64_t most = std::max(index == 0 ? resident_blocks_ : resident_blocks_ / 2, 1U);
   return {static_cast<std::uint32_t>(std::min({full_blocks, most, std::uint64_t{stock.blocks}})),

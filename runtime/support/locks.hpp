@@ -1,4 +1,4 @@
-// The runtime's locks, and the one order in which a thread may take them.
+// The locks whose order is checked, and that order. A plain `std::mutex` is outside it.
 #pragma once
 
 #include <atomic>

@@ -148,7 +148,8 @@ TEST_F(PlannedData, APointerIsEnteredFromAPlanOnlyIfItIsAttachedAlready) {
   restart_counts();
   for (Word* const target : {&x, &x, &y, &y}) {
     holder.target = target;
-    omp::enter_data({map::alloc(holder), map::to(*target).behind(holder.target).member_of(0)}).run();
+    omp::enter_data({map::alloc(holder), map::to(*target).behind(holder.target).member_of(0)})
+        .run();
     omp::target(kAppendToTarget, {map::alloc(holder)}).run();
   }
   EXPECT_EQ(count(Counter::planned_mappings), 2);
@@ -202,6 +203,7 @@ TEST_F(PlannedData, AHandoverKeepsTheDataIfItMakesLibomptargetLoadAnImage) {
   hand_over();
   ASSERT_EQ(device_address(x), there);
   EXPECT_EQ(on_device(x), 7);
+  EXPECT_FALSE(process.platform->has_given_address());
 }
 
 TEST_F(PlannedData, SwitchingOffHandsEverythingOver) {

@@ -25,6 +25,7 @@ class Graphs : public DeviceTest {
     node.kernel = std::move(launch);
     node.predecessors.assign(after);
     node.state = Node::State::ready;
+    node.is_blocking = adds_blocking_constructs;
     node.ready_order = ready_order++;
     batch.push_back(&node);
     return node.serial;
@@ -82,6 +83,7 @@ class Graphs : public DeviceTest {
   schedule::Submitter submitter{device.context, ring, streams, counters};
   std::vector<Node*> batch;
   std::uint64_t ready_order = 0;
+  bool adds_blocking_constructs = false;
 };
 
 TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
@@ -151,7 +153,8 @@ class FlaggedGraphs : public Graphs {
 };
 
 TEST_F(FlaggedGraphs, AChainRaisesTheFlagWhenItsResultHasArrived) {
-  const int flags = flags_in([&](Word digit) -> Node& { return add_copy_back({add_kernel(digit)}); });
+  const int flags =
+      flags_in([&](Word digit) -> Node& { return add_copy_back({add_kernel(digit)}); });
   EXPECT_EQ(flags, counters[Counter::graph_launches]);
 }
 
@@ -255,6 +258,26 @@ TEST_F(Graphs, WideGraphsStartInOrderUnlessThatWouldDelayABranch) {
   EXPECT_EQ(spy.start_edges, 63);
 }
 
+TEST_F(Graphs, ADeepGraphStartsInOrderOnlyIfTheDeviceCanKeepUpWithTheRow) {
+  // Sixteen chains, step by step.
+  const auto starts_in_order = [this](std::size_t depth, float micros) {
+    take_micros(micros);
+    for (std::size_t i = 0; i < 16 * depth; ++i) {
+      const auto launch = append(cells[i % 16], cells[i % 16], 0);
+      i < 16 ? add(launch) : add(launch, {ring.end() - 16});
+    }
+    schedule::Shape shape;
+    shape.describe(batch, ring);
+    const bool is_row = shape.start_in_order();
+    EXPECT_EQ(shape.topology().starts_in_order, is_row);
+    finish();
+    return is_row;
+  };
+  EXPECT_TRUE(starts_in_order(4, 1));
+  EXPECT_FALSE(starts_in_order(8, 1));
+  EXPECT_TRUE(starts_in_order(8, 10));
+}
+
 TEST_F(Graphs, AGraphKeepsTheEdgesOfItsBatch) {
   for (int round = 0; round < 20; ++round) run_tree();
   EXPECT_GT(counters[Counter::graph_tasks], 0);
@@ -278,6 +301,26 @@ TEST_F(Graphs, BriefKernelsThatNeverRecurArePackedIntoOneChain) {
 TEST_F(Graphs, PackingKeepsTheEdgesBetweenPacks) {
   for (std::size_t length = 20; length < 60; ++length) run_chain(length, 2);
   EXPECT_GT(counters[Counter::packed_tasks], counters[Counter::direct_launches]);
+}
+
+TEST_F(Graphs, ALongRunOfBlockingConstructsIsPackedUntilAGraphOfItsOwnPays) {
+  adds_blocking_constructs = true;
+  // Tasks of this length are not packed.
+  take_micros(20);
+  for (Word round = 1; round < 16; ++round) run_chain(32, round);
+  EXPECT_EQ(counters[Counter::graph_tasks], 0);
+  EXPECT_EQ(counters[Counter::packed_tasks], 14 * 32);
+  run_chain(32, 16);
+  EXPECT_EQ(counters[Counter::graph_tasks], 32);
+}
+
+TEST_F(Graphs, AShortRunOfBlockingConstructsAndARunOfTasksGetTheirGraphsAtOnce) {
+  for (const std::size_t length : {31U, 32U}) {
+    adds_blocking_constructs = length == 31;
+    const auto before = counters[Counter::graph_tasks];
+    for (const Word digit : {1U, 2U}) run_chain(length, digit);
+    EXPECT_EQ(counters[Counter::graph_tasks] - before, length);
+  }
 }
 
 TEST_F(Graphs, LongKernelsAreLaunchedOneByOneOnSeveralStreams) {

@@ -72,6 +72,12 @@ TEST_F(GridTuners, NeverChooseMoreBlocksThanLlvm) {
   }
 }
 
+// clang gives a loop whose end lies before its start a trip count that has wrapped around.
+TEST_F(GridTuners, AnEmptyLoopWithAWrappedTripCountGetsBlocksToo) {
+  const Blocks all{kResident / 2, kResident, kStock.blocks};
+  EXPECT_EQ(launch(quickest_with(kResident), UINT64_MAX - 1), all);
+}
+
 void count_blocks(Arguments arguments) { *arguments.pointer(0) = arguments.geometry.blocks; }
 
 /// (report): writes the number of blocks.

@@ -187,7 +187,8 @@ TEST_F(PlacedItems, APointerInMappedDataNeedsLibomptargetOnlyWhenItChanges) {
   }
   EXPECT_EQ(on_device(x), 1111);
   EXPECT_EQ(on_device(y), 11);
-  EXPECT_EQ(count(Counter::plan_hits), 3);
+  // The plan is learned in the second run, which is the first that finds the pointer attached.
+  EXPECT_EQ(count(Counter::plan_hits), 2);
 }
 
 TEST_F(PlacedItems, ALaunchFollowsTheTaskThatAttachesItsPointer) {

@@ -5,10 +5,21 @@
 #include <utility>
 #include <vector>
 
+#include "capture/record/notes.hpp"
 #include "llvm/offloading.hpp"
 
 namespace funnel::capture {
 namespace {
+
+/// After a `dlopen`, libomptarget begins its next construct by loading the new image, and may
+/// allocate memory for that. An empty construct gets this done before a block is on offer.
+void load_new_images(llvm::DeviceNumber device) {
+  const llvm::Construct empty =
+      llvm::decode_data(llvm::ConstructKind::enter, &llvm::kNowhere, device, {}, false);
+  // The notes tell the shim that such memory is not for the program.
+  const MappingNotes notes{empty.items, empty.kind};
+  std::ignore = llvm::run(empty);
+}
 
 /// Runs `target enter data map(alloc: ...)` once for each deferred reference. If the mapping is new
 /// to libomptarget, the shim answers its allocation with the block that the data is in already.
@@ -38,6 +49,7 @@ Handover::Handover(Platform& platform, Target& target, llvm::DeviceNumber device
   std::unique_lock guard{mappings_->lock};
   const std::vector<Mapping> deferred = mappings_->freeze();
   guard.unlock();
+  if (!deferred.empty()) load_new_images(device);
   for (const Mapping& mapping : deferred) hand_over(mapping, device);
   size_ = deferred.size();
 }

@@ -1,4 +1,4 @@
-// Two questions about the host memory that a construct's items point to.
+// Questions about the host memory that a construct's items point to.
 #pragma once
 
 #include "capture/chain.hpp"

@@ -63,12 +63,17 @@ struct Attachment {
   std::optional<CUdeviceptr> value;
   /// The command that sets it, if that may not have finished.
   std::optional<schedule::Point> stored;
+
+  /// Adds that command, unless it has finished.
+  void add_store(schedule::Points& predecessors) const {
+    if (stored && !schedule::has_retired(*stored)) predecessors.push_back(*stored);
+  }
 };
 
 /// A copy of libomptarget's table, plus what plans have mapped without telling libomptarget. A
 /// Handover tells it, before it next looks at its table.
 ///
-/// Every function but `epoch` and the two that lock needs `lock`.
+/// The caller must hold `lock` for every function but `epoch`, `lock_for_change` and `thaw`.
 class Mappings {
  public:
   explicit Mappings(const schedule::Pump& pump) : pump_{&pump} {}
@@ -125,7 +130,6 @@ class Mappings {
   /// Keeps plans from changing the table until `thaw`. Returns the mappings that had deferred
   /// references, which the caller must now add to libomptarget's table.
   [[nodiscard]] std::vector<Mapping> freeze();
-  /// It needs no lock.
   void thaw() { is_frozen_ = false; }
 
  private:

@@ -90,9 +90,13 @@ bool DataPlans::update(const llvm::MapItems& items, Steps& steps, Chain& chain) 
   return true;
 }
 
+const Attachment* DataPlans::attachment_of(const MapItem& item) const {
+  if (item.kind() != ItemKind::pointee || !item.is_member()) return nullptr;
+  return device_->target.mappings.attachment_at(found_[item.parent()]->address_of(item.base));
+}
+
 bool DataPlans::can_enter(const llvm::MapItems& items) {
   if (!look_up(items)) return false;
-  Mappings& mappings = device_->target.mappings;
   new_sizes_.clear();
   for (std::size_t index = 0; index < items.size(); ++index) {
     const MapItem item = items[index];
@@ -100,9 +104,7 @@ bool DataPlans::can_enter(const llvm::MapItems& items) {
     if (item.is_member() && (item.parent() >= index || found_[item.parent()] == nullptr))
       return false;
     if (item.kind() == ItemKind::pointee) {
-      const Mapping* const holder = item.is_member() ? found_[item.parent()] : nullptr;
-      const Attachment* const attachment =
-          holder != nullptr ? mappings.attachment_at(holder->address_of(item.base)) : nullptr;
+      const Attachment* const attachment = attachment_of(item);
       if (mapping == nullptr || attachment == nullptr ||
           attachment->value != mapping->address_of(item.array())) {
         return false;
@@ -143,6 +145,7 @@ bool DataPlans::enter(const llvm::MapItems& items, Steps& steps, Chain& chain) {
     const MapItem item = items[index];
     const Mapping* const mapping = found_[index];
     if (mapping != nullptr) mapping->lease->add_upload(chain.tail);
+    if (const Attachment* const attachment = attachment_of(item)) attachment->add_store(chain.tail);
     if (item.range.size == 0) continue;
     const Destination to =
         mapping != nullptr ? destination_of(item, *mapping) : Destination{block++->address};

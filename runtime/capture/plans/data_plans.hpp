@@ -32,6 +32,8 @@ class DataPlans {
 
   /// Fills `found_`. Returns false if an item is only partly mapped, or is missing and `present`.
   [[nodiscard]] bool look_up(const llvm::MapItems& items);
+  /// The pointer that leads to the item, if that is attached in a struct which `found_` has.
+  [[nodiscard]] const Attachment* attachment_of(const llvm::MapItem& item) const;
   /// Also fills `new_sizes_`.
   [[nodiscard]] bool can_enter(const llvm::MapItems& items);
   /// Also fills `is_last_`.

@@ -13,8 +13,10 @@
 
 namespace funnel::capture {
 
-/// A plan learns what it needs under the lock of the mappings, where it must not call the driver or
-/// wait. If the pool lacks a block, the plan lets go of the lock, stocks the pool and starts again.
+/// A plan learns what it needs under the lock of the mappings. Growing the pool may wait for the
+/// device, which no thread may do under that lock. So if the pool lacks a block, the plan lets go
+/// of the lock, stocks the pool and starts again. Steps does call the driver under the lock, to ask
+/// whether memory is pinned and at times to pin more staging buffers.
 class NewBlocks {
  public:
   NewBlocks(const ThreadDevice& device, const Chain& chain)

@@ -109,9 +109,7 @@ bool Placement::is_attached(const MapItem& item, const Item& placed) {
       attachment->value != value_of(item, placed)) {
     return false;
   }
-  if (attachment->stored && !schedule::has_retired(*attachment->stored)) {
-    attachments_.push_back(*attachment->stored);
-  }
+  attachment->add_store(attachments_);
   return true;
 }
 
