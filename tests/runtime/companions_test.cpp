@@ -7,6 +7,14 @@
 namespace funnel::test {
 namespace {
 
+/// (result, four inputs): makes a number of the inputs' first words.
+const Region kJoinFirstWords{[](Arguments arguments) {
+  Word number = 0;
+  for (std::size_t input = 1; input <= 4; ++input)
+    number = (10 * number) + *arguments.pointer(input);
+  *arguments.pointer(0) = number;
+}};
+
 /// A struct that is too large to travel inside a command.
 struct LargeHolder {
   Holder holder;
@@ -122,6 +130,35 @@ TEST_F(Companions, APointerIsAttachedAfterItsStructHasArrived) {
   EXPECT_EQ(on_device(x), 111);
   EXPECT_EQ(count(Counter::plan_hits), 2);
   EXPECT_EQ(count(Counter::joined_copies), 0);
+}
+
+// The one command that fills the shared block would overwrite the scalar that went ahead of it.
+TEST_F(Companions, AScalarInASharedBlockIsNone) {
+  const std::vector<Word> table(256, 1);
+  const std::vector<Word> bulk(400 * kKiB / sizeof(Word), 3);
+  x = 2;
+  for (y = 4; y <= 5; ++y) {
+    omp::target(kJoinFirstWords,
+                {map::alloc(z), map::to(table), map::to(x), map::to(bulk), map::to(y)})
+        .run();
+    EXPECT_EQ(on_device(z), 1230 + y);
+  }
+  EXPECT_EQ(count(Counter::plan_hits), 1);
+}
+
+TEST_F(Companions, AValueThatIsTooLargeToStageHasNone) {
+  const std::vector<Word> bulk(300 * kKiB / sizeof(Word), 1);
+  std::vector<Word> table(256);
+  x = 3;
+  y = 4;
+  for (const Word digit : {2U, 5U}) {
+    table.front() = digit;
+    omp::target(kJoinFirstWords,
+                {map::alloc(z), map::firstprivate(bulk), map::to(table), map::to(x), map::to(y)})
+        .run();
+    EXPECT_EQ(on_device(z), 1034 + (100 * digit));
+  }
+  EXPECT_EQ(count(Counter::plan_hits), 1);
 }
 
 TEST_F(Companions, ASourceThatATaskHasYetToWriteIsNone) {

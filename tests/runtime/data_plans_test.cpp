@@ -1,6 +1,7 @@
 // Data constructs that skip libomptarget, and the Handover that tells it of them later.
 #include <random>
 
+#include "capture/data/handover.hpp"
 #include "openmp_test.hpp"
 
 namespace funnel::test {
@@ -245,6 +246,55 @@ TEST_F(PlannedData, APlannedLaunchFollowsAnotherThreadsPlannedUpload) {
   restart_counts();
   expect_to_follow_a_planned_upload();
   EXPECT_EQ(count(Counter::plan_hits), 1);
+}
+
+TEST_F(PlannedData, AnUpdateFollowsTheTaskThatMapsTheData) {
+  x = 5;
+  append_task(z, 1, &latch);
+  omp::enter_data({map::to(x)}).nowait({depend::in(z)});
+  const auto opener = open_latch_soon();
+  omp::update({map::from(x)}).run();
+  EXPECT_EQ(x, 5);
+  EXPECT_EQ(count(Counter::planned_updates), 1);
+}
+
+TEST_F(PlannedData, AnExitFollowsAnotherThreadsPlannedUpload) {
+  process.platform->host_allocations.add(Memory{never_mapped});
+  y = 5;
+  const std::jthread mapper{[&] {
+    append_task(x, 1, &latch);
+    omp::enter_data({map::to(x), map::to(y)}).run();
+  }};
+  // The other thread is then waiting for its uploads.
+  wait_until([&] { return count(Counter::blocked_by_host_memory) == 1; });
+  const auto opener = open_latch_soon();
+  omp::exit_data({map::from(y)}).run();
+  EXPECT_EQ(y, 5);
+  EXPECT_EQ(count(Counter::planned_mappings), 2);
+}
+
+TEST_F(PlannedData, NoPlanChangesAReferenceDuringAHandover) {
+  std::jthread mapper;
+  {
+    const capture::Handover handover{*process.platform, *process.platform->target(0), 0};
+    mapper = std::jthread{[&] { omp::enter_data({map::alloc(x)}).run(); }};
+    wait_until([&] { return count(Counter::blocking_constructs) == 1; });
+    for (int times = 0; times < 10; ++times) dawdle();
+    EXPECT_EQ(count(Counter::planned_mappings), 0);
+  }
+  mapper.join();
+  EXPECT_EQ(count(Counter::planned_mappings), 1);
+}
+
+TEST_F(PlannedData, NoPlanTakesDataForUnmappedOnceTheTableHasLostTrack) {
+  append(map::tofrom(x), 1).run();
+  capture::Mappings& mappings = process.platform->target(0)->mappings;
+  std::unique_lock guard{mappings.lock};
+  mappings.lose_track();
+  guard.unlock();
+  EXPECT_EQ(constructs_in([&] { append(map::tofrom(x), 2).run(); }), 1);
+  EXPECT_EQ(constructs_in([&] { omp::enter_data({map::to(y)}).run(); }), 1);
+  EXPECT_EQ(x, 12);
 }
 
 TEST_F(PlannedData, TheLastCopyBackFollowsATaskThatUsesTheData) {

@@ -220,6 +220,17 @@ TEST_F(Heirs, TheNextBlockingConstructTakesABlockThatEarlyWorkStillUses) {
   expect_next_to_keep_its_value();
 }
 
+// A construct of another thread may have looked at early work before the kernel joined it.
+TEST_F(Heirs, WhoeverFindsTheNewMappingFollowsTheBlocksEarlierUsers) {
+  append(map::alloc(work), 1, &latch).run();
+  omp::exit_data({map::release(work)}).run();
+  omp::enter_data({map::alloc(next)}).run();
+  EXPECT_EQ(device_address(next), block);
+  const auto opener = open_latch_soon();
+  std::ignore = omp::update({map::to(next)}).effects();
+  EXPECT_EQ(on_device(next), 5);
+}
+
 TEST_F(Heirs, ATaskInheritsNothing) {
   append(map::alloc(work), 1, &latch).run();
   omp::exit_data({map::release(work)}).run();

@@ -188,6 +188,23 @@ TEST_F(FlaggedGraphs, NoneIsRaisedWhileAnEarlierCopyBackHasYetToLand) {
       0);
 }
 
+// A graph that could not be launched after all leaves its flag in the copy's parameters.
+TEST_F(FlaggedGraphs, APackedChainRaisesNoneEvenIfItWasGivenOne) {
+  adds_blocking_constructs = true;
+  const std::atomic<std::uint32_t> stale = 0;
+  for (int round = 0; round < 2; ++round) {
+    Serial last = add_kernel(1);
+    while (batch.size() < 31) last = add(quiet(append(cells[1], cells[0], 1)), {last});
+    driver::Launch& copy = add_copy_back({last}).kernel.launch;
+    schedule::CopyKernels::set_flag(copy, &stale);
+    submit();
+    EXPECT_EQ(copy.parameters.back() == 0, counters[Counter::packed_tasks] != 0);
+    finish();
+  }
+  EXPECT_EQ(counters[Counter::packed_tasks], 31);
+  EXPECT_EQ(stale, 0);
+}
+
 TEST_F(Graphs, ARecurringBatchIsBuiltOnceAndReplayed) {
   run_chain(6, 1);
   EXPECT_EQ(counters[Counter::graphs_built], 0);

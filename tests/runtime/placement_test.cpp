@@ -1,4 +1,6 @@
 // Plans for target regions that do more than translate addresses.
+#include <set>
+
 #include "openmp_test.hpp"
 
 namespace funnel::test {
@@ -189,6 +191,36 @@ TEST_F(PlacedItems, APointerInMappedDataNeedsLibomptargetOnlyWhenItChanges) {
   EXPECT_EQ(on_device(y), 11);
   // The plan is learned in the second run, which is the first that finds the pointer attached.
   EXPECT_EQ(count(Counter::plan_hits), 2);
+}
+
+TEST_F(PlacedItems, AStructThatIsMappedAnewHasNoAttachedPointer) {
+  omp::enter_data({map::to(x)}).run();
+  std::set<CUdeviceptr> places;
+  for (int round = 0; round < 2; ++round) {
+    omp::enter_data({map::to(holder)}).run();
+    places.insert(device_address(holder.before));
+    for (int run = 0; run < 3; ++run) {
+      omp::target(kAppendToTarget, holder_and_target(kTo, kTo)).run();
+    }
+    omp::exit_data({map::release(holder)}).run();
+    process.pump.drain();
+  }
+  EXPECT_EQ(places.size(), 1);
+  EXPECT_EQ(on_device(x), 111111);
+}
+
+TEST_F(PlacedItems, APointerBelowASectionGoesToDataThatIsMappedThereLater) {
+  const std::array<Word, 4> array{};
+  omp::enter_data({map::to(x), map::to(array[2]).within(&array)}).run();
+  const auto report = [&] {
+    omp::target(kReportPlace, {map::value(0), map::pointer(array.data()), map::alloc(x)}).run();
+    return on_device(x);
+  };
+  for (int run = 0; run < 3; ++run) EXPECT_EQ(report(), device_address(array[2]) - 16);
+  omp::enter_data({map::to(array[0])}).nowait();
+  omp::taskwait();
+  EXPECT_EQ(report(), device_address(array[0]));
+  EXPECT_EQ(count(Counter::plan_hits), 3);
 }
 
 TEST_F(PlacedItems, ALaunchFollowsTheTaskThatAttachesItsPointer) {
