@@ -22,7 +22,7 @@ class PlannedData : public OpenMpTest {
   explicit PlannedData(fake::ProcessOptions options = {}) : OpenMpTest{options} {}
 
   /// Runs a construct that no plan takes, so that all deferred references are handed over.
-  void hand_over(llvm::DeviceNumber device = 0) {
+  void hand_over(llvm::DeviceNumber device = 0) const {
     omp::exit_data({map::release(never_mapped).with(llvm::MapType::kHold)}).on_device(device).run();
   }
 
