@@ -1,3 +1,5 @@
+link_libraries(funnel_checked_output)
+
 funnel_add_offload_program(bench-tasks SOURCES tasks.cpp patterns.cpp)
 funnel_add_offload_program(bench-scale SOURCES scale.cpp)
 funnel_add_offload_program(bench-idle SOURCES idle.cpp)
@@ -14,7 +16,7 @@ add_executable(funnel-bench
   compare/cores.cpp compare/goals.cpp compare/json.cpp compare/main.cpp compare/measure.cpp
   compare/table.cpp)
 funnel_compile_by_folder(funnel-bench)
-target_include_directories(funnel-bench PRIVATE .)
+target_include_directories(funnel-bench PRIVATE . ${PROJECT_SOURCE_DIR}/runtime)
 # It only starts programs and prints, and optimising CLI11 and the JSON library is slow.
 target_compile_options(funnel-bench PRIVATE -O0)
 target_link_libraries(funnel-bench PRIVATE

@@ -1,3 +1,5 @@
+link_libraries(funnel_checked_output)
+
 funnel_add_offload_program(sample-heat SOURCES heat.cpp)
 funnel_add_offload_program(sample-timeline SOURCES timeline.cpp)
 target_compile_options(sample-timeline PRIVATE -gline-tables-only)

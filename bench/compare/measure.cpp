@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "cores.hpp"
+#include "process/launcher.hpp"
 #include "rows.hpp"
 #include "support/process.hpp"
 
@@ -147,7 +148,8 @@ class Comparison {
     environment["WORKLOAD_DIVISOR"] = std::to_string(divisor);
     Run run{test::run(command, environment, plan_.timeout), {}, {}};
     run.lines = parse_lines(run.outcome.out);
-    run.statistics = nlohmann::json::parse(test::read_file(statistics), nullptr, false);
+    const auto written = process::file_of_rank(statistics, process::rank_among_several());
+    run.statistics = nlohmann::json::parse(test::read_file(written), nullptr, false);
     if (!run.ended_well()) {
       std::ostringstream outcome;
       outcome << run.outcome;

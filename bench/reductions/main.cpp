@@ -71,7 +71,7 @@ int run(const std::vector<std::string>& arguments) {
   });
   if (json != nullptr) {
     print_json(json, comparisons);
-    if (std::fclose(json) != 0) throw failure();
+    if (json != stdout && (std::ferror(json) != 0 || std::fclose(json) != 0)) throw failure();
   }
   return is_right ? 0 : 1;
 }

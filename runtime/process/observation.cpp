@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cstdlib>
-#include <filesystem>
 
 #include "driver/cupti.hpp"
 #include "driver/emulator/emulator.hpp"
@@ -14,7 +12,6 @@
 #include "observe/trace.hpp"
 #include "process/output_file.hpp"
 #include "process/process.hpp"
-#include "support/environment.hpp"
 #include "support/error.hpp"
 
 namespace funnel::process {
@@ -25,28 +22,12 @@ struct Output {
   void (*write)(std::ostream&, const observe::Records&);
 };
 
-/// Each rank of a job gets a file of its own: trace.json becomes trace.3.json.
-std::string for_this_process(const std::string& name) {
-  constexpr std::array kLaunchers{std::pair{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
-                                  std::pair{"PMI_SIZE", "PMI_RANK"},
-                                  std::pair{"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
-  if (name.empty() || name == "-" || name.starts_with("/dev/")) return name;
-  for (const auto& [size_variable, rank_variable] : kLaunchers) {
-    const char* const size = environment_variable(size_variable);
-    const char* const rank = environment_variable(rank_variable);
-    if (size == nullptr || rank == nullptr || std::string_view{size} == "1") continue;
-    std::filesystem::path path{name};
-    return path.replace_extension(rank + path.extension().string());
-  }
-  return name;
-}
-
 std::array<Output, 4> outputs_of(const Observation& wanted) {
-  return {{{{"FUNNEL_REPORT", for_this_process(wanted.report)},
+  return {{{{"FUNNEL_REPORT", wanted.report},
             wanted.report_is_json ? observe::write_json_report : observe::write_report},
-           {{"FUNNEL_TRACE", for_this_process(wanted.trace)}, observe::write_trace},
-           {{"FUNNEL_TIMELINE", for_this_process(wanted.timeline)}, observe::write_timeline},
-           {{"FUNNEL_GRAPH", for_this_process(wanted.graph)}, observe::write_task_graph}}};
+           {{"FUNNEL_TRACE", wanted.trace}, observe::write_trace},
+           {{"FUNNEL_TIMELINE", wanted.timeline}, observe::write_timeline},
+           {{"FUNNEL_GRAPH", wanted.graph}, observe::write_task_graph}}};
 }
 
 bool wants_calls(const Observation& wanted) {

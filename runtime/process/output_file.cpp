@@ -10,15 +10,12 @@
 #include <sstream>
 #include <system_error>
 
+#include "process/exit_status.hpp"
+#include "process/launcher.hpp"
 #include "support/error.hpp"
 
 namespace funnel::process {
 namespace {
-
-std::string cannot_write(const OutputFile& file, int error) {
-  return fmt::format("{}={} cannot be written: {}; name a file in a folder that you can write to",
-                     file.setting, file.path, std::generic_category().message(error));
-}
 
 /// Opening one of these again would overwrite what the program has printed.
 std::FILE* stream_named(const std::string& path) {
@@ -26,33 +23,53 @@ std::FILE* stream_named(const std::string& path) {
   return path == "/dev/stdout" ? stdout : nullptr;
 }
 
+/// Whether the ranks would overwrite each other there. A name such as /dev/fd/3 is an open stream,
+/// even where that leads to a file.
+bool is_plain_file(const std::string& path) {
+  if (path.empty() || stream_named(path) != nullptr) return false;
+  if (path.starts_with("/dev/fd/") || path.starts_with("/proc/")) return false;
+  std::error_code ignored;
+  const auto status = std::filesystem::status(path, ignored);
+  return !std::filesystem::exists(status) || std::filesystem::is_regular_file(status);
+}
+
 }  // namespace
 
+OutputFile::OutputFile(const char* setting, const std::string& name)
+    : setting_{setting},
+      path_{is_plain_file(name) ? file_of_rank(name, rank_among_several()).string() : name} {}
+
+std::string OutputFile::cannot_write(int error) const {
+  return fmt::format(
+      "{}={} cannot be written: {}; name a file in a folder that you can write to, and that has "
+      "room",
+      setting_, path_, std::generic_category().message(error));
+}
+
 void OutputFile::check() const {
-  if (path.empty() || stream_named(path) != nullptr) return;
+  if (path_.empty() || stream_named(path_) != nullptr) return;
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) throw Error{cannot_write(*this, EISDIR)};
-  const auto folder = std::filesystem::path{path}.parent_path() / ".";
-  const bool exists = std::filesystem::exists(path, ignored);
-  if (access(exists ? path.c_str() : folder.c_str(), W_OK) != 0) {
-    throw Error{cannot_write(*this, errno)};
-  }
+  if (std::filesystem::is_directory(path_, ignored)) throw Error{cannot_write(EISDIR)};
+  const auto folder = std::filesystem::path{path_}.parent_path() / ".";
+  const bool exists = std::filesystem::exists(path_, ignored);
+  if (access(exists ? path_.c_str() : folder.c_str(), W_OK) != 0) throw Error{cannot_write(errno)};
 }
 
 void OutputFile::write(const std::function<void(std::ostream&)>& content) const {
-  if (path.empty()) return;
-  if (std::FILE* const stream = stream_named(path)) {
+  if (path_.empty()) return;
+  if (std::FILE* const stream = stream_named(path_)) {
     // In one piece, and after the program's own output.
     std::ostringstream text;
     content(text);
     std::fflush(stdout);
-    std::fputs(text.str().c_str(), stream);
-    std::fflush(stream);
-    return;
+    if (std::fputs(text.str().c_str(), stream) != EOF && std::fflush(stream) == 0) return;
+  } else if (std::ofstream file{path_}; file) {
+    content(file);
+    file.close();
+    if (file) return;
   }
-  std::ofstream file{path};
-  content(file);
-  if (!file.flush()) warn(cannot_write(*this, errno));
+  warn(fmt::format("error: {}", cannot_write(errno)));
+  fail_at_exit();
 }
 
 }  // namespace funnel::process

@@ -3,16 +3,26 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "process/launcher.hpp"
 #include "process/output_file.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
 
 namespace funnel {
+namespace {
+
+bool has_contents(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(file, ignored) &&
+         std::filesystem::file_size(file, ignored) != 0;
+}
+
+}  // namespace
 
 void write_statistics(const std::string& path, Runtime* runtime) {
-  std::error_code ignored;
-  if (runtime == nullptr && std::filesystem::is_regular_file(path, ignored) &&
-      std::filesystem::file_size(path, ignored) != 0) {
+  const process::OutputFile file{"FUNNEL_STATS", path};
+  if (runtime == nullptr &&
+      (has_contents(file.path()) || has_contents(process::file_of_rank(file.path(), 0)))) {
     return;
   }
   Counters total;
@@ -24,7 +34,7 @@ void write_statistics(const std::string& path, Runtime* runtime) {
     json[std::string{kCounterNames.at(i)}] = total[static_cast<Counter>(i)];
   }
   if (driver_kind() == DriverKind::emulator) json["emulator_calls"] = emulator::calls_made();
-  process::OutputFile{"FUNNEL_STATS", path}.write([&](auto& out) { out << json.dump(2) << '\n'; });
+  file.write([&](auto& out) { out << json.dump(2) << '\n'; });
 }
 
 }  // namespace funnel

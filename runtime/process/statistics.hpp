@@ -7,8 +7,8 @@ namespace funnel {
 
 struct Runtime;
 
-/// A process without a runtime leaves an existing file alone: it may be the shell or the launcher
-/// around the program that wrote it.
+/// A process without a runtime writes nothing if the file exists, or rank 0's does: it may be the
+/// shell or the launcher around the program that wrote it.
 void write_statistics(const std::string& path, Runtime* runtime);
 
 }  // namespace funnel

@@ -1,5 +1,6 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_library(FUNNEL_LIBCSV NAMES libcsv.a csv REQUIRED)
+find_library(FUNNEL_LIBICU NAMES libicuuc.a REQUIRED)
 
 # Shared, so that its device images are linked and stored once.
 add_library(funnel_analytics_engine SHARED engine/engine.cpp)
@@ -17,7 +18,7 @@ set_target_properties(funnel_analytics PROPERTIES UNITY_BUILD ON UNITY_BUILD_BAT
 target_compile_options(funnel_analytics PRIVATE -fopenmp -O1)
 target_link_options(funnel_analytics PUBLIC -fopenmp)
 target_link_libraries(funnel_analytics PUBLIC funnel_analytics_engine PRIVATE
-  Eigen3::Eigen fmt::fmt-header-only nlohmann_json::nlohmann_json ${FUNNEL_LIBCSV}
+  Eigen3::Eigen fmt::fmt-header-only nlohmann_json::nlohmann_json ${FUNNEL_LIBCSV} ${FUNNEL_LIBICU}
   funnel_warnings)
 # Eigen has only a small matrix to solve, and its vector code is slow to compile.
 target_compile_definitions(funnel_analytics PRIVATE EIGEN_DONT_VECTORIZE EIGEN_DONT_PARALLELIZE)

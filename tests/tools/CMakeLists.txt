@@ -6,7 +6,7 @@ target_include_directories(mock_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(mock_cuda PRIVATE funnel_warnings)
 
 add_executable(tools_tests bench_test.cpp bundle_test.cpp compare_test.cpp doctor_test.cpp
-  fit_test.cpp processes_test.cpp run_test.cpp wrapper_test.cpp)
+  fit_test.cpp output_test.cpp processes_test.cpp run_test.cpp setup_test.cpp wrapper_test.cpp)
 funnel_compile_by_folder(tools_tests)
 target_compile_definitions(tools_tests PRIVATE
   FUNNEL_CLANG="${CMAKE_C_COMPILER}"
@@ -21,4 +21,5 @@ target_link_libraries(tools_tests PRIVATE
   funnel_test_support nlohmann_json::nlohmann_json funnel_warnings)
 add_dependencies(tools_tests funnel_cli funnel-bench funnel_kernels sample-heat)
 add_dependencies(tools_tests bench-processes mock_cuda)
+add_dependencies(tools_tests bench-reductions funnel-experiments funnel-kmeans funnel-pca funnel-sar)
 gtest_discover_tests(tools_tests DISCOVERY_MODE PRE_TEST)

@@ -1,5 +1,7 @@
 // `funnel compare`.
+#include <csignal>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "tools/mock_machine.hpp"
 
@@ -49,6 +51,36 @@ TEST_F(Compare, AllowsWhatItIsToldTo) {
   EXPECT_EQ(compare("--ignore '^took|ms$'", "echo took $$; echo 1", "echo 1; echo $$ ms").status,
             0);
   EXPECT_EQ(compare("--input " + write("in", "7\n"), "echo 7", "cat").status, 0);
+}
+
+TEST_F(Compare, IgnoresPaddingButNotWhereWordsAndNumbersEnd) {
+  const auto agree = [&](const std::string& options, const std::string& a, const std::string& b) {
+    return compare(options, "echo '" + a + "'", "echo '" + b + "'").status == 0;
+  };
+  EXPECT_TRUE(agree("--tolerance 1e-6", "x=10.0000000|10  |", "x= 9.9999999|9.9999999| "));
+  EXPECT_TRUE(agree("", "  sum\t1", "sum   1 "));
+  EXPECT_FALSE(agree("--tolerance 1e-6", "1 2", "12"));
+  EXPECT_FALSE(agree("", "no t", "not"));
+  EXPECT_FALSE(agree("", "9007199254740993", "9007199254740992"));
+  EXPECT_FALSE(agree("", "1", "1 1"));
+}
+
+TEST_F(Compare, ATimeoutEndsAllThatTheProgramStarted) {
+  // One child stays, one becomes a daemon, and one ignores SIGTERM.
+  write_script("child", "echo $$ >>ids; exec sleep 600");
+  const Outcome outcome = compare(
+      "--timeout 1", "./child & (setsid ./child &); (trap '' TERM; ./child) & wait", "true");
+  EXPECT_THAT(outcome.out, HasSubstr("timed out"));
+  std::istringstream ids{read_file(path("ids"))};
+  int count = 0;
+  for (pid_t id = 0; ids >> id; ++count) EXPECT_NE(kill(id, SIGKILL), 0) << id << " still ran";
+  if (count == 0) GTEST_SKIP() << "the machine was too busy to start a child in time";
+}
+
+TEST_F(Compare, CountsTheTasksOfAllRanks) {
+  write_script("job", "for r in 0 1; do PMI_SIZE=2 PMI_RANK=$r funnel-selftest; done");
+  EXPECT_THAT(shell("FUNNEL_DRIVER=emulator funnel compare --runs 1 --json ./job").out,
+              HasSubstr(R"("tasks": 2000)"));
 }
 
 TEST_F(Compare, ComparesFilesThatEachRunWrites) {

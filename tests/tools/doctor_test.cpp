@@ -31,6 +31,24 @@ TEST_F(Doctor, NeedsNoCompiler) {
   EXPECT_THAT(shell("rm lib; bin/funnel doctor"), Prints(1, "runtime +failure.*libfunnel.so"));
 }
 
+TEST_F(Doctor, ComparesTheToolkitWithTheDriverAndTheGpu) {
+  write_script("bin/funnel-cc", "echo 'clang version 19.1.7\nFound CUDA installation: cuda,' >&2");
+  write_script("cuda/bin/ptxas", "echo release $RELEASE, V1");
+  std::filesystem::copy(program("funnel"), path("bin"));
+  const auto doctor = [&](const std::string& machine) {
+    return shell(machine + " bin/funnel doctor").out;
+  };
+  using testing::ContainsRegex;
+  EXPECT_THAT(doctor("RELEASE=13.0 MOCK_VERSION=12080"),
+              ContainsRegex("toolkit +failure[^\n]*newer than CUDA 12\n +Remedy: update"));
+  EXPECT_THAT(doctor("RELEASE=13.0 MOCK_VERSION=13000 MOCK_MAJOR=7"),
+              ContainsRegex("toolkit +failure[^\n]*sm_70[^\n]*\n +Remedy: install CUDA 12"));
+  EXPECT_THAT(doctor("RELEASE=13.0 MOCK_VERSION=12080 FUNNEL_DRIVER=emulator"),
+              ContainsRegex("toolkit +warning"));
+  EXPECT_THAT(doctor("RELEASE=12.9 MOCK_VERSION=12020 MOCK_MAJOR=7"), ContainsRegex("toolkit +ok"));
+  EXPECT_THAT(doctor("RELEASE=13.1 MOCK_VERSION=13000"), ContainsRegex("toolkit +ok"));
+}
+
 TEST_F(Doctor, SaysWhetherAProgramHasCodeForThisGpu) {
   if (FUNNEL_GPU_ARCH != std::string{"sm_90"}) GTEST_SKIP() << "the mock GPU needs sm_90";
   const std::string linked = "funnel doctor " + program("bench-processes-client");

@@ -14,10 +14,25 @@ int mock_is_under_mps(void) {
   return folder && snprintf(file, sizeof file, "%s/control", folder) > 0 && access(file, F_OK) == 0;
 }
 
+// As for the real driver, the list of visible cards ends at the first number that names none.
+static int visible_count(void) {
+  const int present = SETTING("MOCK_GPUS", 1);
+  const char* entry = getenv("CUDA_VISIBLE_DEVICES");
+  if (!entry) return present;
+  const int end = SETTING("MOCK_FIRST_GPU", 0) + present;
+  int count = 0;
+  while (*entry && count < present && atoi(entry) >= 0 && atoi(entry) < end) {
+    ++count;
+    entry += strcspn(entry, ",");
+    entry += strspn(entry, ",");
+  }
+  return count;
+}
+
 CUresult cuInit(unsigned flags) {
   (void)flags;
   if (mock_is_under_mps() && getenv("MOCK_SERVER_FAILS")) return CUDA_ERROR_MPS_CONNECTION_FAILED;
-  return SETTING("MOCK_GPUS", 1) > 0 ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+  return visible_count() > 0 ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
 CUresult cuGetErrorString(CUresult error, const char** text) {
@@ -31,7 +46,7 @@ CUresult cuDriverGetVersion(int* version) {
 }
 
 CUresult cuDeviceGetCount(int* count) {
-  *count = SETTING("MOCK_GPUS", 1);
+  *count = visible_count();
   return CUDA_SUCCESS;
 }
 

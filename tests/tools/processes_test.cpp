@@ -30,11 +30,18 @@ TEST_F(Ranks, TakeTheGpusInTurnUnderEachLauncher) {
 }
 
 TEST_F(Ranks, StayWithinTheVisibleList) {
-  EXPECT_EQ(devices("MPI_LOCALRANKID=3 CUDA_VISIBLE_DEVICES=5,GPU-abc"), "GPU-abc/");
+  EXPECT_EQ(devices("MPI_LOCALRANKID=3 CUDA_VISIBLE_DEVICES=2,GPU-abc"), "GPU-abc/");
   EXPECT_EQ(devices("MPI_LOCALRANKID=2 CUDA_VISIBLE_DEVICES=2,1,-1,0"), "2/");
   EXPECT_EQ(devices("MPI_LOCALRANKID=1 CUDA_VISIBLE_DEVICES=2"), "2/");
   EXPECT_EQ(devices("MPI_LOCALRANKID=1 CUDA_VISIBLE_DEVICES="), "/");
   EXPECT_EQ(devices("MPI_LOCALRANKID=1 MOCK_GPUS=1"), "all/");
+}
+
+TEST_F(Ranks, NeverGetAGpuThatIsNotPresent) {
+  EXPECT_EQ(devices("MPI_LOCALRANKID=3 CUDA_VISIBLE_DEVICES=0,1,2,3,4,5"), "0/");
+  EXPECT_EQ(devices("MPI_LOCALRANKID=2 CUDA_VISIBLE_DEVICES=1,7,2"), "1/");
+  EXPECT_EQ(devices("MPI_LOCALRANKID=1 CUDA_VISIBLE_DEVICES=0,1 MOCK_GPUS=1"), "0/");
+  EXPECT_EQ(devices("MPI_LOCALRANKID=1 CUDA_VISIBLE_DEVICES=7,1"), "7,1/") << "none is visible";
 }
 
 TEST_F(Ranks, KeepAllGpusWhenAloneOrWhenTheUserChooses) {

@@ -146,7 +146,7 @@ Ending Child::finish(Clock::time_point deadline) {
   // A launcher gets the chance to take its ranks with it.
   for (const int signal : {SIGTERM, SIGKILL}) {
     kill(id_, signal);
-    if (ends_by(Clock::now() + std::chrono::seconds{3})) break;
+    if (ends_by(Clock::now() + kGrace)) break;
   }
   ending_ = Ending{.timed_out = true};
   return *ending_;

@@ -69,6 +69,9 @@ using Body = std::function<int()>;
 /// A forked process, which is ended with this object.
 class Child {
  public:
+  /// How long it has to end after each of SIGTERM and SIGKILL.
+  static constexpr std::chrono::seconds kGrace{4};
+
   Child(const Body& body, const Descriptor& in, const Descriptor& out, const Descriptor& err);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;

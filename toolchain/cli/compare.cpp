@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <memory>
 
@@ -50,20 +51,34 @@ std::optional<double> take_number(std::string_view& text) {
   return number;
 }
 
-bool lines_agree(std::string_view one, std::string_view other, double tolerance) {
-  if (one == other || tolerance == 0) return one == other;
-  while (!one.empty() && !other.empty()) {
-    const auto x = take_number(one), y = take_number(other);
-    if (x && y) {
-      if (std::abs(*x - *y) > tolerance * std::max(std::abs(*x), std::abs(*y))) return false;
-    } else if (x || y || one.front() != other.front()) {
-      return false;
-    } else {
-      one.remove_prefix(1);
-      other.remove_prefix(1);
-    }
+/// A number, a run of letters, or one other character. Its text is empty at the end of the line.
+struct Piece {
+  std::string_view text;
+  std::optional<double> number;
+};
+
+/// Takes the next piece off `line`, with the padding before it.
+Piece take_piece(std::string_view& line) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  const std::string_view start = line;
+  const auto number = take_number(line);
+  if (!number && !line.empty()) {
+    const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
+    line = {std::max(std::ranges::find_if_not(line, is_letter), line.begin() + 1), line.end()};
   }
-  return one.empty() && other.empty();
+  return {{start.begin(), line.begin()}, number};
+}
+
+bool lines_agree(std::string_view one, std::string_view other, double tolerance) {
+  if (one == other) return true;
+  while (!one.empty() || !other.empty()) {
+    const Piece a = take_piece(one), b = take_piece(other);
+    if (a.text == b.text) continue;
+    if (tolerance == 0 || !a.number || !b.number) return false;
+    const double x = *a.number, y = *b.number;
+    if (std::abs(x - y) > tolerance * std::max(std::abs(x), std::abs(y))) return false;
+  }
+  return true;
 }
 
 /// What a run left behind.

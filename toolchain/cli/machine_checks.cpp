@@ -16,8 +16,32 @@ using enum Check::Verdict;
 constexpr std::chrono::seconds kPatience{60};
 constexpr unsigned kNewestOfLlvm = 90;
 
+/// Whether the driver and the GPUs can run what a toolkit of this major version builds. A driver
+/// takes machine code from any toolkit up to its own major version.
+void compare_toolkit(unsigned major, const Survey& survey, Check& check) {
+  const unsigned oldest = major >= 13 ? 75 : 50;
+  const auto is_dropped = [&](const Gpu& gpu) { return gpu.multiprocessor.architecture < oldest; };
+  const auto dropped = std::ranges::find_if(survey.gpus, is_dropped);
+  const auto driver = static_cast<unsigned>(survey.driver_version / 1000);
+  constexpr const char* kUseAnother =
+      "install CUDA 12 and name its folder in FUNNEL_CUDA_PATH; to build Funnel with it, run "
+      "toolchain/run with a fresh build folder";
+  const bool needs_gpu = !survey.gpus.empty() && !emulator_is_chosen();
+  if (driver != 0 && driver < major) {
+    check.verdict = needs_gpu ? failure : warning;
+    check.finding += fmt::format(", but the driver runs nothing newer than CUDA {}", driver);
+    check.remedy = driver >= 12 ? fmt::format("update NVIDIA's driver, or {}", kUseAnother)
+                                : "update NVIDIA's driver";
+  } else if (dropped != survey.gpus.end()) {
+    check.verdict = needs_gpu && std::ranges::all_of(survey.gpus, is_dropped) ? failure : warning;
+    check.finding += fmt::format(", which cannot compile for the sm_{} of {}",
+                                 dropped->multiprocessor.architecture, dropped->name);
+    check.remedy = major >= 13 ? kUseAnother : "use a GPU from sm_50 on";
+  }
+}
+
 /// A host that only runs programs needs neither compiler nor toolkit, so their lack only warns.
-void check_build_tools(Checks& checks) {
+void check_build_tools(const Survey& survey, Checks& checks) {
   const fs::path wrapper = installed("bin/funnel-cc");
   const Captured compiler = capture(executing({wrapper, "-v"}), kPatience);
   const std::string version = between(compiler.err, "clang version ", " \n");
@@ -43,6 +67,10 @@ void check_build_tools(Checks& checks) {
   checks.push_back(
       {ok, "toolkit",
        fmt::format("CUDA {} in {}", between(assembler.out, "release ", ","), toolkit.string())});
+  compare_toolkit(whole_number(between(assembler.out, "release ", ".")).value_or(0), survey,
+                  checks.back());
+  // A build for a GPU that the toolkit has dropped would fail, and be given the wrong remedy.
+  if (checks.back().verdict != ok) return;
 
   const TemporaryFolder folder;
   const fs::path source = folder.path() / "empty.c";
@@ -143,7 +171,8 @@ void check_gpus(const Survey& survey, Checks& checks) {
 
 Checks check_machine() {
   Checks checks;
-  check_build_tools(checks);
+  const Survey survey = survey_gpus();
+  check_build_tools(survey, checks);
   checks.push_back(check_library("libomptarget",
                                  {kLibomptarget, fs::path{FUNNEL_LLVM_LIBRARY_DIR} / kLibomptarget},
                                  "__tgt_register_lib", kInstallLibomptarget));
@@ -151,7 +180,6 @@ Checks check_machine() {
       "runtime", {installed("lib/libfunnel.so")}, "funnel_pinned_alloc",
       "keep Funnel's bin/ and lib/ side by side, and mend any setting that is named"));
   const bool can_run = checks.back().verdict == ok;
-  const Survey survey = survey_gpus();
   check_gpus(survey, checks);
   if (!can_run) return checks;
   const Environment environment = preloading();

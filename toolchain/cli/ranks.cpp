@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "gpus.hpp"
+#include "process/launcher.hpp"
 #include "text.hpp"
 
 namespace funnel::cli {
@@ -21,10 +22,10 @@ std::optional<unsigned> number_in(const char* name) {
                           name, value)};
 }
 
-/// Slurm lists the nodes as "4(x2),1". A batch script has a SLURM_LOCALID too, but is no step.
+/// Slurm lists the nodes as "4(x2),1". Outside a step there is no list, and one task.
 unsigned slurm_tasks_on_this_node() {
   unsigned node = number_in("SLURM_NODEID").value_or(0);
-  for (const auto& group : split(variable("SLURM_STEP_TASKS_PER_NODE"), ',')) {
+  for (const auto& group : split(variable(process::kSlurm.local_size), ',')) {
     const unsigned nodes = whole_number(between(group, "(x", ")")).value_or(1);
     if (node < nodes) return whole_number(group.substr(0, group.find('('))).value_or(1);
     node -= nodes;
@@ -34,32 +35,34 @@ unsigned slurm_tasks_on_this_node() {
 
 /// This rank's place on its node, unless it is alone there.
 std::optional<unsigned> local_rank() {
-  // Slurm comes last: under it, mpirun's ranks inherit the variables of mpirun's own helper.
-  for (const auto& [rank_name, size_name] :
-       {std::pair{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-        std::pair{"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
-        std::pair{"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}}) {
-    if (const auto rank = number_in(rank_name)) {
-      return number_in(size_name) == 1U ? std::nullopt : rank;
-    }
+  for (const process::Launcher& launcher : process::kLaunchers) {
+    const auto rank = number_in(launcher.local_rank);
+    if (!rank) continue;
+    const bool is_slurm = std::string_view{launcher.rank} == process::kSlurm.rank;
+    const auto size = is_slurm ? slurm_tasks_on_this_node() : number_in(launcher.local_size);
+    return size == 1U ? std::nullopt : rank;
   }
-  return slurm_tasks_on_this_node() > 1 ? number_in("SLURM_LOCALID") : std::nullopt;
+  return std::nullopt;
 }
 
+/// The names that CUDA_VISIBLE_DEVICES would take for the GPUs that this process can use.
 std::vector<std::string> visible_gpus() {
   std::vector<std::string> names;
-  if (const char* const list = std::getenv("CUDA_VISIBLE_DEVICES")) {
-    names = split(list, ',');
-    for (std::string& name : names) std::erase(name, ' ');
-    // CUDA ignores everything from the first entry that names no GPU.
-    const auto is_valid = [](const std::string& name) {
-      return whole_number(name) || name.starts_with("GPU-") || name.starts_with("MIG-");
-    };
-    names.erase(std::ranges::find_if_not(names, is_valid), names.end());
-  } else {
+  const char* const list = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (list == nullptr) {
     const std::size_t count = survey_gpus().gpus.size();
     while (names.size() < count) names.push_back(std::to_string(names.size()));
+    return names;
   }
+  names = split(list, ',');
+  for (std::string& name : names) std::erase(name, ' ');
+  // CUDA ignores everything from the first entry that names no GPU. Only the driver knows whether
+  // one that is well formed does.
+  const auto is_well_formed = [](const std::string& name) {
+    return whole_number(name) || name.starts_with("GPU-") || name.starts_with("MIG-");
+  };
+  names.erase(std::ranges::find_if_not(names, is_well_formed), names.end());
+  if (names.size() > 1) names.resize(std::min(names.size(), survey_gpus().gpus.size()));
   return names;
 }
 
@@ -70,8 +73,8 @@ Environment device_of_this_rank() {
   if (!rank || !variable("OMP_DEFAULT_DEVICE").empty()) return {};
   if (!emulator_is_chosen()) {
     const auto gpus = visible_gpus();
-    if (gpus.size() > 1) return {{"CUDA_VISIBLE_DEVICES", gpus[*rank % gpus.size()]}};
-    if (gpus.size() == 1) return {};
+    if (gpus.size() == 1 && variable("CUDA_VISIBLE_DEVICES").empty()) return {};
+    if (!gpus.empty()) return {{"CUDA_VISIBLE_DEVICES", gpus[*rank % gpus.size()]}};
   }
   // The runtime reports a count that makes no sense.
   const unsigned devices = whole_number(variable("FUNNEL_EMULATOR_DEVICES")).value_or(1);

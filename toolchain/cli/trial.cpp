@@ -1,6 +1,7 @@
 #include "trial.hpp"
 
 #include "installation.hpp"
+#include "supervisor.hpp"
 #include "table.hpp"
 
 namespace funnel::cli {
@@ -8,16 +9,19 @@ namespace funnel::cli {
 Trial try_mode(const char* mode, const Command& command, Environment environment,
                Clock::duration limit, std::string_view input) {
   const TemporaryFolder folder;
-  const fs::path file = folder.path() / "statistics.json";
   environment["FUNNEL_MODE"] = mode;
-  environment["FUNNEL_STATS"] = file;
-  Trial trial{capture(executing(command, environment), limit, input)};
-  const Json statistics = Json::parse(fs::exists(file) ? contents_of(file) : "", nullptr, false);
-  if (statistics.is_object()) {
-    trial.driver = statistics.value("driver", trial.driver);
-    trial.device = statistics.value("device", trial.device);
-    trial.tasks = statistics.value("tasks", trial.tasks);
-    trial.blocking_constructs = statistics.value("blocking_constructs", trial.blocking_constructs);
+  environment["FUNNEL_STATS"] = folder.path() / "statistics.json";
+  Trial trial{capture(supervising(executing(command, environment)), limit, input)};
+  // Each rank of a job writes a file of its own.
+  for (const fs::path& file : fs::directory_iterator{folder.path()}) {
+    const Json statistics = Json::parse(contents_of(file), nullptr, false);
+    if (!statistics.is_object()) continue;
+    if (trial.driver == "none") {
+      trial.driver = statistics.value("driver", trial.driver);
+      trial.device = statistics.value("device", trial.device);
+    }
+    trial.tasks += statistics.value("tasks", std::uint64_t{0});
+    trial.blocking_constructs += statistics.value("blocking_constructs", std::uint64_t{0});
   }
   return trial;
 }

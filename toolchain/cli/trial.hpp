@@ -14,7 +14,7 @@ namespace funnel::cli {
 inline constexpr std::array kModes{"off", "per-thread", "master-only"};
 
 struct Trial : Captured {
-  /// From the runtime's statistics. A program that crashes leaves none.
+  /// From the runtime's statistics, summed over its ranks. A program that crashes leaves none.
   std::string driver = "none";
   std::string device{};
   std::uint64_t tasks = 0;

@@ -3,9 +3,7 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <functional>
 #include <nlohmann/json.hpp>
 
@@ -40,6 +38,12 @@ class Command {
     options_.add_choice("header", {"yes", "no"},
                         "for CSV: whether the first line names the columns",
                         [this](std::size_t i) { reading_.has_header = i == 0; });
+    options_.add_choice("comments", {"yes", "no"},
+                        "for CSV: whether lines that start with # are comments",
+                        [this](std::size_t i) { reading_.has_comments = i == 0; });
+    options_.add_choice("summaries", {"drop", "keep"},
+                        "for CSV: what to do with rows such as 'Total' or 'Mean'",
+                        [this](std::size_t i) { reading_.drops_summaries = i == 0; });
     options_.add_count("skip-lines", "for CSV: lines to pass over first", reading_.skipped_lines,
                        0);
     options_.add_choice(
@@ -108,9 +112,6 @@ class Command {
       fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
     } else {
       fmt::print("{} rows, {} columns\n{}", data.rows(), data.width(), report.text);
-    }
-    if (std::fflush(stdout) != 0) {
-      throw std::runtime_error{fmt::format("cannot write the result: {}", std::strerror(errno))};
     }
   }
 

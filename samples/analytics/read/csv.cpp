@@ -1,157 +1,165 @@
-// The rows of a CSV file, checked cell by cell.
-#include <fmt/core.h>
+// The rows of a CSV file, checked cell by cell. Whatever is left out gets a note.
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <optional>
+#include <map>
 
 #include "read/formats.hpp"
 #include "read/layout.hpp"
-#include "read/records.hpp"
 
 namespace funnel::analytics {
 namespace {
 
-/// A line that starts with # and has no number beside that.
-bool is_comment(const Record& record) {
-  const std::string& first = record.fields.front();
-  if (!first.starts_with('#') || parse_field(first).is_numeric()) return false;
-  return first == "#" || std::ranges::none_of(record.fields, [](const std::string& text) {
-           return parse_field(text).is_numeric();
-         });
-}
-
-bool is_total(std::string_view label) {
-  constexpr std::array<std::string_view, 6> kWords{"total", "totals",  "grand total",
-                                                   "sum",   "average", "mean"};
-  return std::ranges::find(kWords, lower_case(label)) != kWords.end();
-}
-
 class RowReader {
  public:
-  RowReader(const Layout& layout, const ReadOptions& options)
-      : layout_{&layout}, given_mark_{options.decimal_mark} {}
-
-  void add(const Record& record) {
-    check_width(record);
-    total_.reset();
-    for (std::size_t column = 0; column < layout_->names.size(); ++column) {
-      const std::string& text = record.fields[column];
-      if (layout_->is_read[column]) {
-        values_.push_back(number(record, column));
-      } else if (is_total(text)) {
-        total_ = place(record, column);
-      } else if (layout_->is_text[column] && parse_field(text).kind == Field::Kind::number) {
-        throw InputError{
-            fmt::format("{} is a number, in a column that otherwise has none; mend "
-                        "the column{}",
-                        place(record, column), or_ignore(column))};
-      }
+  RowReader(const Layout& layout, Table& table) : layout_{layout}, options_{layout.options} {
+    const Record header = layout.header.value_or(Record{.fields = layout.width(), .cells = {}});
+    if (header.fields < layout.width()) {
+      throw InputError{fmt::format(
+          "line {0}: the header has {1} names, and the rows have {2} fields; name every column, or "
+          "pass over it with --skip-lines {0}",
+          header.line, header.fields, layout.width())};
     }
-    totals_ += total_ ? 1U : 0U;
-    ++rows_;
+    for (std::size_t i = 0; i < std::max(layout.width(), header.cells.size()); ++i) {
+      names_.push_back(header[i].text.empty() ? std::to_string(i + 1) : header[i].text);
+    }
+    is_read_ = wanted_columns(names_, options_);
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      const auto is_empty = [i](const Record& row) { return row[i].text.empty(); };
+      const bool is_blank = is_empty(header) && std::ranges::all_of(layout.rows, is_empty);
+      const bool is_index = i == 0 && layout.header && is_empty(header) && !is_blank;
+      const bool is_text = !is_index && (is_blank || (i < layout.width() && layout.is_text[i]));
+      must_be_text_.push_back(is_read_[i] && is_text);
+      if (is_read_[i] && (is_index || is_text)) {
+        is_read_[i] = false;
+        const char* const why = is_index ? "has no name and so labels the rows" : "holds text";
+        table.notes.push_back(
+            fmt::format("left out column '{}', which {}", names_[i], is_blank ? "is empty" : why));
+      }
+      if (is_read_[i]) table.names.push_back(names_[i]);
+    }
   }
 
-  [[nodiscard]] std::vector<double> finish() && {
-    if (total_ && totals_ == 1) {
-      throw InputError{fmt::format("{} marks the last row as a summary; delete that row", *total_)};
+  void add(const Record& row) {
+    if (layout_.header && row.line == layout_.header->line) return;
+    if (const char* const reason = reason_to_pass_over(row)) {
+      passed_over_[reason].push_back(row.line);
+      return;
+    }
+    for (std::size_t column = 0; column < names_.size(); ++column) {
+      if (is_read_[column]) values_.push_back(number(row, column));
+      if (must_be_text_[column] && row[column].is_number()) {
+        refuse(row, column, "is a number, in a column that otherwise has none; mend the column");
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<double> finish(std::vector<std::string>& notes) && {
+    for (const auto& [word, places] : summaries_) {
+      // A word such as "average" that recurs is a rating, or another kind of item.
+      if (places.size() > 1 && word.find("total") == std::string_view::npos) continue;
+      throw InputError{places[0] + " marks the row as a summary; give --summaries drop or keep"};
     }
     // Semicolons come from places where 1.234 is a thousand and more.
-    if (!given_mark_ && !is_mark_certain_ && mark_ != 0 &&
-        (mark_ == ',' || layout_->delimiter == ';')) {
+    if (!options_.decimal_mark && !is_mark_certain_ && mark_ != 0 &&
+        (mark_ == ',' || options_.delimiter == ';')) {
       throw InputError{fmt::format(
           "{} may have a decimal mark or a thousands separator; give --decimal {} for the first, "
           "or save the numbers without separators",
           first_marked_, mark_ == ',' ? "comma" : "point")};
     }
+    for (const auto& [reason, lines] : passed_over_) {
+      const auto shown = std::span{lines}.first(std::min<std::size_t>(lines.size(), 10));
+      const std::size_t more = lines.size() - shown.size();
+      notes.push_back(fmt::format("passed over line {}{}, as {}", fmt::join(shown, ", line "),
+                                  more != 0 ? fmt::format(" and {} more", more) : "", reason));
+    }
     return std::move(values_);
   }
 
  private:
-  [[nodiscard]] std::string place(const Record& record, std::size_t column) const {
-    const std::string& text = record.fields[column];
-    return fmt::format("line {}, column '{}': {}", record.line, layout_->names[column],
-                       text.empty() ? "the cell" : "'" + text.substr(0, 40) + "'");
+  [[nodiscard]] std::string place(const Record& row, std::size_t column) const {
+    return fmt::format(
+        "line {}, column '{}': {}", row.line, names_[column],
+        row[column].text.empty() ? "the cell" : "'" + row[column].text.substr(0, 40) + "'");
   }
 
-  [[nodiscard]] std::string or_ignore(std::size_t column) const {
-    return fmt::format(", or give --ignore-column '{}'", layout_->names[column]);
+  /// A header or a title that holds a number is taken for the first row.
+  [[nodiscard]] std::string hint(const Record& row) const {
+    if (row.line > layout_.first_row_line + (layout_.header ? 0 : 3)) return "";
+    return fmt::format("; if line {0} is no row, give --skip-lines {0}{1}", layout_.first_row_line,
+                       layout_.header ? "" : ", or --header yes for a header");
   }
 
-  /// The first row may be a header or a title that holds a number.
-  [[nodiscard]] std::string hint(const Record& record) const {
-    if (rows_ != 0) return "";
-    return fmt::format("; if it is no row, give --skip-lines {}{}", record.line,
-                       layout_->has_header ? "" : ", or --header yes for a header");
+  [[noreturn]] void refuse(const Record& row, std::size_t column, const char* fault) const {
+    throw InputError{fmt::format("{} {}, or give --ignore-column '{}'{}", place(row, column), fault,
+                                 names_[column], hint(row))};
   }
 
-  void check_width(const Record& record) const {
-    const std::size_t width = layout_->names.size();
-    if (record.fields.size() >= width && record.filled() <= width) return;
-    const bool is_short = record.fields.size() < width;
-    throw InputError{fmt::format(
-        "line {} is ragged: it has {} fields, and {} {}; {}{}", record.line,
-        is_short ? record.fields.size() : record.filled(),
-        layout_->has_header ? "the header has" : "the other rows have", width,
-        is_short ? "complete or delete it, or copy the file again if it is truncated"
-                 : "quote fields that hold the delimiter, and remove thousands separators",
-        hint(record))};
-  }
-
-  double number(const Record& record, std::size_t column) {
-    const Field field = parse_field(record.fields[column]);
-    const char* fault = "is not a number; correct it";
-    switch (field.kind) {
-      case Field::Kind::number:
-        if (field.mark != 0) note_mark(field, record, column);
-        return field.value;
-      case Field::Kind::empty:
-        fault = "is empty; fill it in or delete the row";
-        break;
-      case Field::Kind::missing:
-        fault = "is not a finite number (NaN, infinite or missing); replace it or delete the row";
-        break;
-      case Field::Kind::decorated:
-        fault = "has a thousands separator, a currency or another sign; save plain numbers";
-        break;
-      case Field::Kind::out_of_range:
-        fault = "is outside the range of a double; rescale the column";
-        break;
-      case Field::Kind::text:
-        break;
+  /// Null for a row of the right width, which is to be read.
+  const char* reason_to_pass_over(const Record& row) {
+    if (layout_.is_comment(row)) return "a comment";
+    if (row.line < layout_.first_row_line) return "a title";
+    if (row.starts_with_hash() && !options_.has_comments) {
+      throw InputError{place(row, 0) + " may start a comment or a row; give --comments yes or no"};
     }
-    throw InputError{
-        fmt::format("{} {}{}{}", place(record, column), fault, or_ignore(column), hint(record))};
-  }
-
-  void note_mark(const Field& field, const Record& record, std::size_t column) {
-    if (given_mark_ && field.mark != *given_mark_) {
+    if (const bool is_short = row.fields < names_.size();
+        is_short || row.cells.size() > names_.size()) {
       throw InputError{fmt::format(
-          "{} has a '{}', and the decimal mark is '{}'; save numbers without thousands separators",
-          place(record, column), field.mark, *given_mark_)};
+          "line {} is ragged: it has {} fields, and {} {}; {}{}", row.line,
+          is_short ? row.fields : row.cells.size(),
+          layout_.header ? "the header has" : "the other rows have", names_.size(),
+          is_short ? "complete or delete it, or copy the file again if it is truncated"
+                   : "give --delimiter, quote fields that hold it, or remove thousands separators",
+          hint(row))};
     }
-    if (mark_ == 0) {
-      mark_ = field.mark;
-      first_marked_ = place(record, column);
-    } else if (field.mark != mark_) {
-      throw InputError{
-          fmt::format("{} has a '{}', but {} has a '{}'; save numbers with one decimal mark and "
-                      "without thousands separators",
-                      place(record, column), field.mark, first_marked_, mark_)};
+    for (std::size_t i = 0; i < row.cells.size() && options_.drops_summaries != false; ++i) {
+      if (!row[i].is_text()) continue;
+      const std::string label = row[i].text.substr(0, row[i].text.find_last_not_of(": ") + 1);
+      for (const char* word :
+           {"total", "totals", "subtotal", "grand total", "sum", "average", "mean", "median"}) {
+        if (strcasecmp(label.c_str(), word) != 0) continue;
+        if (options_.drops_summaries) return "a summary";
+        if (summaries_[word].size() < 2) summaries_[word].push_back(place(row, i));
+      }
     }
-    is_mark_certain_ = is_mark_certain_ || !field.is_ambiguous;
+    return nullptr;
   }
 
-  const Layout* layout_;
-  std::optional<char> given_mark_;
+  double number(const Record& row, std::size_t column) {
+    // There is one for each of the other kinds of cell, in their order.
+    constexpr std::array kFaults{
+        "is empty; fill it in or delete the row", "is not a number; correct it",
+        "is not a finite number (NaN, infinite or missing); replace it or delete the row",
+        "has a thousands separator or a sign, or is outside the range of a double; rewrite it"};
+    const Cell& cell = row[column];
+    if (!cell.is_number()) refuse(row, column, kFaults.at(static_cast<std::size_t>(cell.kind)));
+    if (cell.mark == 0) return cell.value;
+    if (mark_ == 0) {
+      mark_ = options_.decimal_mark.value_or(cell.mark);
+      first_marked_ = options_.decimal_mark ? "--decimal" : place(row, column);
+    }
+    is_mark_certain_ |= !cell.is_ambiguous;
+    if (cell.mark == mark_) return cell.value;
+    throw InputError{
+        fmt::format("{} has a '{}', but {} has a '{}'; save numbers with one decimal mark and "
+                    "without thousands separators",
+                    place(row, column), cell.mark, first_marked_, mark_)};
+  }
+
+  const Layout& layout_;
+  const ReadOptions& options_;
+  /// These three have an entry for each column of the file.
+  std::vector<std::string> names_;
+  std::vector<bool> is_read_, must_be_text_;
   std::vector<double> values_;
-  std::size_t rows_ = 0;
   char mark_ = 0;
   std::string first_marked_;
   bool is_mark_certain_ = false;
-  /// Where the latest row calls itself a total, and how many rows have.
-  std::optional<std::string> total_;
-  std::size_t totals_ = 0;
+  /// For each word such as "total", the first two places where it labels a row.
+  std::map<std::string_view, std::vector<std::string>> summaries_;
+  /// The lines that are left out, by the reason.
+  std::map<std::string_view, std::vector<std::size_t>> passed_over_;
 };
 
 }  // namespace
@@ -159,21 +167,26 @@ class RowReader {
 Table read_csv(std::string_view text, const ReadOptions& options, const Ranks& ranks) {
   const Layout layout = find_layout(text, options);
   Table table;
-  table.notes = layout.notes;
-  for (std::size_t column = 0; column < layout.names.size(); ++column) {
-    if (layout.is_read[column]) table.names.push_back(layout.names[column]);
-  }
-  const std::size_t width = table.names.size();
-  if (width == 0) throw InputError{"has no column of numbers left; ignore fewer of them"};
-
-  RowReader reader{layout, options};
-  for_each_record(text, layout.delimiter, layout.first_data_line, [&](const Record& record) {
-    if (!is_comment(record)) reader.add(record);
+  std::optional<RowReader> reader;
+  if (!layout.rows.empty()) reader.emplace(layout, table);
+  const std::size_t open_quote = for_each_record(text, layout.options, [&](const Record& row) {
+    if (reader) reader->add(row);
     return true;
   });
-  std::vector<double> values = std::move(reader).finish();
+  if (open_quote != 0) {
+    throw InputError{fmt::format(
+        "line {}: a quote is opened and not closed; close it, or copy the file again if it is "
+        "truncated",
+        open_quote)};
+  }
+  const std::size_t width = table.names.size();
+  if (reader && width == 0) throw InputError{"has no column of numbers left; ignore fewer of them"};
+  auto values = reader ? std::move(*reader).finish(table.notes) : std::vector<double>{};
+  if (values.empty()) {
+    throw InputError{
+        "has no rows of numbers; check that it is the right file, or give --delimiter"};
+  }
   table.total_rows = values.size() / width;
-  if (values.empty()) throw InputError{"has no rows of numbers, only comments"};
   const Ranks::Share share = ranks.share(table.total_rows);
   if (ranks.size() > 1) {
     values = std::vector(values.data() + share.begin * width, values.data() + share.end * width);

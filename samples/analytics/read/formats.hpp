@@ -13,7 +13,7 @@ inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 [[nodiscard]] Table read_npy(std::string_view bytes, std::shared_ptr<const void> owner,
                              const ReadOptions& options, const Ranks& ranks);
 
-/// `text` is in UTF-8 or another superset of ASCII, without a byte order mark.
+/// `text` is in UTF-8, without a byte order mark.
 [[nodiscard]] Table read_csv(std::string_view text, const ReadOptions& options, const Ranks& ranks);
 
 }  // namespace funnel::analytics

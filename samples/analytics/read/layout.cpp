@@ -3,253 +3,206 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
-#include <optional>
-#include <span>
+#include <set>
 
 namespace funnel::analytics {
 namespace {
 
-using Records = std::span<const Record>;
-
-Field field_of(const Record& record, std::size_t column) {
-  return parse_field(column < record.fields.size() ? record.fields[column] : "");
+/// Whether the record has such a cell in a column of numbers.
+bool has(const Layout& layout, const Record& record, bool (Cell::*is)() const) {
+  for (std::size_t column = 0; column < layout.width(); ++column) {
+    if (!layout.is_text[column] && (record[column].*is)()) return true;
+  }
+  return false;
 }
 
-bool has_numeric_field(const Record& record) {
-  return std::ranges::any_of(record.fields,
-                             [](const auto& text) { return parse_field(text).is_numeric(); });
-}
-
-std::vector<Record> first_records(std::string_view text, char delimiter, std::size_t first_line) {
-  constexpr std::size_t kMost = 200;
-  std::vector<Record> records;
-  for_each_record(text, delimiter, first_line, [&](const Record& record) {
-    records.push_back(record);
-    return records.size() < kMost;
+/// The start of the file, as the options' delimiter cuts it. Most rows decide the width, and most
+/// cells the kind of a column. The line above the first row is taken for the header.
+Layout cut(std::string_view text, const ReadOptions& options) {
+  Layout layout{options};
+  std::map<std::size_t, std::size_t, std::greater<>> widths{{0, 0}};
+  std::size_t plain = 0, bytes = 0;
+  for_each_record(text, options, [&](const Record& record) {
+    layout.records.push_back(record);
+    if (options.has_comments != false && record.starts_with_hash()) {
+      return layout.records.size() < 10'000;
+    }
+    if (std::ranges::any_of(record.cells, &Cell::is_numeric)) {
+      ++widths[layout.rows.emplace_back(record).cells.size()];
+    }
+    for (const Cell& cell : record.cells) bytes += cell.text.size() + 1;
+    return ++plain < (bytes < 1'000'000 ? 200 : 20);
   });
-  return records;
+  const auto usual = std::ranges::max_element(widths, {}, [](auto entry) { return entry.second; });
+  for (std::size_t i = 0; i < usual->first; ++i) {
+    int lead = 0;
+    for (const Record& row : layout.rows) lead += row[i].is_text() ? 1 : -int{row[i].has_digits()};
+    layout.is_text.push_back(lead > 0);
+  }
+
+  std::vector<Record> lines = layout.records;
+  std::erase_if(lines, [&](const Record& line) { return layout.is_comment(line); });
+  const auto is_row = [&](const Record& line) {
+    return has(layout, line, &Cell::is_numeric) && !has(layout, line, &Cell::is_text);
+  };
+  auto line = std::ranges::find_if(lines, [&](const Record& record) {
+    return is_row(record) && record.cells.size() >= layout.width();
+  });
+  // Damaged rows before the first sound one are rows too, and are reported as such.
+  while (line != lines.begin() && (is_row(line[-1]) || has(layout, line[-1], &Cell::has_digits))) {
+    --line;
+  }
+  layout.first_row_line = line != lines.end() ? line->line : SIZE_MAX;
+  std::erase_if(layout.rows, [&](const Record& row) { return row.line < layout.first_row_line; });
+  // Of adjacent lines such as groups, names and units, the first with the most names is the header.
+  const auto names = [](const Record& r) { return std::ranges::count_if(r.cells, &Cell::is_text); };
+  while (line != lines.begin()) {
+    --line;
+    if (!layout.header || names(*line) >= names(*layout.header)) layout.header = *line;
+    if (line == lines.begin() || line[-1].line + 1 != line->line) break;
+    if (line->fields == 1 || line[-1].fields != line->fields) break;
+  }
+  return layout;
 }
 
-/// The one that cuts numbers out of the most records. The comma is late among equals, since it also
-/// cuts decimal commas.
-char find_delimiter(std::string_view text, std::size_t first_line) {
-  char best = ',';
-  std::ptrdiff_t best_score = 0;
-  std::ptrdiff_t whole_lines = 0;
-  for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
-    std::ptrdiff_t score = 0;
-    std::size_t seen = 0;
-    try {
-      for_each_record(text, delimiter, first_line, [&](const Record& record) {
-        if (has_numeric_field(record)) {
-          score += record.fields.size() > 1 ? 1 : 0;
-          whole_lines += record.fields.size() == 1 && delimiter == ',' ? 1 : 0;
-        }
-        return ++seen < 200;
-      });
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the real reading reports it
-    }
-    if (score <= 2 * best_score) continue;
-    best = delimiter;
-    best_score = score;
-  }
-  return best == ' ' && whole_lines >= best_score ? ',' : best;
+/// The rows that the delimiter cuts, less those that it leaves whole.
+std::ptrdiff_t cut_rows(const Layout& layout) {
+  return std::ssize(layout.rows) - 2 * std::ranges::count(layout.rows, 1U, &Record::fields);
 }
 
-/// What most records with numbers look like.
-class Pattern {
- public:
-  explicit Pattern(Records records) {
-    std::vector<const Record*> rows;
-    std::map<std::size_t, std::size_t> widths;
-    for (const Record& record : records) {
-      if (!has_numeric_field(record)) continue;
-      rows.push_back(&record);
-      ++widths[record.filled()];
-    }
-    if (rows.empty()) {
-      throw InputError{
-          "has no rows of numbers; check that it is the right file, or give --delimiter"};
-    }
-    std::size_t most = 0;
-    for (const auto [width, count] : widths) {
-      if (count < most) continue;
-      most = count;
-      is_numeric_.resize(width);
-    }
-    for (std::size_t column = 0; column < width(); ++column) {
-      std::size_t numbers = 0;
-      std::size_t words = 0;
-      for (const Record* row : rows) {
-        const Field::Kind kind = field_of(*row, column).kind;
-        words += kind == Field::Kind::text ? 1 : 0;
-        numbers += kind == Field::Kind::number || kind == Field::Kind::decorated ? 1 : 0;
-      }
-      is_numeric_[column] = numbers >= words;
-    }
-  }
-
-  [[nodiscard]] std::size_t width() const { return is_numeric_.size(); }
-  [[nodiscard]] bool is_numeric(std::size_t column) const {
-    return column >= width() || is_numeric_[column];
-  }
-
-  /// Whether it has a number where rows do. It may still be damaged.
-  [[nodiscard]] bool may_be_row(const Record& record) const {
-    for (std::size_t column = 0; column < width(); ++column) {
-      if (is_numeric_[column] && field_of(record, column).is_numeric()) return true;
-    }
-    return false;
-  }
-
-  [[nodiscard]] bool is_row(const Record& record) const {
-    for (std::size_t column = 0; column < width(); ++column) {
-      if (is_numeric_[column] && field_of(record, column).kind == Field::Kind::text) return false;
-    }
-    return record.filled() >= width() && may_be_row(record);
-  }
-
- private:
-  std::vector<bool> is_numeric_;
-};
-
-/// Column names such as 0, 1, 2 or 2019, 2020, 2021 cannot be told from a row.
-bool may_be_numbered_header(Records rows, const Pattern& pattern) {
-  std::vector<double> numbers;
-  bool has_fractions = false;
-  for (std::size_t column = 0; column < pattern.width(); ++column) {
-    const Field field = field_of(rows.front(), column);
-    if (field.kind != Field::Kind::number) continue;
-    if (field.mark != 0 || (!numbers.empty() && field.value != numbers.back() + 1)) return false;
-    numbers.push_back(field.value);
-    has_fractions = has_fractions || field_of(rows.back(), column).mark != 0;
-  }
-  if (numbers.size() < 2) return false;
-  const bool are_years = numbers.front() >= 1800 && numbers.front() <= 2200;
-  return has_fractions || are_years || (numbers.front() == 0 && numbers.size() > 2);
+/// What speaks for a delimiter: a header that it cuts like the rows, a row of nothing but numbers,
+/// and decimal commas between semicolons or tabs. Spaces lose a tie, since labels have them.
+int evidence(const Layout& layout) {
+  const char delimiter = layout.options.delimiter.value();
+  const Record& row = layout.rows.back();
+  const auto has_comma = [](auto& r) { return std::ranges::count(r.cells, ',', &Cell::mark) != 0; };
+  return (layout.header && layout.header->fields == row.fields ? 2 : 0) +
+         (std::ranges::all_of(row.cells, &Cell::is_number) ? 2 : 0) +
+         ((delimiter == ';' || delimiter == '\t') && std::ranges::any_of(layout.rows, has_comma)
+              ? 2
+              : -int{delimiter == ' '});
 }
 
-struct Start {
-  std::optional<std::size_t> header;
-  std::size_t data;
-};
-
-Start find_start(Records records, const Pattern& pattern, const ReadOptions& options) {
-  if (options.has_header == false) return {std::nullopt, 0};
-  if (options.has_header == true) return {0, 1};
-  const auto first = std::ranges::find_if(records, [&](auto& r) { return pattern.is_row(r); });
-  auto data = static_cast<std::size_t>(first - records.begin());
-  // Damaged rows before the first sound one are data too, and are reported as such.
-  while (data > 0 && pattern.may_be_row(records[data - 1])) --data;
-  if (data == records.size()) throw InputError{"has no rows of numbers; check --delimiter"};
-
-  // Of a header in several lines, such as names and units, the first has the names.
-  std::optional<std::size_t> header;
-  for (std::size_t i = data; i-- > 0;) {
-    const bool is_wide = records[i].filled() >= pattern.width() && !pattern.may_be_row(records[i]);
-    if (is_wide || (i + 1 == data && records[i].filled() > 1)) header = i;
-    if (!is_wide || pattern.width() == 1) break;
-  }
-  if (!header && may_be_numbered_header(records.subspan(data), pattern)) {
-    throw InputError{
-        fmt::format("line {} counts up in whole numbers, so it may be a header or a row; give "
-                    "--header yes or --header no",
-                    records[data].line)};
-  }
-  return {header, data};
+std::string delimiter_option(const Layout& layout) {
+  const char mark = layout.options.delimiter.value();
+  return mark == ' ' ? "space" : mark == '\t' ? "tab" : fmt::format("'{}'", mark);
 }
 
-/// Below a single name, 1,5 is one number or two.
-void refuse_split_column(Records records, const Start& start, const Pattern& pattern) {
-  if (start.header || start.data == 0 || pattern.width() != 2) return;
-  for (const Record& record : records.subspan(start.data)) {
-    if (field_of(record, 0).mark != 0 || !field_of(record, 0).is_numeric()) return;
-    if (record.fields.size() > 1 &&
-        record.fields[1].find_first_not_of("0123456789") != std::string::npos) {
-      return;
-    }
-  }
-  throw InputError{fmt::format(
-      "line {} has one name, so the rows below may be one number with a decimal comma, or two "
-      "numbers; give --delimiter ';' for one, or --delimiter ',' for two",
-      records[start.data - 1].line)};
+/// Below a single name, "1,5" and "1 234" are one number or two.
+bool may_be_one_column(const Layout& layout) {
+  const auto may_be_one_number = [&](const Record& row) {
+    const std::size_t digits = (row[1].text + '.').find_first_not_of("0123456789");
+    return row[0].is_number() && row[0].mark == 0 &&
+           (layout.options.delimiter == ' ' ? digits == 3 : digits == row[1].text.size());
+  };
+  return (layout.options.delimiter == ' ' || layout.options.delimiter == ',') && layout.header &&
+         layout.header->cells.size() == 1 && layout.width() == 2 &&
+         std::ranges::all_of(layout.rows, may_be_one_number);
 }
 
-std::vector<std::string> names_in(const Record& header, std::size_t width, char delimiter) {
-  std::vector<std::string> names = header.fields;
-  // numpy.savetxt writes a header as a comment.
-  if (delimiter == ' ' && names.front() == "#") names.erase(names.begin());
-  if (!names.empty() && names.front().starts_with("# ")) names.front().erase(0, 2);
-  while (names.size() > width && names.back().empty()) names.pop_back();
-  if (names.size() < width) {
-    throw InputError{
-        fmt::format("line {}: the header has {} names, and the rows have {} fields; name every "
-                    "column, or pass over it with --skip-lines {}",
-                    header.line, names.size(), width, header.line)};
+Layout cut_at_any_delimiter(std::string_view text, ReadOptions options) {
+  const bool commas_are_marks = options.decimal_mark == ',' && text.find('"') == std::string::npos;
+  std::vector<Layout> layouts;
+  for (const char delimiter : std::string_view{commas_are_marks ? ";\t| " : ",;\t| "}) {
+    options.delimiter = delimiter;
+    layouts.push_back(cut(text, options));
   }
-  return names;
+  const std::ptrdiff_t most = cut_rows(*std::ranges::max_element(layouts, {}, cut_rows));
+  if (most <= 0) return layouts.front();
+  std::erase_if(layouts, [&](const Layout& layout) { return 2 * cut_rows(layout) <= most; });
+  const auto best = std::ranges::max_element(layouts, {}, evidence);
+  const auto rival = std::ranges::find(best + 1, layouts.end(), evidence(*best), evidence);
+  if (rival != layouts.end()) {
+    throw InputError{fmt::format("line {} can be cut in two ways; give --delimiter {} or {}",
+                                 best->first_row_line, delimiter_option(*best),
+                                 delimiter_option(*rival))};
+  }
+  if (!may_be_one_column(*best)) return *best;
+  throw InputError{
+      fmt::format("line {} has one name, so each row below may be one number or two; give "
+                  "--delimiter ';' for one, or --delimiter {} for two",
+                  best->header->line, delimiter_option(*best))};
 }
 
-void choose_columns(Layout& layout, Records rows, const Pattern& pattern,
-                    const ReadOptions& options) {
-  std::vector<bool> is_nameless;
-  for (std::string& name : layout.names) {
-    is_nameless.push_back(name.empty());
-    if (name.empty()) name = std::to_string(is_nameless.size());
-  }
-  layout.is_read = wanted_columns(layout.names, options);
-  layout.is_text.resize(layout.names.size());
-  for (std::size_t column = 0; column < layout.names.size(); ++column) {
-    if (!layout.is_read[column]) continue;
-    const auto is_empty = [&](const Record& row) {
-      return field_of(row, column).kind == Field::Kind::empty;
-    };
-    const bool is_blank = is_nameless[column] && std::ranges::all_of(rows, is_empty);
-    const bool is_index = column == 0 && layout.has_header && is_nameless[0] && !is_blank;
-    layout.is_text[column] = !is_index && (is_blank || !pattern.is_numeric(column));
-    if (!is_index && !layout.is_text[column]) continue;
-    layout.is_read[column] = false;
-    layout.notes.push_back(fmt::format("left out column '{}', which {}", layout.names[column],
-                                       is_index   ? "has no name and so labels the rows"
-                                       : is_blank ? "is empty"
-                                                  : "holds text"));
-  }
+/// Names such as years and wavelengths are numbers with a trait that most rows lack: they
+/// are whole, are years, form a series, are far larger, or follow an empty corner.
+bool may_be_numeric_header(const std::vector<Record>& rows) {
+  const auto numbers = [](const Record& row) {
+    std::vector<double> x;
+    for (const Cell& cell : row.cells) x.insert(x.end(), cell.is_number() ? 1 : 0, cell.value);
+    return x;
+  };
+  const std::vector<double> first = numbers(rows.front());
+  if (first.empty()) return false;
+  const bool are_distinct = std::set(first.begin(), first.end()).size() == first.size();
+  const auto traits = [&, least = std::ranges::min(first)](const Record& row) {
+    const std::vector<double> x = numbers(row);
+    const bool whole = std::ranges::all_of(row.cells, [](const Cell& c) { return c.mark == 0; });
+    // A third of all rows of three numbers are sorted, so those need even steps or a label too.
+    return std::array{
+        are_distinct && whole && x.size() > 1,
+        whole && std::ranges::all_of(x, [](double v) { return v >= 1800 && v <= 2200; }),
+        are_distinct && (std::ranges::is_sorted(x) || std::ranges::is_sorted(x, std::greater{})) &&
+            x.size() > 2 && (row.cells.size() > 3 || (whole && x[0] + x[2] == 2 * x[1])),
+        std::ranges::any_of(x, [&](double v) { return 10 * std::abs(v) >= least; }),
+        row[0].text.empty()};
+  };
+  return std::ranges::any_of(std::array{0U, 1U, 2U, 3U, 4U}, [&](unsigned i) {
+    const auto sharing = std::ranges::count_if(rows, [&](auto& row) { return traits(row)[i]; });
+    return traits(rows.front())[i] && 2 * sharing <= std::ssize(rows);
+  });
+}
+
+/// numpy.savetxt writes the names as a comment.
+std::optional<Record> names_in_comment(const Layout& layout) {
+  const auto first = std::ranges::find(layout.records, layout.first_row_line, &Record::line);
+  if (first == layout.records.begin() || !layout.is_comment(first[-1])) return std::nullopt;
+  Record names = first[-1];
+  if (names[0].text.starts_with("# ")) names.cells[0].text.erase(0, 2);
+  if (layout.options.delimiter == ' ' && names[0].text == "#")
+    names.cells.erase(names.cells.begin());
+  return names.cells.size() == layout.width() ? std::optional{names} : std::nullopt;
 }
 
 }  // namespace
 
-Layout find_layout(std::string_view text, const ReadOptions& options) {
-  Layout layout;
-  std::size_t first_line = options.skipped_lines + 1;
-  std::optional<char> delimiter = options.delimiter;
+bool Layout::is_comment(const Record& record) const {
+  if (options.has_comments == false || !record.starts_with_hash()) return false;
+  const std::string_view rest = std::string_view{record[0].text}.substr(1);
+  return options.has_comments || record.cells.size() != width() || rest.empty() || rest[0] == ' ' ||
+         !has(*this, record, &Cell::is_numeric) || (!is_text[0] && parse_cell(rest).is_number());
+}
+
+Layout find_layout(std::string_view text, ReadOptions options) {
   // Excel's way of naming the delimiter.
   if (text.starts_with("sep=") && text.find_first_of("\r\n") == 5) {
-    delimiter = delimiter.value_or(text[4]);
-    first_line = std::max<std::size_t>(first_line, 2);
+    options.delimiter = options.delimiter.value_or(text[4]);
+    options.skipped_lines = std::max<std::size_t>(options.skipped_lines, 1);
   }
-  layout.delimiter = delimiter ? *delimiter : find_delimiter(text, first_line);
-  if (!delimiter && layout.delimiter == ',' && options.decimal_mark == ',' &&
-      text.find('"') == std::string_view::npos) {
-    layout.delimiter = ';';
+  Layout layout = options.delimiter ? cut(text, options) : cut_at_any_delimiter(text, options);
+  if (layout.rows.empty()) {
+    if (options.has_comments) return layout;
+    // A table is not comments alone, so its labels may start with #.
+    options.has_comments = false;
+    return find_layout(text, options);
   }
+  std::optional<Record>& header = layout.header;
+  // A single name above several columns is a title.
+  if (header && header->cells.size() == 1 && layout.width() > 1) header.reset();
+  if (header && options.has_header == false)
+    layout.first_row_line = std::exchange(header, {})->line;
+  if (header || options.has_header == false) return layout;
 
-  const std::vector<Record> sample = first_records(text, layout.delimiter, first_line);
-  const Records records{sample};
-  const Pattern pattern{records.subspan(options.has_header == true && !sample.empty() ? 1 : 0)};
-  const Start start = find_start(records, pattern, options);
-  if (!delimiter && layout.delimiter == ',') refuse_split_column(records, start, pattern);
-
-  layout.first_data_line = records[start.data].line;
-  layout.has_header = start.header.has_value();
-  layout.names = start.header ? names_in(records[*start.header], pattern.width(), layout.delimiter)
-                              : std::vector<std::string>(pattern.width());
-  for (std::size_t i = 0; i < start.data; ++i) {
-    if (i == start.header) continue;
-    layout.notes.push_back(fmt::format("passed over line {}, as a title", records[i].line));
+  header = names_in_comment(layout);
+  if (!options.has_header && may_be_numeric_header(layout.rows)) {
+    const std::size_t line = layout.rows.front().line;
+    throw InputError{fmt::format(
+        "line {} is unlike the rows below, so its numbers may be the names of columns; give "
+        "{}--header yes if they are, or --header no",
+        line, header ? fmt::format("--skip-lines {} ", line - 1) : "")};
   }
-  choose_columns(layout, records.subspan(start.data), pattern, options);
+  if (options.has_header && !header) header = layout.rows.front();
   return layout;
 }
 

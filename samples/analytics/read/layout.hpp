@@ -1,28 +1,28 @@
 // Where the numbers are in a CSV file, judged by its first records.
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "read/records.hpp"
 #include "read/table.hpp"
 
 namespace funnel::analytics {
 
 struct Layout {
-  char delimiter = ',';
-  std::size_t first_data_line = 1;
-  bool has_header = false;
-  /// These three have an entry for each column of the file.
-  std::vector<std::string> names;
-  /// A column of text, or of row numbers, is left out without being asked.
-  std::vector<bool> is_read;
-  std::vector<bool> is_text;
-  std::vector<std::string> notes;
+  /// The user's options, with the delimiter and the skipped lines settled.
+  ReadOptions options;
+  std::optional<Record> header{};
+  /// Other records above this line are comments or titles.
+  std::size_t first_row_line = 0;
+  /// The first records, and the rows among them.
+  std::vector<Record> records{}, rows{};
+  /// For each column of the rows, whether it holds mostly text.
+  std::vector<bool> is_text{};
+
+  [[nodiscard]] std::size_t width() const { return is_text.size(); }
+  /// False for a line such as "#7,1.5,2", which may as well be a row with a label.
+  [[nodiscard]] bool is_comment(const Record& record) const;
 };
 
-[[nodiscard]] Layout find_layout(std::string_view text, const ReadOptions& options);
+/// Where two layouts are possible, it throws an InputError that names the option that decides.
+[[nodiscard]] Layout find_layout(std::string_view text, ReadOptions options);
 
 }  // namespace funnel::analytics

@@ -1,9 +1,9 @@
 #include "read/table.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unicode/ucnv.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +12,9 @@
 #include <cstring>
 
 #include "read/formats.hpp"
+
+// ICU converts between Unicode's encodings without its 30 MiB of tables. This takes their place.
+extern "C" alignas(16) const std::array<char, 64> U_ICUDATA_ENTRY_POINT{};
 
 namespace funnel::analytics {
 namespace {
@@ -46,23 +49,32 @@ Contents contents_of(const std::string& path) {
   return {*text, text};
 }
 
-std::string from_utf16(std::string_view bytes) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (converter == reinterpret_cast<iconv_t>(-1)) {
-    throw InputError{"is in UTF-16, which this system cannot convert; save it as UTF-8"};
+/// The bytes are UTF-8, or in the encoding that their byte order mark names. Any that do not decode
+/// become U+FFFD, which is harmless in a label, and is refused in a number.
+std::string decoded(std::string_view bytes) {
+  // ICU counts in 32 bits, so it gets a large file in pieces. A byte grows to at most three.
+  constexpr std::size_t kPiece = 1U << 16U;
+  UErrorCode error = U_ZERO_ERROR;
+  std::int32_t mark = 0;
+  const auto start = static_cast<std::int32_t>(std::min(bytes.size(), kPiece));
+  const icu::LocalUConverterPointer from{
+      ucnv_open(ucnv_detectUnicodeSignature(bytes.data(), start, &mark, &error), &error)};
+  const icu::LocalUConverterPointer to{ucnv_open("UTF-8", &error)};
+
+  std::string text, piece(4 * kPiece, '\0');
+  text.reserve(bytes.size());
+  std::array<UChar, 1024> pivot{};
+  UChar *pivot_read = pivot.data(), *pivot_written = pivot.data();
+  for (const char* read = bytes.begin() + mark; read != bytes.end();) {
+    const char* const end = read + std::min<std::ptrdiff_t>(bytes.end() - read, kPiece);
+    char* written = piece.data();
+    ucnv_convertEx(to.getAlias(), from.getAlias(), &written, written + piece.size(), &read, end,
+                   pivot.data(), &pivot_read, &pivot_written, pivot.data() + pivot.size(), 0,
+                   end == bytes.end() ? 1 : 0, &error);
+    if (error > U_ZERO_ERROR)
+      throw InputError{fmt::format("cannot be decoded: {}", u_errorName(error))};
+    text.append(piece.data(), written);
   }
-  std::string text(bytes.size() / 2 * 3, '\0');
-  char* from = const_cast<char*>(bytes.data());
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  if (unread != 0) {
-    throw InputError{fmt::format("byte {}: the UTF-16 text is cut off or damaged; save it again",
-                                 bytes.size() - unread + 1)};
-  }
-  text.resize(text.size() - room);
   return text;
 }
 
@@ -75,19 +87,15 @@ Table read_share(const std::string& path, const ReadOptions& options, const Rank
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\x1f\x8b")) {
     throw InputError{"is an archive (.npz, .xlsx, .zip or .gz); unpack it, or save it as CSV"};
   }
-  std::string converted;
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    bytes = converted = from_utf16(bytes);
-  }
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
-  if (bytes.ends_with('\x1a')) bytes.remove_suffix(1);
-  if (const std::size_t zero = bytes.find('\0'); zero != std::string_view::npos) {
+  const std::string text = decoded(bytes);
+  owner.reset();
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
     throw InputError{
         fmt::format("byte {} is zero, so this is neither text nor .npy; save it as CSV in UTF-8, "
                     "or with numpy.save",
                     zero + 1)};
   }
-  return read_csv(bytes, options, ranks);
+  return read_csv(text, options, ranks);
 }
 
 }  // namespace

@@ -27,6 +27,8 @@ struct ReadOptions {
   std::optional<char> delimiter;
   std::optional<char> decimal_mark;
   std::optional<bool> has_header;
+  std::optional<bool> has_comments;
+  std::optional<bool> drops_summaries;
   std::size_t skipped_lines = 0;
 };
 
