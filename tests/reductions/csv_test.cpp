@@ -50,7 +50,7 @@ TEST_F(Csv, Utf16IsConverted) {
   }
   expect_values(little, {{1.5, 7}});
   expect_values(big, {{1.5, 7}});
-  expect_refusal(little.substr(0, little.size() - 3), "line 2, column 'b': '7\ufffd' is not a n");
+  expect_refusal(little.substr(0, 9), "byte 9: the UTF-16 text is cut off");
 }
 
 TEST_F(Csv, TextIsDecodedAcrossItsPieces) {
@@ -91,6 +91,13 @@ TEST_F(Csv, AHeaderOfNumbersNeedsAnOption) {
   expect_values("5.1,3.5,1.4,0.2,x\n4.9,3,1.4,0.2,x\n", {{5.1, 3.5, 1.4, 0.2}, {4.9, 3, 1.4, 0.2}});
 }
 
+TEST_F(Csv, RealDataNeedsNoHeader) {
+  for (const auto& [name, rows] : {std::pair{"iris", 150}, {"wine", 178}, {"digits", 1797}}) {
+    const std::string text = read_file(data_set(name));
+    EXPECT_EQ(json_of(cluster(text.substr(text.find('\n')), {"--k", "1"})).at("rows"), rows);
+  }
+}
+
 TEST_F(Csv, ASummaryRowNeedsAnOption) {
   for (const char* text : {"n,a\nx,1\ny,3\nAverage,2\nTotal,4\n", "n,a\nTOTAL:,4\nx,1\ny,3\n",
                            "n,a\nx,1\nSubtotal,1\ny,3\nSubtotal,3\n"}) {
@@ -101,14 +108,19 @@ TEST_F(Csv, ASummaryRowNeedsAnOption) {
 }
 
 TEST_F(Csv, AFieldThatExceedsMemoryIsNotBlamedOnAQuote) {
-  // The limit leaves room for the libraries and the text, but not for the copies of this field.
+  // Where memory runs out depends on the size of the libraries, so several limits are tried.
+  constexpr std::size_t kBytes = 60'000'000;
+  std::string text = "t,a\n", messages;
   Files files;
-  const std::string file = files.write("t,a\n" + std::string(60'000'000, 'x') + ",1\ny,2\n");
-  const Outcome outcome =
-      run({"sh", "-c", R"(ulimit -v 400000; exec "$0" "$1")", program("funnel-pca"), file},
-          {{"FUNNEL_DRIVER", "emulator"}, {"OMP_NUM_THREADS", "1"}});
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, testing::HasSubstr("memory"));
+  const std::string file = files.write(text.append(kBytes, 'x').append(",1\ny,2\n"));
+  for (int mebibytes = 200; mebibytes <= 400; mebibytes += 25) {
+    messages += run({"sh", "-c", R"(ulimit -v "$2"; exec "$0" "$1")", program("funnel-pca"), file,
+                     std::to_string(mebibytes * 1024)},
+                    {{"FUNNEL_DRIVER", "emulator"}, {"OMP_NUM_THREADS", "1"}})
+                    .err;
+  }
+  EXPECT_THAT(messages, testing::HasSubstr("out of memory"));
+  EXPECT_THAT(messages, testing::Not(testing::HasSubstr("quote")));
 }
 
 TEST_F(Csv, ColumnsAreIgnoredByNameOrNumber) {

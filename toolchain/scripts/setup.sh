@@ -103,7 +103,9 @@ find_or_install_cuda() {
   nvcc=$(command -v nvcc) && nvcc=$(realpath "$nvcc")
   for cuda_root in "${CUDAToolkit_ROOT-}" "${CUDA_HOME-}" "${CUDA_PATH-}" "${nvcc%/bin/nvcc}" \
     "${system_toolkits[@]}" "$prefix"; do
-    [[ -n $cuda_root ]] && major=$(toolkit_version "$cuda_root") && ((major >= 12)) || continue
+    [[ -n $cuda_root ]] || continue
+    major=$(toolkit_version "$cuda_root") || continue
+    ((major >= 12)) || continue
     ((major > ${newest_cuda:-$major})) || return 0
     cuda_root=$(realpath "$cuda_root")
     [[ -n ${passed_over[$cuda_root]-} ]] || say "passing over CUDA $major in $cuda_root: $cuda_limit"

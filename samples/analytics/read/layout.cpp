@@ -150,7 +150,9 @@ bool may_be_numeric_header(const std::vector<Record>& rows) {
   };
   return std::ranges::any_of(std::array{0U, 1U, 2U, 3U, 4U}, [&](unsigned i) {
     const auto sharing = std::ranges::count_if(rows, [&](auto& row) { return traits(row)[i]; });
-    return traits(rows.front())[i] && 2 * sharing <= std::ssize(rows);
+    // Longer rows are seldom sorted by chance, so a fifth of the rows shows that such data is.
+    const int parts = i == 2 && first.size() > 3 ? 5 : 2;
+    return traits(rows.front())[i] && parts * (sharing - 1) < std::ssize(rows) - 1;
   });
 }
 

@@ -58,7 +58,7 @@ std::string decoded(std::string_view bytes) {
   std::int32_t mark = 0;
   const auto start = static_cast<std::int32_t>(std::min(bytes.size(), kPiece));
   const icu::LocalUConverterPointer from{
-      ucnv_open(ucnv_detectUnicodeSignature(bytes.data(), start, &mark, &error), &error)};
+      ucnv_open(ucnv_detectUnicodeSignature(bytes.begin(), start, &mark, &error), &error)};
   const icu::LocalUConverterPointer to{ucnv_open("UTF-8", &error)};
 
   std::string text, piece(4 * kPiece, '\0');
@@ -74,6 +74,10 @@ std::string decoded(std::string_view bytes) {
     if (error > U_ZERO_ERROR)
       throw InputError{fmt::format("cannot be decoded: {}", u_errorName(error))};
     text.append(piece.data(), written);
+  }
+  if (const int unit = +ucnv_getMinCharSize(from.getAlias()); std::ssize(bytes) % unit != 0) {
+    throw InputError{fmt::format("byte {}: the UTF-{} text is cut off; copy the file again",
+                                 bytes.size(), 8 * unit)};
   }
   return text;
 }
