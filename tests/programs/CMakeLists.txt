@@ -49,12 +49,16 @@ foreach(factor 3 5)
 endforeach()
 list(APPEND programs probe probe-foreign shared-memory loader plugin3 plugin5)
 
+add_subdirectory(early)
+list(APPEND programs early_probes)
+
 add_executable(program_tests
-  cases_test.cpp command_test.cpp faults_test.cpp foreign_test.cpp harness.cpp interface_test.cpp
-  workloads_test.cpp)
+  cases_test.cpp command_test.cpp early_return_test.cpp faults_test.cpp foreign_test.cpp harness.cpp
+  interface_test.cpp workloads_test.cpp)
 # They only start programs, so optimising them would be a waste of build time.
 target_compile_options(program_tests PRIVATE -O0)
-target_compile_definitions(program_tests PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}")
+target_compile_definitions(program_tests PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}"
+  HAS_MPI=$<BOOL:${FUNNEL_MPIRUN}> HAS_PLUGIN=$<BOOL:${FUNNEL_PLUGIN}>)
 target_include_directories(program_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 funnel_compile_by_folder(program_tests)
 target_link_libraries(program_tests PRIVATE

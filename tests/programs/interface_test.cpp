@@ -21,6 +21,7 @@ TEST(Settings, AnUnknownValueStopsTheProgramWithTheChoices) {
       {{{"FUNNEL_MODE", "fast"}}, "per-thread, master-only, off"},
       {{{"FUNNEL_DRIVER", "amd"}}, "nvidia, emulator"},
       {{{"FUNNEL_EMULATOR_SEED", "12x"}}, "whole number"},
+      {{{"FUNNEL_EARLY_RETURN", "1"}}, "auto, off, on"},
       {{{"FUNNEL_SYNC", "2"}}, "from 0 to 1"},
       {{{"FUNNEL_STATS", "/no/such/folder/statistics.json"}}, "cannot be written"}};
   for (const auto& [environment, advice] : wrong) {

@@ -41,12 +41,14 @@ TEST(Settings, EmptyValuesMeanTheDefaults) {
   EXPECT_EQ(settings.mode, Mode::per_thread);
   EXPECT_FALSE(settings.driver || settings.emulator.seed || settings.synchronous);
   EXPECT_EQ(settings.statistics_file, "");
+  EXPECT_EQ(settings.early_return, EarlyReturnSetting::automatic);
 }
 
 TEST(Settings, AreRead) {
   const Settings settings = settings_from({{"FUNNEL_MODE", "master-only"},
                                            {"FUNNEL_DRIVER", "emulator"},
                                            {"FUNNEL_SYNC", "1"},
+                                           {"FUNNEL_EARLY_RETURN", "on"},
                                            {"FUNNEL_STATS", "counts.json"},
                                            {"FUNNEL_EMULATOR_SEED", "0"},
                                            {"FUNNEL_EMULATOR_DEVICES", "3"},
@@ -54,6 +56,7 @@ TEST(Settings, AreRead) {
   EXPECT_EQ(settings.mode, Mode::master_only);
   EXPECT_EQ(settings.driver, DriverKind::emulator);
   EXPECT_TRUE(settings.synchronous);
+  EXPECT_EQ(settings.early_return, EarlyReturnSetting::on);
   EXPECT_EQ(settings.statistics_file, (std::filesystem::current_path() / "counts.json").string());
   EXPECT_EQ(settings.emulator.seed, 0U);
   EXPECT_EQ(settings.emulator.devices, 3);
@@ -65,6 +68,8 @@ TEST(Settings, AnUnknownChoiceIsRefusedWithTheValidOnes) {
             "FUNNEL_MODE=fast is not known; the valid choices are per-thread, master-only, off");
   EXPECT_EQ(complaint_about("FUNNEL_DRIVER", "none"),
             "FUNNEL_DRIVER=none is not known; the valid choices are nvidia, emulator");
+  EXPECT_EQ(complaint_about("FUNNEL_EARLY_RETURN", "1"),
+            "FUNNEL_EARLY_RETURN=1 is not known; the valid choices are auto, off, on");
 }
 
 TEST(Settings, ABadNumberIsRefusedWithTheRange) {

@@ -1,0 +1,76 @@
+// Probes of the functions that end a process, or change what it consists of.
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "probes.hpp"
+
+namespace {
+
+void expect_status(pid_t child, int wanted) {
+  int status = 0;
+  expect("waitpid", waitpid(child, &status, 0), child);
+  expect("the child's status", WIFEXITED(status) ? WEXITSTATUS(status) : -1, wanted);
+}
+
+void process_changes() {
+  const Mock library{"libplain.so"};
+  Witness witness;
+  witness.expect_wait("dlclose", [&] { library.close(); });
+  witness.expect_wait("dlopen", [] { const Mock again{"libplain.so"}; });
+
+  pid_t child = 0;
+  witness.expect_wait("fork", [&] {
+    child = fork();
+    if (child == 0) _exit(7);
+  });
+  expect_status(child, 7);
+
+  witness.expect_no_wait("the end of a vfork's child", [] {
+    const pid_t borrower = vfork();
+    if (borrower == 0) _exit(8);
+    expect_status(borrower, 8);
+  });
+  witness.expect_wait("omp_pause_resource",
+                      [] { omp_pause_resource(omp_pause_soft, omp_get_initial_device()); });
+  witness.expect_wait("omp_pause_resource_all", [] { omp_pause_resource_all(omp_pause_soft); });
+}
+
+/// Each would end in status 0.
+Probes ways_out() {
+  static char path[] = "/bin/true";
+  static char* const arguments[] = {path, nullptr};
+  return {{"return", [] {}},
+          {"exit", [] { std::exit(0); }},
+          {"_exit", [] { _exit(0); }},
+          {"_Exit", [] { std::_Exit(0); }},
+          {"quick_exit", [] { std::quick_exit(0); }},
+          {"execl", [] { execl(path, path, nullptr); }},
+          {"execle", [] { execle(path, path, nullptr, environ); }},
+          {"execlp", [] { execlp(path, path, nullptr); }},
+          {"execv", [] { execv(path, arguments); }},
+          {"execve", [] { execve(path, arguments, environ); }},
+          {"execveat", [] { execveat(AT_FDCWD, path, arguments, environ, 0); }},
+          {"execvp", [] { execvp(path, arguments); }},
+          {"execvpe", [] { execvpe(path, arguments, environ); }},
+          {"fexecve", [] { fexecve(open(path, O_RDONLY), arguments, environ); }}};
+}
+
+void fault_and_leave(const Action& leave) {
+  Witness witness;
+  witness.hold(Kernel::faulty);
+  std::printf("returned early\n");
+  std::fflush(stdout);
+  witness.release();
+  leave();
+}
+
+}  // namespace
+
+Probes leaving_probes() {
+  Probes probes{{"process-changes", process_changes}};
+  for (const auto& [name, leave] : ways_out()) {
+    probes["fault-and-" + name] = [leave] { fault_and_leave(leave); };
+  }
+  return probes;
+}

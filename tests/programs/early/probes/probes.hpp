@@ -1,0 +1,44 @@
+// The program `probe-early NAME` checks one rule of early return: what the program sees, and what
+// the statistics count.
+#pragma once
+
+#include <dlfcn.h>
+#include <funnel/funnel.h>
+
+#include "early/witness.hpp"
+
+using Kernel = Witness::Kernel;
+
+Probes clock_probes();
+Probes grid_probes();
+Probes leaving_probes();
+Probes memory_probes();
+Probes other_cuda_probes();
+Probes thread_probes();
+
+/// The path of a library that was built from mocks/.
+std::string path_of_mock(const std::string& name);
+
+/// A mock library, in a scope of its own. It stays loaded.
+class Mock {
+ public:
+  explicit Mock(const std::string& name) : handle_{dlopen(path_of_mock(name).c_str(), RTLD_LAZY)} {
+    expect(name.c_str(), handle_ != nullptr, true);
+  }
+
+  template <typename... Arguments>
+  void call(const char* name, Arguments... arguments) const {
+    auto* const function = reinterpret_cast<int (*)(Arguments...)>(dlsym(handle_, name));
+    expect(name, function != nullptr && function(arguments...) == 0, true);
+  }
+
+  /// Has the library call dlopen.
+  void open(const std::string& file) const { call("mock_open", file.c_str()); }
+  void close() const { expect("dlclose", dlclose(handle_), 0); }
+
+ private:
+  void* handle_;
+};
+
+/// Runs a construct without `nowait`, and does `action` in the middle of it.
+void interrupt_construct(const Action& action);
