@@ -59,7 +59,8 @@ foreach(part allocator mpi)
 endforeach()
 
 add_executable(probe-early-cudart cudart.cpp)
-target_include_directories(probe-early-cudart PRIVATE ${PROJECT_SOURCE_DIR}/pragmas/include)
+target_include_directories(probe-early-cudart PRIVATE
+  ${PROJECT_SOURCE_DIR}/kernels/include ${PROJECT_SOURCE_DIR}/pragmas/include)
 target_compile_options(probe-early-cudart PRIVATE -fopenmp)
 target_link_options(probe-early-cudart PRIVATE -fopenmp)
 add_early_probe(probe-early-cudart)

@@ -153,7 +153,7 @@ void interop_waits() {
   });
   witness.expect_wait("an interop construct behind an event", [&] {
     [[maybe_unused]] char order;
-    omp_event_handle_t go;
+    omp_event_handle_t go{};
 #pragma omp task detach(go) depend(out : order)
     {
     }
