@@ -105,9 +105,9 @@ TEST_P(EarlyReturn, RanksThatStageTheirHalosReturnEarly) {
 }
 
 TEST_P(EarlyReturn, AGpuAwareMpiBlocksOnceAnAddressIsOut) {
-  for (const char* way : {"opens-driver", "links-driver", "opens-cudart", "links-cudart",
-                          "and-use_device_addr", "and-omp_get_mapped_ptr", "and-omp_target_alloc",
-                          "and-use_device_ptr-while-off"}) {
+  for (const char* way :
+       {"opens-driver", "links-driver", "opens-cudart", "links-cudart", "and-use_device_addr",
+        "and-omp_get_mapped_ptr", "and-omp_target_alloc", "and-use_device_ptr-while-off"}) {
     probe(std::string{"mpi-"} + way);
   }
 }
@@ -198,9 +198,9 @@ TEST_P(EarlyReturn, FreeingMoreThanThePoolKeepsBlocks) {
 TEST_P(EarlyReturn, ChangesOfTheProcessWait) { probe("process-changes"); }
 
 TEST_P(EarlyReturn, AFaultNeverEndsInSuccess) {
-  for (const std::string way : {"return", "exit", "_exit", "_Exit", "quick_exit", "execl", "execle",
-                                "execlp", "execv", "execve", "execveat", "execvp", "execvpe",
-                                "fexecve"}) {
+  for (const std::string way :
+       {"return", "exit", "_exit", "_Exit", "quick_exit", "execl", "execle", "execlp", "execv",
+        "execve", "execveat", "execvp", "execvpe", "fexecve"}) {
     const Result result = run({"probe-early", "fault-and-" + way});
     EXPECT_EQ(result.status, 1) << way << ": " << result;
     EXPECT_EQ(result.out, "returned early\n") << way;

@@ -1,5 +1,6 @@
-// The program `probe-early-cublas NAME` calls cuBLAS on the default stream between blocking kernels.
-// It relies on each construct's having finished when it returns, as it would under LLVM alone.
+// The program `probe-early-cublas NAME` calls cuBLAS on the default stream between blocking
+// kernels. It relies on each construct's having finished when it returns, as it would under LLVM
+// alone.
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 

@@ -1,4 +1,5 @@
-// The program `probe-early-cudart NAME` has handwritten kernels, and links CUDA's runtime statically.
+// The program `probe-early-cudart NAME` has handwritten kernels, and links CUDA's runtime
+// statically.
 #include <cuda_runtime_api.h>
 #include <funnel/funnel.h>
 

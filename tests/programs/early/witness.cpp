@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <thread>
+#include <utility>
 
 void run_probe(int argc, char** argv, const Probes& probes) {
   expect("known probe", argc == 2 && probes.contains(argv[1]), true);
@@ -19,7 +20,7 @@ void expect_count(const char* counter, long amount, const Action& action) {
   expect(counter, funnel_statistic(counter) - before, amount);
 }
 
-void await(const std::function<bool()>& condition) {
+void poll_until(const std::function<bool()>& condition) {
   while (!condition()) usleep(100);
 }
 
@@ -28,6 +29,9 @@ Witness::Witness() : board_{static_cast<Board*>(funnel_pinned_alloc(sizeof(Board
   board_->begun = 0;
   board_->released = 0;
   board_->ended = 0;
+  // The construct that loads the device code waits for its kernel, whatever the rules say.
+  static bool is_loaded = false;
+  if (!std::exchange(is_loaded, true)) launch(Kernel::quick);
 }
 
 // One kernel serves every kind, since loading another one may wait for the device.
@@ -41,7 +45,7 @@ void Witness::launch(Kernel kernel) {
     auto* const board = reinterpret_cast<volatile Board*>(~disguised);
     board->begun = number;
     const double start = omp_get_wtime();
-    while (kind >= static_cast<int>(Kernel::held) && board->released != number &&
+    while (kind >= static_cast<int>(Kernel::held) && board->released < number &&
            omp_get_wtime() - start < 10) {
     }
     if (kind != static_cast<int>(Kernel::quick)) spin(20);
@@ -112,17 +116,17 @@ void Witness::expect_wait_on_other_thread(const char* what, const Action& action
   std::thread other{[&] {
     action();
     step = 1;
-    await([&] { return step == 2; });
+    poll_until([&] { return step == 2; });
     action();
     step = 3;
     // The end of a thread may wait for work too.
-    await([&] { return step == 4; });
+    poll_until([&] { return step == 4; });
   }};
-  await([&] { return step == 1; });
+  poll_until([&] { return step == 1; });
   earn_early_return();
   expect_wait(what, [&] {
     step = 2;
-    await([&] { return step == 3; });
+    poll_until([&] { return step == 3; });
   });
   step = 4;
   other.join();

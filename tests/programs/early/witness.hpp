@@ -69,4 +69,4 @@ class Witness {
 };
 
 /// Gives up the processor until `condition` holds. It reads no clock.
-void await(const std::function<bool()>& condition);
+void poll_until(const std::function<bool()>& condition);

@@ -30,18 +30,19 @@ Action into(Read read) {
 void every_clock() {
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"
-  const Probes clocks{{"clock_gettime", read_clock},
-                      {"steady_clock", std::chrono::steady_clock::now},
-                      {"system_clock", std::chrono::system_clock::now},
-                      {"gettimeofday", into<timeval>([](auto* to) { gettimeofday(to, nullptr); })},
-                      {"timespec_get", into<timespec>([](auto* to) { timespec_get(to, TIME_UTC); })},
-                      {"getrusage", into<rusage>([](auto* to) { getrusage(RUSAGE_SELF, to); })},
-                      {"time", into<time_t>(time)},
-                      {"ftime", into<timeb>(ftime)},
-                      {"times", into<tms>(times)},
-                      {"clock", clock},
-                      {"omp_get_wtime", omp_get_wtime},
-                      {"Fortran's omp_get_wtime", omp_get_wtime_}};
+  const Probes clocks{
+      {"clock_gettime", read_clock},
+      {"steady_clock", std::chrono::steady_clock::now},
+      {"system_clock", std::chrono::system_clock::now},
+      {"gettimeofday", into<timeval>([](auto* to) { gettimeofday(to, nullptr); })},
+      {"timespec_get", into<timespec>([](auto* to) { timespec_get(to, TIME_UTC); })},
+      {"getrusage", into<rusage>([](auto* to) { getrusage(RUSAGE_SELF, to); })},
+      {"time", into<time_t>(time)},
+      {"ftime", into<timeb>(ftime)},
+      {"times", into<tms>(times)},
+      {"clock", clock},
+      {"omp_get_wtime", omp_get_wtime},
+      {"Fortran's omp_get_wtime", omp_get_wtime_}};
 #pragma clang diagnostic pop
   Witness witness;
   for (const auto& [name, read] : clocks) witness.expect_wait(name.c_str(), read);

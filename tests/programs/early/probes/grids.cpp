@@ -66,8 +66,9 @@ void run_loop(void (*loop)(double*)) {
 }
 
 void fixed_grids() {
-  for (const auto loop : {loop_with_num_teams, loop_with_thread_limit, loop_with_shared_memory,
-                          loop_that_sees_its_grid, loop_with_reduction, loop_with_inner_reduction}) {
+  for (const auto loop :
+       {loop_with_num_teams, loop_with_thread_limit, loop_with_shared_memory,
+        loop_that_sees_its_grid, loop_with_reduction, loop_with_inner_reduction}) {
     run_loop(loop);
   }
 }

@@ -97,9 +97,8 @@ void mpi_uses_driver(const Action& arrive, void (*give_address)(const Action&)) 
 void arrival_within_construct() {
   Witness witness;
   witness.expect_wait("a construct during which other CUDA code arrives", [] {
-    expect_count(kOtherCuda, 1, [] {
-      interrupt_construct([] { const Mock library{"libwith_driver.so"}; });
-    });
+    expect_count(kOtherCuda, 1,
+                 [] { interrupt_construct([] { const Mock library{"libwith_driver.so"}; }); });
   });
 }
 
@@ -109,7 +108,7 @@ void opening_on_other_thread() {
   Witness witness;
   std::atomic<int> asked = 0, done = 0;
   std::thread opener{[&] {
-    while (await([&] { return asked != done; }), asked > 0) {
+    while (poll_until([&] { return asked != done; }), asked > 0) {
       expect("a missing library", dlopen(path_of_mock("none").c_str(), RTLD_LAZY) == nullptr, true);
       ++done;
     }
@@ -118,7 +117,7 @@ void opening_on_other_thread() {
   // A busy machine may let that second pass, so there are several tries.
   while (funnel_statistic(kOtherCuda) == 0) {
     expect("constructs return early during an opening", ++asked > 5, false);
-    await([&] { return asked == done; });
+    poll_until([&] { return asked == done; });
     witness.launch(Kernel::quick);
   }
   asked = -1;

@@ -43,7 +43,7 @@ void expect_overlap(Pair run, int rounds, void (*work)(Witness&)) {
   };
   const auto overtake = [&] {
     for (int round = 0; round < rounds; ++round) {
-      await([&] { return round_begun == round && first.is_running(); });
+      poll_until([&] { return round_begun == round && first.is_running(); });
       work(second);
       expect("the second thread's work has ended", second.has_ended(), true);
       expect("the first thread's kernel runs meanwhile", first.is_running(), true);
@@ -86,7 +86,7 @@ void lost_overlap() {
   Witness first, second;
   std::atomic<bool> go = false;
   std::thread other{[&] {
-    await([&] { return go.load(); });
+    poll_until([&] { return go.load(); });
     one_construct(second);
     expect("the other thread's kernel has ended", first.has_ended(), true);
   }};
@@ -94,7 +94,7 @@ void lost_overlap() {
   first.hold();
   const long blocked = funnel_statistic(kThreads);
   go = true;
-  await([&] { return funnel_statistic(kThreads) > blocked; });
+  poll_until([&] { return funnel_statistic(kThreads) > blocked; });
   first.release();
   other.join();
   expect("Funnel waits longer after a wrong guess", first.earn_early_return() > blocked_at_first,
@@ -110,19 +110,19 @@ void overtaken_construct() {
     // From now on this thread has a plan, and needs no lock that the other's construct holds.
     for (int round = 0; round < 3; ++round) one_construct(second);
     step = 1;
-    await([&] { return step == 2; });
+    poll_until([&] { return step == 2; });
     second.earn_early_return();
     second.expect_early();
     step = 3;
-    await([&] { return step == 4; });
+    poll_until([&] { return step == 4; });
   }};
-  await([&] { return step == 1; });
+  poll_until([&] { return step == 1; });
   interrupt_construct([] {});
   first.earn_early_return();
   long blocked = 0;
   interrupt_construct([&] {
     step = 2;
-    await([&] { return step == 3; });
+    poll_until([&] { return step == 3; });
     blocked = funnel_statistic(kThreads);
   });
   expect(kThreads, funnel_statistic(kThreads), blocked + 1);
