@@ -24,6 +24,7 @@ pass_through:
   .cfi_adjust_cfa_offset 8
   .endr
   mov %rdi, %rdx
+  mov %rsi, %rcx
   mov 56(%rsp), %rsi
   mov %r11, %rdi
   call prepare_to_pass_through
@@ -41,8 +42,8 @@ pass_through:
 namespace funnel {
 
 extern "C" [[gnu::used]] Symbol prepare_to_pass_through(PassThrough& hook, HostAddress caller,
-                                                        HostAddress argument) {
-  hook.before(caller, argument);
+                                                        HookArguments arguments) {
+  hook.before(caller, arguments);
   if (const Symbol next = hook.next.load(std::memory_order_relaxed)) [[likely]]
     return next;
   auto* next = dlsym(RTLD_NEXT, hook.name);
@@ -53,7 +54,15 @@ extern "C" [[gnu::used]] Symbol prepare_to_pass_through(PassThrough& hook, HostA
   return hook.next = reinterpret_cast<Symbol>(next);
 }
 
-void wait_for_early_work(HostAddress caller, HostAddress /*argument*/) {
+void find_next(PassThrough& hook) {
+  if (auto* const next = dlsym(RTLD_NEXT, hook.name)) {
+    hook.next = reinterpret_cast<Symbol>(next);
+  } else {
+    std::ignore = dlerror();
+  }
+}
+
+void wait_for_early_work(HostAddress caller, HookArguments /*arguments*/) {
   Runtime* const runtime = process::runtime();
   if (runtime == nullptr) return;
   schedule::EarlyWork& work = runtime->platform.early_work;

@@ -8,18 +8,27 @@
 
 namespace funnel {
 
+/// The first two arguments of a hooked call, as they are in their registers.
+struct HookArguments {
+  HostAddress first;
+  HostAddress second;
+};
+
 /// The jump leaves the arguments and the return address as they were. So one piece of code serves
 /// every signature without floating-point parameters, and dlopen still sees who called it.
 struct PassThrough {
   const char* name;
-  /// It gets the return address and the first argument.
-  void (*before)(HostAddress caller, HostAddress argument);
+  /// `caller` is the return address.
+  void (*before)(HostAddress caller, HookArguments arguments);
   /// If it is null at the first call, it becomes the next definition of `name`.
   std::atomic<Symbol> next = nullptr;
 };
 
+/// Sets `hook.next`, if a library that is loaded now defines the function.
+void find_next(PassThrough& hook);
+
 /// Waits for work that has returned early, if the call is the program's.
-void wait_for_early_work(HostAddress caller, HostAddress argument);
+void wait_for_early_work(HostAddress caller, HookArguments arguments);
 
 }  // namespace funnel
 
@@ -43,4 +52,9 @@ void wait_for_early_work(HostAddress caller, HostAddress argument);
       "\n"                                                                   \
       ".popsection")
 
-#define FUNNEL_PASS_THROUGH(symbol, before) FUNNEL_PASS_THROUGH_AS(symbol, #symbol, before)
+/// A hook that is exported finds its function when Funnel is loaded. At the first call, dlsym would
+/// clear the program's `dlerror`, and would wait for any thread that is in dlopen.
+#define FUNNEL_PASS_THROUGH(symbol, before)                                                     \
+  FUNNEL_PASS_THROUGH_AS(symbol, #symbol, before);                                              \
+  [[gnu::constructor]] static void find_next_##symbol() { ::funnel::find_next(hook_##symbol); } \
+  static_assert(true)

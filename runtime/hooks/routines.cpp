@@ -30,7 +30,7 @@ std::optional<CUdeviceptr> address_in_mappings(const void* pointer, int device) 
   return mapping->address_of(address);
 }
 
-void before_naming_grids(HostAddress /*caller*/, HostAddress /*count*/) {
+void before_naming_grids(HostAddress /*caller*/, HookArguments /*count*/) {
   if (capture::Platform::names_grids.exchange(true)) return;
   if (Runtime* const runtime = process::runtime()) runtime->platform.start_generation();
 }

@@ -1,5 +1,6 @@
-// The functions that end a process, or change what it consists of. Work that has returned early is
-// over before any of them goes on, as it would be under LLVM alone.
+// The functions that end a process, or change what it consists of. They wait for work that has
+// returned early, which under LLVM alone would be over by then. Only pthread_create does not wait:
+// it notes that there is another thread, whose constructs will follow that work.
 #include <unistd.h>
 
 #include "hooks/pass_through.hpp"
@@ -13,18 +14,20 @@ namespace funnel {
 namespace {
 
 /// The child of a vfork shares its parent's memory, but must not touch its device.
-void before_leaving(HostAddress caller, HostAddress argument) {
+void before_leaving(HostAddress caller, HookArguments arguments) {
   const Runtime* const runtime = process::runtime();
-  if (runtime != nullptr && runtime->process == getpid()) wait_for_early_work(caller, argument);
+  if (runtime != nullptr && runtime->process == getpid()) wait_for_early_work(caller, arguments);
 }
 
-void before_opening(HostAddress caller, HostAddress file) {
+void before_opening(HostAddress caller, HookArguments arguments) {
+  const auto [file, flags] = arguments;
   if (file == 0) return;
-  order::LoadedCode::note_opening(caller, reinterpret_cast<const char*>(file));
-  wait_for_early_work(caller, file);
+  order::LoadedCode::note_opening(caller, reinterpret_cast<const char*>(file),
+                                  static_cast<int>(flags));
+  wait_for_early_work(caller, arguments);
 }
 
-void before_new_thread(HostAddress caller, HostAddress /*thread*/) {
+void before_new_thread(HostAddress caller, HookArguments /*arguments*/) {
   const auto object = LoadedObject::at(caller);
   const bool is_for_team = object && order::library_of(*object) == order::Library::libomp;
   if (!is_for_team && order::is_called_by_program(caller)) order::SoleThread::note_new_thread();

@@ -39,19 +39,29 @@ std::optional<LoadedObject> LoadedObject::at(HostAddress address) {
                       {begin, reinterpret_cast<HostAddress>(found.dlfo_map_end) - begin}};
 }
 
-std::vector<LoadedObject> LoadedObject::all() {
-  std::vector<LoadedObject> objects;
+bool LoadedObject::for_each(const std::function<void(const LoadedObject&)>& visit) {
+  bool is_complete = true;
+  auto visit_listed = [&](const dl_phdr_info& info) {
+    const std::span segments{info.dlpi_phdr, info.dlpi_phnum};
+    const auto first = std::ranges::find(segments, Elf64_Word{PT_LOAD}, &Elf64_Phdr::p_type);
+    if (first == segments.end()) return;
+    const HostAddress begin = info.dlpi_addr + first->p_vaddr;
+    // The kernel's vDSO is the one object whose dynamic section the loader leaves relative.
+    if (begin == getauxval(AT_SYSINFO_EHDR)) return;
+    // The loader lists an object once it is mapped, but finds it only once it is relocated.
+    if (const auto object = at(begin)) {
+      visit(*object);
+    } else {
+      is_complete = false;
+    }
+  };
   dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* list) {
-        // The kernel's vDSO is the one object whose dynamic section the loader leaves relative.
-        const auto object = at(info->dlpi_phdr);
-        if (object && object->range().begin != getauxval(AT_SYSINFO_EHDR)) {
-          static_cast<std::vector<LoadedObject>*>(list)->push_back(*object);
-        }
+      [](dl_phdr_info* info, std::size_t /*size*/, void* function) {
+        (*static_cast<decltype(visit_listed)*>(function))(*info);
         return 0;
       },
-      &objects);
-  return objects;
+      &visit_listed);
+  return is_complete;
 }
 
 std::uint64_t LoadedObject::loads() {
@@ -73,12 +83,6 @@ bool LoadedObject::needs(bool (*test)(std::string_view)) const {
     if (entry->d_tag == DT_NEEDED && test(names + entry->d_un.d_val)) return true;
   }
   return false;
-}
-
-Symbol LoadedObject::find(const char* name) const {
-  // The handle is never closed, so that the function stays valid.
-  auto* const handle = dlopen(map_->l_name, RTLD_LAZY | RTLD_NOLOAD);
-  return handle != nullptr ? reinterpret_cast<Symbol>(dlsym(handle, name)) : nullptr;
 }
 
 void LoadedObject::for_each_import(

@@ -5,7 +5,6 @@
 #include <functional>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "support/bytes.hpp"
 
@@ -26,8 +25,9 @@ class LoadedObject {
     return at(reinterpret_cast<HostAddress>(pointer));
   }
 
-  /// The executable comes first. An object is valid until it is unloaded.
-  [[nodiscard]] static std::vector<LoadedObject> all();
+  /// No object is unloaded meanwhile, so `visit` must call neither dlopen nor dlsym, and must not
+  /// keep the object. Returns false if it had to leave out one that another thread is loading.
+  static bool for_each(const std::function<void(const LoadedObject&)>& visit);
   /// How many objects have ever been loaded.
   [[nodiscard]] static std::uint64_t loads();
 
@@ -37,8 +37,6 @@ class LoadedObject {
 
   /// Whether it was linked with a library whose name passes the test.
   [[nodiscard]] bool needs(bool (*test)(std::string_view name)) const;
-  /// A function of this library or of one that it needs; null if there is none.
-  [[nodiscard]] Symbol find(const char* name) const;
 
   /// Makes this object's calls of an imported function go to `replacement`. Other objects keep the
   /// original. Returns false if the object does not import the function.

@@ -66,7 +66,7 @@ TEST_P(EarlyReturn, AClockNeverWaitsForATask) { probe("clock-beside-task"); }
 TEST_P(EarlyReturn, AClockInASignalHandlerDoesNotWait) { probe("clock-in-signal-handler"); }
 
 TEST_P(EarlyReturn, AnAllocatorsClockDoesNotWait) {
-  for (const char* allocator : {"libmalloc.so", "libnew.so"}) {
+  for (const char* allocator : {"libmalloc.so", "libmalloc_new.so"}) {
     probe("clock-in-allocator", {{"LD_PRELOAD", mock_file(allocator)}});
   }
 }
@@ -77,7 +77,11 @@ TEST_P(EarlyReturn, ClocksThatCannotBeWatchedBlock) {
   expect_passes({"probe-early-own-allocator"});
   expect_passes({"probe-early-own-mpi"});
   probe("blocked_by_clocks", {{"LD_PRELOAD", "libc.so.6"}});
+  probe("blocked_by_clocks", {{"LD_PRELOAD", mock_file("libwith_new.so")}});
+  probe("deep-binding");
 }
+
+TEST_P(EarlyReturn, AClockKeepsTheLoadersError) { probe("clock-before-dlerror"); }
 
 // MPI.
 
@@ -133,6 +137,11 @@ TEST_P(EarlyReturn, StaticCudartWaitsAndThenBlocks) {
 TEST_P(EarlyReturn, OtherCudaMayArriveDuringAConstruct) {
   probe("arrival-within-construct");
   probe("opening-on-other-thread");
+}
+
+TEST_P(EarlyReturn, LibrariesMayComeAndGoOnOtherThreads) {
+  probe("half-loaded-library");
+  probe("unloading-on-other-thread");
 }
 
 TEST_P(EarlyReturn, ForeignMemoryInAMappingBlocks) { probe("associated-memory"); }

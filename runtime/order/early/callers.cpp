@@ -64,14 +64,14 @@ bool is_called_by_program(HostAddress caller) {
 }
 
 bool find_allocators() {
-  bool are_libraries = true;
+  bool are_apart = true;
   for (std::size_t i = 0; i < allocators.size(); ++i) {
     const auto object = LoadedObject::at(dlsym(RTLD_DEFAULT, kAllocatorSymbols.at(i)));
     if (!object || library_of(*object) == Library::standard) continue;
     allocators.at(i) = object->range().begin;
-    are_libraries &= !object->file().empty();
+    are_apart &= is_allocator(object->file());
   }
-  return are_libraries;
+  return are_apart;
 }
 
 }  // namespace funnel::order

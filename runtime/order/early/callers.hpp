@@ -11,8 +11,9 @@ namespace funnel::order {
 /// interrupted them. This looks at the stack, and takes a few microseconds.
 [[nodiscard]] bool is_called_by_program(HostAddress caller);
 
-/// Finds the libraries that stand in for `malloc` and `operator new`. Returns false if the
-/// executable does, since its allocator's calls then look like its own.
+/// Finds the libraries that stand in for `malloc` and `operator new`. Returns false if one of them
+/// is in the executable, or in a library that may hold more of the program. The allocator's calls
+/// then look like the program's own.
 [[nodiscard]] bool find_allocators();
 
 }  // namespace funnel::order

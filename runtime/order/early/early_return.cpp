@@ -19,8 +19,7 @@ std::optional<Counter> EarlyReturn::reason_in_process(HostThread& self) {
   if (!sole_thread.is_alone(self.streak, is_in_team) || this_thread.hints.turn_order != nullptr) {
     return Counter::blocked_by_threads;
   }
-  loaded_code.refresh();
-  if (has_other_cuda()) return Counter::blocked_by_other_cuda;
+  if (!loaded_code.refresh() || has_other_cuda()) return Counter::blocked_by_other_cuda;
   if (!loaded_code.can_watch_clocks()) return Counter::blocked_by_clocks;
   return std::nullopt;
 }

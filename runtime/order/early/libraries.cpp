@@ -48,5 +48,8 @@ Library library_of(const LoadedObject& object) {
 
 bool is_cuda_driver(std::string_view file) { return name_in(file).starts_with("libcuda.so"); }
 bool is_cudart(std::string_view file) { return name_in(file).starts_with("libcudart.so"); }
+bool is_allocator(std::string_view file) {
+  return name_in(file).find("malloc") != std::string_view::npos;
+}
 
 }  // namespace funnel::order

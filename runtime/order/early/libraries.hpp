@@ -25,5 +25,7 @@ enum class Library : std::uint8_t {
 /// These take a file's path, or its name alone.
 [[nodiscard]] bool is_cuda_driver(std::string_view file);
 [[nodiscard]] bool is_cudart(std::string_view file);
+/// jemalloc, TCMalloc, mimalloc and their like have "malloc" in their names.
+[[nodiscard]] bool is_allocator(std::string_view file);
 
 }  // namespace funnel::order

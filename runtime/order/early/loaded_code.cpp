@@ -1,8 +1,11 @@
 #include "order/early/loaded_code.hpp"
 
+#include <dlfcn.h>
+
 #include <chrono>
 
 #include "order/early/libraries.hpp"
+#include "support/loaded_object.hpp"
 #include "support/ticks.hpp"
 #include "thread/state.hpp"
 
@@ -21,6 +24,8 @@ struct Openings {
   std::atomic<bool> driver_by_cudart = false;
   std::atomic<bool> cudart_by_mpi = false;
   std::atomic<bool> cudart_by_program = false;
+  /// A library that is opened with RTLD_DEEPBIND finds the C library before any hook.
+  std::atomic<bool> bypasses_hooks = false;
 
   /// The latest one that may bring a new library.
   std::atomic<const ThreadState*> thread = nullptr;
@@ -45,10 +50,11 @@ bool is_opening_elsewhere(std::uint64_t loads) {
 
 }  // namespace
 
-void LoadedCode::note_opening(HostAddress caller, std::string_view file) {
+void LoadedCode::note_opening(HostAddress caller, std::string_view file, int flags) {
   const auto object = LoadedObject::at(caller);
   const Library opener = object ? library_of(*object) : Library::other;
   if (opener == Library::funnel || opener == Library::driver) return;
+  if ((flags & RTLD_DEEPBIND) != 0) openings.bypasses_hooks = true;
   const bool by_mpi = opener == Library::mpi;
   if (is_cudart(file)) {
     (by_mpi ? openings.cudart_by_mpi : openings.cudart_by_program) = true;
@@ -64,29 +70,34 @@ void LoadedCode::note_opening(HostAddress caller, std::string_view file) {
   ++openings.count;
 }
 
-void LoadedCode::refresh() {
-  if (loads_ != LoadedObject::loads() || openings_ != openings.count) [[unlikely]]
-    look();
+bool LoadedCode::refresh() {
+  if (loads_ == LoadedObject::loads() && openings_ == openings.count) [[likely]]
+    return true;
+  return look();
 }
 
-void LoadedCode::look() {
-  const std::lock_guard guard{mutex_};
+bool LoadedCode::look() {
   const std::uint64_t loads = LoadedObject::loads();
   const std::uint64_t count = openings.count;
-  const std::vector<LoadedObject> objects = LoadedObject::all();
   const bool cudart_is_in_use = openings.driver_by_cudart;
   if (cudart_is_in_use && openings.cudart_by_mpi) mpi_links_driver_ = true;
   if (cudart_is_in_use && openings.cudart_by_program) program_links_driver_ = true;
-  for (const LoadedObject& object : objects) {
-    if (!object.needs(is_cuda_driver) && !(cudart_is_in_use && object.needs(is_cudart))) continue;
+  const bool is_complete = LoadedObject::for_each([&](const LoadedObject& object) {
+    if (!object.needs(is_cuda_driver) && !(cudart_is_in_use && object.needs(is_cudart))) return;
     const Library library = library_of(object);
     if (library == Library::mpi) mpi_links_driver_ = true;
     if (library == Library::other) program_links_driver_ = true;
+  });
+  if (!is_complete) return false;
+  if (loads != loads_ && can_watch_clocks_ && clock_hooks_ && !clock_hooks_()) {
+    can_watch_clocks_ = false;
   }
-  if (loads != loads_ && clock_hooks_ && !clock_hooks_(objects)) can_watch_clocks_ = false;
   loads_ = loads;
   openings_ = count;
+  return true;
 }
+
+bool LoadedCode::can_watch_clocks() const { return can_watch_clocks_ && !openings.bypasses_hooks; }
 
 LoadedCode::DriverUsers LoadedCode::driver_users() const {
   const bool is_unknown = openings_ != openings.count || is_opening_elsewhere(loads_);

@@ -4,11 +4,9 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <string_view>
-#include <vector>
 
-#include "support/loaded_object.hpp"
+#include "support/bytes.hpp"
 
 namespace funnel::order {
 
@@ -24,23 +22,25 @@ class LoadedCode {
   };
 
   /// Hooks what can be hooked only once it is loaded. Returns false if a clock can be read unseen.
-  using ClockHooks = std::function<bool(const std::vector<LoadedObject>& objects)>;
+  using ClockHooks = std::function<bool()>;
 
   /// Call before the first construct.
   void set_clock_hooks(ClockHooks hooks) { clock_hooks_ = std::move(hooks); }
 
-  /// Looks at what is loaded, if that has changed.
-  void refresh();
+  /// Looks at what is loaded, if that has changed. Returns false if another thread is in the middle
+  /// of loading a library, so that the answers below may be wrong.
+  [[nodiscard]] bool refresh();
   [[nodiscard]] DriverUsers driver_users() const;
-  [[nodiscard]] bool can_watch_clocks() const { return can_watch_clocks_; }
+  [[nodiscard]] bool can_watch_clocks() const;
 
   /// Call before the dlopen that code at `caller` asks for. It may come before the runtime starts.
-  static void note_opening(HostAddress caller, std::string_view file);
+  static void note_opening(HostAddress caller, std::string_view file, int flags);
 
  private:
-  void look();
+  /// Threads may look at the same time. A lock here could deadlock with the loader's own, which a
+  /// thread holds while a library's constructor offloads.
+  [[nodiscard]] bool look();
 
-  std::mutex mutex_;
   /// The loader's count of objects, and the count of `note_opening` calls, at the last look.
   std::atomic<std::uint64_t> loads_ = 0;
   std::atomic<std::uint64_t> openings_ = 0;

@@ -152,6 +152,24 @@ void local_mpi() {
   }
 }
 
+void deep_binding() {
+  Witness witness;
+  witness.expect_wait("dlopen", [] {
+    const std::string path = path_of_mock("libplain.so");
+    expect("opened", dlopen(path.c_str(), RTLD_LAZY | RTLD_DEEPBIND) != nullptr, true);
+  });
+  witness.expect_blocked("blocked_by_clocks");
+}
+
+// A logger reads a clock before it formats its message.
+void clock_before_dlerror() {
+  const Witness witness;
+  expect("a missing library", dlopen(path_of_mock("none").c_str(), RTLD_LAZY) == nullptr, true);
+  tms used{};
+  times(&used);
+  expect("dlerror has a message", dlerror() != nullptr, true);
+}
+
 }  // namespace
 
 Probes clock_probes() {
@@ -160,5 +178,7 @@ Probes clock_probes() {
           {"clock-in-signal-handler", clock_in_signal_handler},
           {"clock-in-allocator", clock_in_allocator},
           {"clock-in-runtimes", clock_in_runtimes},
+          {"deep-binding", deep_binding},
+          {"clock-before-dlerror", clock_before_dlerror},
           {"local-mpi", local_mpi}};
 }

@@ -1,5 +1,6 @@
 // Probes of other code that uses the CUDA driver. They never call the driver, so its stand-in
 // serves wherever NVIDIA's is not loaded.
+#include <sys/times.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -126,6 +127,49 @@ void opening_on_other_thread() {
   witness.expect_early();
 }
 
+// The other thread holds the loader's lock and waits for this one, which must not need that lock.
+void half_loaded_library() {
+  static std::atomic<int> pauses = 0, resumed = 0;
+  const Mock holder{"libcallback.so"};
+  holder.call(
+      "mock_set_callback", +[] {
+        const int pause = ++pauses;
+        poll_until([pause] { return resumed == pause; });
+      });
+  Witness witness;
+  std::atomic<bool> go = false;
+  std::thread opener{[&] {
+    poll_until([&] { return go.load(); });
+    const Mock library{"libinterrupted.so"};
+  }};
+  witness.earn_early_return();
+  go = true;
+  for (int pause = 1; pause <= 2; ++pause) {
+    poll_until([pause] { return pauses == pause; });
+    witness.expect_blocked(kOtherCuda);
+    // This is the first call of that hook.
+    tms used{};
+    times(&used);
+    resumed = pause;
+  }
+  opener.join();
+  witness.expect_blocked(kOtherCuda);
+}
+
+// Each opening makes Funnel look at the libraries, while the other thread unloads one of them.
+void unloading_on_other_thread() {
+  Witness witness;
+  std::atomic<bool> is_done = false;
+  std::thread opener{[&] {
+    for (int round = 0; round < 300; ++round) Mock{"libplain.so"}.close();
+    is_done = true;
+  }};
+  while (!is_done) witness.launch(Kernel::quick);
+  opener.join();
+  witness.earn_early_return();
+  witness.expect_wait("a clock", omp_get_wtime);
+}
+
 void associated_memory() {
   static int first, second;
   Witness witness;
@@ -192,6 +236,8 @@ Probes other_cuda_probes() {
   Probes probes{{"no-other-cuda", no_other_cuda},
                 {"arrival-within-construct", arrival_within_construct},
                 {"opening-on-other-thread", opening_on_other_thread},
+                {"half-loaded-library", half_loaded_library},
+                {"unloading-on-other-thread", unloading_on_other_thread},
                 {"associated-memory", associated_memory},
                 {"interop-waits", interop_waits},
                 {"ordered-by-regions", ordered_by_regions}};
