@@ -51,7 +51,7 @@ TEST_P(EarlyReturn, FunnelsOwnReportChangesNothing) {
 
 TEST_P(EarlyReturn, OnlyKernelsThatCanPrintBlock) {
   std::string want;
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 5; ++round) {
     want += "device " + std::to_string(round) + "\nhost\ndevice 2\nhost\n";
   }
   EXPECT_EQ(probe("output").out, want);
@@ -71,7 +71,10 @@ TEST_P(EarlyReturn, AnAllocatorsClockDoesNotWait) {
   }
 }
 
-TEST_P(EarlyReturn, TheRuntimesClocksDoNotWait) { probe("clock-in-runtimes"); }
+TEST_P(EarlyReturn, TheRuntimesClocksDoNotWait) {
+  probe("clock-in-runtimes");
+  probe("clock-in-kernel");
+}
 
 TEST_P(EarlyReturn, ClocksThatCannotBeWatchedBlock) {
   expect_passes({"probe-early-own-allocator"});
@@ -159,6 +162,7 @@ TEST_P(EarlyReturn, CublasOnTheDefaultStreamFindsKernelsFinished) {
 
 TEST_P(EarlyReturn, WhenSwitchedOnOnlyRegionsWithAddressesBlock) {
   probe("ordered-by-regions", {{"FUNNEL_EARLY_RETURN", "on"}});
+  probe("overtaken-region", {{"FUNNEL_EARLY_RETURN", "on"}});
 }
 
 TEST_P(EarlyReturn, InteropWaits) {
@@ -184,7 +188,8 @@ TEST_P(EarlyReturn, SharedAllocationsBlockWhileTheyExist) {
 }
 
 TEST_P(EarlyReturn, PointersToHostMemoryBlock) {
-  for (const char* name : {"unmapped-pointer", "captured-pointer", "pinned-device-pointer"}) {
+  for (const char* name : {"unmapped-pointer", "unmapped-pointer-first", "captured-pointer",
+                           "pinned-device-pointer"}) {
     probe(name);
   }
 }
@@ -208,8 +213,8 @@ TEST_P(EarlyReturn, ChangesOfTheProcessWait) { probe("process-changes"); }
 
 TEST_P(EarlyReturn, AFaultNeverEndsInSuccess) {
   for (const std::string way :
-       {"return", "exit", "_exit", "_Exit", "quick_exit", "execl", "execle", "execlp", "execv",
-        "execve", "execveat", "execvp", "execvpe", "fexecve"}) {
+       {"return", "exit", "exit-on-other-thread", "_exit", "_Exit", "quick_exit", "execl", "execle",
+        "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve"}) {
     const Result result = run({"probe-early", "fault-and-" + way});
     EXPECT_EQ(result.status, 1) << way << ": " << result;
     EXPECT_EQ(result.out, "returned early\n") << way;

@@ -2,7 +2,6 @@
 // kernels. It relies on each construct's having finished when it returns, as it would under LLVM
 // alone.
 #include <cublas_v2.h>
-#include <cuda_runtime_api.h>
 
 #include "witness.hpp"
 
@@ -22,11 +21,11 @@ void expect_sum(cublasHandle_t handle, const double* on_device, long each) {
   expect("the sum of what the kernel wrote", static_cast<long>(sum), each * kLength);
 }
 
-void double_and_wait(cublasHandle_t handle, double* on_device) {
+void double_and_wait(cublasHandle_t handle, double* on_device, long each) {
   const double factor = 2;
   expect("cublasDscal", cublasDscal(handle, kLength, &factor, on_device, 1), CUBLAS_STATUS_SUCCESS);
-  // LLVM's streams do not wait for the default one either.
-  expect("cudaStreamSynchronize", cudaStreamSynchronize(nullptr), cudaSuccess);
+  // This waits for the default stream, which LLVM's streams do not follow either.
+  expect_sum(handle, on_device, 2 * each);
 }
 
 void expect_cells(long each) {
@@ -47,7 +46,7 @@ void alternate(const std::function<void(const std::function<void(double*)>&)>& w
     fill_slowly(static_cast<double>(round));
     with_address([&](double* address) { expect_sum(handle, address, round); });
     fill_slowly(static_cast<double>(round + 1));
-    with_address([&](double* address) { double_and_wait(handle, address); });
+    with_address([&](double* address) { double_and_wait(handle, address, round + 1); });
     expect_cells(2 * (round + 1));
   }
   cublasDestroy(handle);

@@ -7,7 +7,7 @@
 int mock_open(const char* file) { return dlopen(file, RTLD_LAZY) == NULL; }
 
 int mock_open_and_start_cudart(void) {
-  void* const cudart = dlopen("libcudart.so", RTLD_LAZY);
+  void* const cudart = dlopen("libcudart.so.mock", RTLD_LAZY);
   return cudart == NULL || ((int (*)(void))dlsym(cudart, "mock_start_cudart"))() != 0;
 }
 

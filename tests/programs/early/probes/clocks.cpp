@@ -129,6 +129,8 @@ void clock_in_runtimes() {
   witness.expect_no_wait("Funnel's clock", [&] { funnel.call("mock_read_clock"); });
   witness.expect_no_wait("the driver's clock", [&] { driver.call("mock_read_clock"); });
   witness.expect_no_wait("a clock below the driver", [&] { driver.call("mock_call", read_clock); });
+  const Mock llvm{"libLLVM-mock.so"};
+  witness.expect_no_wait("LLVM's clock", [&] { llvm.call("mock_read_clock"); });
   witness.expect_no_wait("libomp's clock", [] {
     // libomp now looks at the machine's load, and notes when it did.
     omp_set_dynamic(1);
@@ -150,6 +152,21 @@ void local_mpi() {
   for (const char* call : {"barrier", "profiled_barrier", "wtime", "profiled_wtime"}) {
     witness.expect_wait(call, [&] { user.call(call); });
   }
+}
+
+// On the emulator the kernel is host code, and would wait for itself.
+void clock_in_kernel() {
+  Witness witness;
+  expect_count("early_returns", 1, [] {
+#pragma omp target
+    {
+      spin(20);
+#ifndef __NVPTX__
+      clock();
+#endif
+    }
+  });
+  witness.expect_wait("a clock", read_clock);
 }
 
 void deep_binding() {
@@ -178,6 +195,7 @@ Probes clock_probes() {
           {"clock-in-signal-handler", clock_in_signal_handler},
           {"clock-in-allocator", clock_in_allocator},
           {"clock-in-runtimes", clock_in_runtimes},
+          {"clock-in-kernel", clock_in_kernel},
           {"deep-binding", deep_binding},
           {"clock-before-dlerror", clock_before_dlerror},
           {"local-mpi", local_mpi}};

@@ -27,6 +27,19 @@ void loop_with_thread_limit(double* x) {
   for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
 }
 
+// The compiler does not know these, so the kernels are like the plain loop's.
+volatile int named_teams = 3000, named_threads = 128;
+
+void loop_with_variable_num_teams(double* x) {
+#pragma omp target teams distribute parallel for num_teams(named_teams)
+  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
+}
+
+void loop_with_variable_thread_limit(double* x) {
+#pragma omp target teams distribute parallel for thread_limit(named_threads)
+  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
+}
+
 void loop_with_shared_memory(double* x) {
 #pragma omp target teams distribute parallel for ompx_dyn_cgroup_mem(64)
   for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
@@ -67,8 +80,9 @@ void run_loop(void (*loop)(double*)) {
 
 void fixed_grids() {
   for (const auto loop :
-       {loop_with_num_teams, loop_with_thread_limit, loop_with_shared_memory,
-        loop_that_sees_its_grid, loop_with_reduction, loop_with_inner_reduction}) {
+       {loop_with_num_teams, loop_with_thread_limit, loop_with_variable_num_teams,
+        loop_with_variable_thread_limit, loop_with_shared_memory, loop_that_sees_its_grid,
+        loop_with_reduction, loop_with_inner_reduction}) {
     run_loop(loop);
   }
 }

@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "probes.hpp"
 
 namespace {
@@ -42,6 +44,8 @@ Probes ways_out() {
   static char* const arguments[] = {path, nullptr};
   return {{"return", [] {}},
           {"exit", [] { std::exit(0); }},
+          // The end of the thread that queued the work does not come into this one.
+          {"exit-on-other-thread", [] { std::thread{std::exit, 0}.join(); }},
           {"_exit", [] { _exit(0); }},
           {"_Exit", [] { std::_Exit(0); }},
           {"quick_exit", [] { std::quick_exit(0); }},

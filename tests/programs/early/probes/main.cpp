@@ -25,10 +25,11 @@ void blocks_for(const char* reason) {
   for (int round = 0; round < 2; ++round) witness.expect_blocked(reason);
 }
 
-// Each kernel is launched often enough to be recorded first, and then to run from its plan.
+// Each kernel is launched often enough to be recorded first, and then to run from its plan in
+// each way that a plan has.
 void output() {
   const int table[2] = {1, 2};
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 5; ++round) {
     expect_count("blocked_by_output", 2, [&] {
 #pragma omp target
       spin(2), printf("device %d\n", round);
@@ -61,6 +62,18 @@ void interrupt_construct(const Action& action) {
 #pragma omp target map(to : it)
   ++*it.data;
   expect("the mapper has run", interruption == nullptr, true);
+}
+
+void interrupt_address_region(const Action& action, const Action& body) {
+  static int value = 0;
+  static Interrupting it{&value};
+  [[maybe_unused]] int* pointer = &value;
+  interruption = &action;
+#pragma omp target data map(to : it) use_device_ptr(pointer)
+  {
+    expect("the mapper has run", interruption == nullptr, true);
+    body();
+  }
 }
 
 int main(int argc, char** argv) {

@@ -105,7 +105,7 @@ void memory_routines() {
   expect_copy_waits("a download", &here, host, first, 0);
   expect_copy_waits("a copy on the device", second, 0, first, 0);
   expect_copy_waits("a copy to the last device", far, last, first, 0);
-  witness.expect_wait("a kernel of LLVM's own", [] {
+  witness.expect_wait("a switch to LLVM's own launches", [] {
     funnel_set_mode(FUNNEL_MODE_OFF);
     Witness{}.launch(Kernel::quick);
   });
@@ -138,6 +138,7 @@ Probes memory_probes() {
           {"shared-allocation",
            [] { host_allocation(llvm_omp_target_alloc_shared, llvm_omp_target_free_shared); }},
           {"unmapped-pointer", [] { pointer_arguments(store_by_pointer); }},
+          {"unmapped-pointer-first", [] { expect_stores_on_host(store_by_pointer); }},
           {"captured-pointer", [] { pointer_arguments(store_by_closure); }},
           {"pinned-device-pointer", pinned_device_pointer},
           {"copy-back", copy_back},

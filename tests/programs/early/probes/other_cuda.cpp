@@ -81,6 +81,11 @@ void program_uses_driver(const Action& arrive) {
   Witness witness;
   witness.expect_wait("the arrival of other CUDA code", arrive);
   for (int round = 0; round < 2; ++round) witness.expect_blocked(kOtherCuda);
+  // The statistics name this reason before one that lies in the construct.
+  expect_count(kOtherCuda, 1, [] {
+#pragma omp target map(from : exposed)
+    exposed[0] = 1;
+  });
 }
 
 void mpi_uses_driver(const Action& arrive, void (*give_address)(const Action&)) {

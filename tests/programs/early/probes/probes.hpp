@@ -42,3 +42,5 @@ class Mock {
 
 /// Runs a construct without `nowait`, and does `action` in the middle of it.
 void interrupt_construct(const Action& action);
+/// The same for the start of a region with `use_device_ptr`, which then runs `body`.
+void interrupt_address_region(const Action& action, const Action& body);

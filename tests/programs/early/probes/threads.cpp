@@ -41,7 +41,7 @@ void expect_overlap(Pair run, int rounds, void (*work)(Witness&)) {
       expect("the kernel of a thread with company has ended", first.has_ended(), true);
     }
   };
-  const auto overtake = [&] {
+  const auto pass = [&] {
     for (int round = 0; round < rounds; ++round) {
       poll_until([&] { return round_begun == round && first.is_running(); });
       work(second);
@@ -50,7 +50,7 @@ void expect_overlap(Pair run, int rounds, void (*work)(Witness&)) {
       first.release();
     }
   };
-  expect_count("early_returns", 0, [&] { run(hold, overtake); });
+  expect_count("early_returns", 0, [&] { run(hold, pass); });
 }
 
 void one_construct(Witness& witness) { witness.launch(Kernel::quick); }
@@ -101,9 +101,9 @@ void lost_overlap() {
          true);
 }
 
-// The first thread's construct does not follow the kernel that the second one launches meanwhile.
-// If both returned early, a clock would wait for only one of them.
-void overtaken_construct() {
+/// `run` runs a construct with an interruption, during which a second thread launches a kernel that
+/// returns early. The construct does not follow that kernel. `run` also gets that thread's witness.
+void overtake(const std::function<void(const Action& interruption, const Witness& second)>& run) {
   Witness first, second;
   std::atomic<int> step = 0;
   std::thread other{[&] {
@@ -119,17 +119,38 @@ void overtaken_construct() {
   poll_until([&] { return step == 1; });
   interrupt_construct([] {});
   first.earn_early_return();
-  long blocked = 0;
-  interrupt_construct([&] {
+  const auto interruption = [&] {
     step = 2;
     poll_until([&] { return step == 3; });
-    blocked = funnel_statistic(kThreads);
-  });
-  expect(kThreads, funnel_statistic(kThreads), blocked + 1);
-  omp_get_wtime();
-  expect("the second thread's kernel has ended after a clock", second.has_ended(), true);
+  };
+  run(interruption, second);
   step = 4;
   other.join();
+}
+
+// If both returned early, a clock would wait for only one of them.
+void overtaken_construct() {
+  overtake([](const Action& interruption, const Witness& second) {
+    long blocked = 0;
+    interrupt_construct([&] {
+      interruption();
+      blocked = funnel_statistic(kThreads);
+    });
+    expect(kThreads, funnel_statistic(kThreads), blocked + 1);
+    omp_get_wtime();
+    expect("the second thread's kernel has ended after a clock", second.has_ended(), true);
+  });
+}
+
+// For FUNNEL_EARLY_RETURN=on.
+void overtaken_region() {
+  // The first address that is given out waits in any case.
+  interrupt_address_region([] {}, [] {});
+  overtake([](const Action& interruption, const Witness& second) {
+    interrupt_address_region(interruption, [&] {
+      expect("the second thread's kernel has ended within the region", second.has_ended(), true);
+    });
+  });
 }
 
 void teams_and_turns() {
@@ -152,5 +173,6 @@ Probes thread_probes() {
           {"other-threads-follow", other_threads_follow},
           {"lost-overlap", lost_overlap},
           {"overtaken-construct", overtaken_construct},
+          {"overtaken-region", overtaken_region},
           {"teams-and-turns", teams_and_turns}};
 }
