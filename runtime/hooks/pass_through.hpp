@@ -54,7 +54,9 @@ void wait_for_early_work(HostAddress caller, HookArguments arguments);
 
 /// A hook that is exported finds its function when Funnel is loaded. At the first call, dlsym would
 /// clear the program's `dlerror`, and would wait for any thread that is in dlopen.
-#define FUNNEL_PASS_THROUGH(symbol, before)                                                     \
-  FUNNEL_PASS_THROUGH_AS(symbol, #symbol, before);                                              \
-  [[gnu::constructor]] static void find_next_##symbol() { ::funnel::find_next(hook_##symbol); } \
+#define FUNNEL_PASS_THROUGH(symbol, before)                                              \
+  FUNNEL_PASS_THROUGH_AS(symbol, #symbol, before);                                       \
+  namespace {                                                                            \
+  [[gnu::constructor]] void find_next_##symbol() { ::funnel::find_next(hook_##symbol); } \
+  }                                                                                      \
   static_assert(true)

@@ -8,30 +8,32 @@
 namespace {
 
 constexpr int kLength = 1000;
+/// The kernels give each cell its index, plus a value that is the same for each.
 double x[kLength];
 
 void fill_slowly(double value) {
 #pragma omp target teams distribute parallel for map(x)
-  for (int i = 0; i < kLength; ++i) spin(5), x[i] = value;
+  for (int i = 0; i < kLength; ++i) spin(5), x[i] = value + i;
 }
 
-void expect_sum(cublasHandle_t handle, const double* on_device, long each) {
+void expect_sum(cublasHandle_t handle, const double* on_device, long each, long factor = 1) {
   double sum = 0;
   expect("cublasDasum", cublasDasum(handle, kLength, on_device, 1, &sum), CUBLAS_STATUS_SUCCESS);
-  expect("the sum of what the kernel wrote", static_cast<long>(sum), each * kLength);
+  expect("the sum of what the kernel wrote", static_cast<long>(sum),
+         factor * (each * kLength + kLength * (kLength - 1L) / 2));
 }
 
 void double_and_wait(cublasHandle_t handle, double* on_device, long each) {
   const double factor = 2;
   expect("cublasDscal", cublasDscal(handle, kLength, &factor, on_device, 1), CUBLAS_STATUS_SUCCESS);
   // This waits for the default stream, which LLVM's streams do not follow either.
-  expect_sum(handle, on_device, 2 * each);
+  expect_sum(handle, on_device, each, 2);
 }
 
 void expect_cells(long each) {
   long right = 0;
 #pragma omp target teams distribute parallel for map(x) reduction(+ : right)
-  for (int i = 0; i < kLength; ++i) right += x[i] == static_cast<double>(each);
+  for (int i = 0; i < kLength; ++i) right += x[i] == static_cast<double>(each + 2L * i);
   expect("cells that cuBLAS has doubled", right, kLength);
 }
 

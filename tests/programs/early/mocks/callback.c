@@ -1,4 +1,4 @@
-// Holds the function that interrupted.c calls, since that library cannot be told before it is
+// Holds the function that interrupted.c calls, which must be set before that library is loaded.
 // loaded.
 void (*mock_callback)(void);
 

@@ -27,7 +27,7 @@ void loop_with_thread_limit(double* x) {
   for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
 }
 
-// The compiler does not know these, so the kernels are like the plain loop's.
+// The compiler does not know these values.
 volatile int named_teams = 3000, named_threads = 128;
 
 void loop_with_variable_num_teams(double* x) {

@@ -29,6 +29,7 @@ void process_changes() {
   expect_status(child, 7);
 
   witness.expect_no_wait("the end of a vfork's child", [] {
+    // NOLINTNEXTLINE(bugprone-unsafe-functions): programs do call vfork.
     const pid_t borrower = vfork();
     if (borrower == 0) _exit(8);
     expect_status(borrower, 8);
