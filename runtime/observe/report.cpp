@@ -49,7 +49,7 @@ constexpr auto kAdvice = std::to_array<Advice>({
      "Take the printf out of the kernel."},
     {Counter::blocked_by_freed_memory, "It did not return early: it freed much device memory",
      "Keep large data mapped."},
-    {Counter::upload_waits, "The thread waited for a large upload, but not for what follows it",
+    {Counter::upload_waits, "The thread waited for an upload, but not for what follows it",
      "Keep the data on the device."},
     {Counter::blocking_interops, "The thread waited: the interop construct has no nowait",
      "Add nowait and depend clauses."},

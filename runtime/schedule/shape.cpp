@@ -131,9 +131,9 @@ bool Shape::suits_a_graph() const {
 bool Shape::start_in_order() {
   const bool is_wide = timed_ && is_in_order_ && total_ >= kManyBranches * longest_path_;
   if (!is_wide && !topology_.edges.empty()) return false;
-  // The kernels of a deep graph may be so brief that the device could not start them in a row.
+  // In a deep graph the row would cost the device more than the branches cost the host.
   const driver::Duration row = static_cast<float>(topology_.size()) * kRowStep;
-  if (is_wide && row > longest_path_ + (total_ / longest_path_ * kBranchCost)) return false;
+  if (is_wide && row > total_ / longest_path_ * kBranchCost) return false;
   topology_.starts_in_order = true;
   topology_.hash = mix(topology_.hash, 1);
   return true;

@@ -79,7 +79,7 @@ class Shape {
 
   /// Each branch of a graph costs the host a launch of its own, and a row of kernels that start in
   /// order costs one in all. Chooses the row if there are many branches, it would delay none, and
-  /// the device can keep up with it.
+  /// the graph is shallow.
   bool start_in_order();
 
   /// Makes the topology a chain if the kernels are so brief that branches cost more than they save.

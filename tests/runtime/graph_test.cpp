@@ -275,7 +275,7 @@ TEST_F(Graphs, WideGraphsStartInOrderUnlessThatWouldDelayABranch) {
   EXPECT_EQ(spy.start_edges, 63);
 }
 
-TEST_F(Graphs, ADeepGraphStartsInOrderOnlyIfTheDeviceCanKeepUpWithTheRow) {
+TEST_F(Graphs, AWideGraphStartsInOrderOnlyIfItIsShallow) {
   // Sixteen chains, step by step.
   const auto starts_in_order = [this](std::size_t depth, float micros) {
     take_micros(micros);
@@ -292,7 +292,8 @@ TEST_F(Graphs, ADeepGraphStartsInOrderOnlyIfTheDeviceCanKeepUpWithTheRow) {
   };
   EXPECT_TRUE(starts_in_order(4, 1));
   EXPECT_FALSE(starts_in_order(8, 1));
-  EXPECT_TRUE(starts_in_order(8, 10));
+  EXPECT_TRUE(starts_in_order(4, 10));
+  EXPECT_FALSE(starts_in_order(8, 10));
 }
 
 TEST_F(Graphs, AGraphKeepsTheEdgesOfItsBatch) {

@@ -52,11 +52,12 @@ void Recording::upload(CUdeviceptr to, HostRange from) {
   const llvm::MapItems& items = construct_->items;
   if (lies_in_item(from, &llvm::MapItem::is_firstprivate)) {
     steps_.upload_value(destination, from);
-  } else if (lies_in_item(from, &llvm::MapItem::is_mapped)) {
-    steps_.upload(destination, from);
-  } else if (construct_->is_self_contained) {
+    return;
+  }
+  const bool is_item = lies_in_item(from, &llvm::MapItem::is_mapped);
+  if (!is_item && construct_->is_self_contained) {
     steps_.store(destination, from.bytes());
-  } else if (llvm::may_upload_own_buffer(items, from.size)) {
+  } else if (!is_item && llvm::may_upload_own_buffer(items, from.size)) {
     steps_.upload_or_store(destination, from);
   } else {
     steps_.upload(destination, from);
