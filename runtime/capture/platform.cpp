@@ -53,6 +53,7 @@ void Platform::give_back(std::function<void()> free) {
   }
   const auto due = std::exchange(frees_, {});
   guard.unlock();
+  const driver::RelaxedCapture relaxed{table_};
   for (const auto& action : due) action();
 }
 

@@ -44,7 +44,7 @@ class ParameterBuffer {
 
 }  // namespace
 
-Context::Current::Current(const Context& context) : table_{context.table_} {
+Context::Current::Current(const Context& context) : table_{context.table_}, relaxed_{*table_} {
   CUcontext current = nullptr;
   context.check(table_->ctx_get_current(&current), "cuCtxGetCurrent");
   if (current == context.context_) return;
@@ -167,7 +167,7 @@ PinnedMemory Context::try_allocate_pinned(std::size_t size) const {
   const CUresult result = table_->mem_host_alloc(&memory, size, CU_MEMHOSTALLOC_PORTABLE);
   if (result != CUDA_ERROR_OUT_OF_MEMORY) check(result, "cuMemHostAlloc");
   return {result == CUDA_SUCCESS ? static_cast<std::byte*>(memory) : nullptr,
-          table_->mem_free_host};
+          {*table_, table_->mem_free_host}};
 }
 
 PinnedMemory Context::allocate_pinned(std::size_t size) const {
@@ -199,13 +199,13 @@ Stream Context::create_stream(Priority priority) const {
   check(table_->stream_create_with_priority(&stream, CU_STREAM_NON_BLOCKING,
                                             -static_cast<int>(priority)),
         "cuStreamCreateWithPriority");
-  return {stream, table_->stream_destroy};
+  return {stream, {*table_, table_->stream_destroy}};
 }
 
 Event Context::create_event(unsigned flags) const {
   CUevent event = nullptr;
   check(table_->event_create(&event, flags), "cuEventCreate");
-  return {event, table_->event_destroy};
+  return {event, {*table_, table_->event_destroy}};
 }
 
 Event Context::create_event() const { return create_event(CU_EVENT_DISABLE_TIMING); }
@@ -238,11 +238,19 @@ void Context::call(std::function<void()> function, CUstream stream) const {
 }
 
 void Context::synchronize(CUstream stream) const {
+  const RelaxedCapture relaxed{*table_};
   check(table_->stream_synchronize(stream), "device work");
 }
 
-bool Context::is_idle(CUstream stream) const { return is_ready(table_->stream_query(stream)); }
-bool Context::reached(CUevent event) const { return is_ready(table_->event_query(event)); }
+bool Context::is_idle(CUstream stream) const {
+  const RelaxedCapture relaxed{*table_};
+  return is_ready(table_->stream_query(stream));
+}
+
+bool Context::reached(CUevent event) const {
+  const RelaxedCapture relaxed{*table_};
+  return is_ready(table_->event_query(event));
+}
 
 bool Context::is_ready(CUresult result) const {
   if (result == CUDA_ERROR_NOT_READY) return false;
@@ -251,10 +259,12 @@ bool Context::is_ready(CUresult result) const {
 }
 
 void Context::synchronize(CUevent event) const {
+  const RelaxedCapture relaxed{*table_};
   check(table_->event_synchronize(event), "cuEventSynchronize");
 }
 
 Duration Context::elapsed(CUevent start, CUevent stop) const {
+  const RelaxedCapture relaxed{*table_};
   float milliseconds = 0;
   check(table_->event_elapsed_time(&milliseconds, start, stop), "cuEventElapsedTime");
   return std::chrono::duration<float, std::milli>{milliseconds};
@@ -281,7 +291,7 @@ void Context::download(std::span<std::byte> to, CUdeviceptr from, CUstream strea
 Graph Context::create_graph() const {
   CUgraph graph = nullptr;
   check(table_->graph_create(&graph, 0), "cuGraphCreate");
-  return {graph, table_->graph_destroy};
+  return {graph, {*table_, table_->graph_destroy}};
 }
 
 CUgraphNode Context::add_node(CUgraph graph, const Launch& launch,
@@ -309,7 +319,7 @@ void Context::add_start_edge([[maybe_unused]] CUgraph graph, [[maybe_unused]] CU
 Executable Context::instantiate(CUgraph graph) const {
   CUgraphExec executable = nullptr;
   check(table_->graph_instantiate(&executable, graph, 0), "cuGraphInstantiate");
-  return {executable, table_->graph_exec_destroy};
+  return {executable, {*table_, table_->graph_exec_destroy}};
 }
 
 void Context::patch(CUgraphExec executable, CUgraphNode node, const Launch& launch) const {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -12,28 +13,53 @@
 #include <type_traits>
 
 #include "driver/launch.hpp"
+#include "driver/relaxed_capture.hpp"
 #include "driver/table.hpp"
 #include "support/bytes.hpp"
 #include "support/error.hpp"
 
 namespace funnel::driver {
 
+/// Gives a resource back, on any thread and at any time.
+template <typename Handle>
+class Destroy {
+ public:
+  using Function = CUresult (*)(Handle);
+
+  Destroy(const Table& table, Function function) : table_{&table}, function_{function} {}
+  /// For an owner that is empty, or whose resource is not the driver's.
+  template <std::convertible_to<Function> Other>
+  Destroy(Other function) : function_{function} {}  // NOLINT(*-explicit-*): as a function pointer
+
+  void operator()(Handle handle) const {
+    std::optional<RelaxedCapture> relaxed;
+    if (table_ != nullptr) relaxed.emplace(*table_);
+    function_(handle);
+  }
+
+ private:
+  const Table* table_ = nullptr;
+  Function function_;
+};
+
 /// Owns a handle. The handle itself is the view.
 template <typename Handle>
-using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
+using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle>>;
 
 using Stream = Owner<CUstream>;
 using Event = Owner<CUevent>;
 using Graph = Owner<CUgraph>;
 using Executable = Owner<CUgraphExec>;
-using PinnedMemory = std::unique_ptr<std::byte, CUresult (*)(void*)>;
+using PinnedMemory = std::unique_ptr<std::byte, Destroy<void*>>;
 
 using Duration = std::chrono::duration<float, std::micro>;
 
-/// Calls that create a resource or submit work need the context to be `Current`.
+/// Calls that create a resource or submit work need the context to be `Current`. Queries and waits
+/// do not. No call disturbs a stream capture of the program's.
 class Context {
  public:
-  /// Makes a context the calling thread's, and then gives the thread its own back.
+  /// Makes a context the calling thread's, and then gives the thread its own back. It is a
+  /// RelaxedCapture too.
   class Current {
    public:
     explicit Current(const Context& context);
@@ -43,6 +69,7 @@ class Context {
 
    private:
     const Table* table_;
+    RelaxedCapture relaxed_;
     CUcontext displaced_ = nullptr;
   };
 

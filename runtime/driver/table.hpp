@@ -22,15 +22,19 @@
   X(device_can_access_peer, cuDeviceCanAccessPeer, PFN_cuDeviceCanAccessPeer_v4000)                \
   X(primary_ctx_retain, cuDevicePrimaryCtxRetain, PFN_cuDevicePrimaryCtxRetain_v7000)              \
   X(primary_ctx_release, cuDevicePrimaryCtxRelease_v2, PFN_cuDevicePrimaryCtxRelease_v11000)       \
+  X(primary_ctx_reset, cuDevicePrimaryCtxReset_v2, PFN_cuDevicePrimaryCtxReset_v11000)             \
   X(primary_ctx_get_state, cuDevicePrimaryCtxGetState, PFN_cuDevicePrimaryCtxGetState_v7000)       \
   X(primary_ctx_set_flags, cuDevicePrimaryCtxSetFlags_v2, PFN_cuDevicePrimaryCtxSetFlags_v11000)   \
   X(ctx_set_current, cuCtxSetCurrent, PFN_cuCtxSetCurrent_v4000)                                   \
   X(ctx_get_current, cuCtxGetCurrent, PFN_cuCtxGetCurrent_v4000)                                   \
   X(ctx_get_device, cuCtxGetDevice, PFN_cuCtxGetDevice_v2000)                                      \
+  X(ctx_get_id, cuCtxGetId, PFN_cuCtxGetId_v12000)                                                 \
   X(ctx_get_limit, cuCtxGetLimit, PFN_cuCtxGetLimit_v3010)                                         \
   X(ctx_set_limit, cuCtxSetLimit, PFN_cuCtxSetLimit_v3010)                                         \
   X(ctx_synchronize, cuCtxSynchronize, PFN_cuCtxSynchronize_v2000)                                 \
   X(ctx_enable_peer_access, cuCtxEnablePeerAccess, PFN_cuCtxEnablePeerAccess_v4000)                \
+  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode,                                      \
+    PFN_cuThreadExchangeStreamCaptureMode_v10010)                                                  \
   X(module_load, cuModuleLoadDataEx, PFN_cuModuleLoadDataEx_v2010)                                 \
   X(module_unload, cuModuleUnload, PFN_cuModuleUnload_v2000)                                       \
   X(module_get_function, cuModuleGetFunction, PFN_cuModuleGetFunction_v2000)                       \

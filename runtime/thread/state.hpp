@@ -96,6 +96,8 @@ struct ThreadState {
 
   /// What the thread's driver calls are made for.
   Tag tag;
+  /// Whether a driver::RelaxedCapture is alive on the thread.
+  bool has_relaxed_capture = false;
   /// Whether the thread is in a target task whose body has yet to reach its construct.
   bool awaits_task_body = false;
   /// Threads are numbered from 1 as they meet their first observed construct.

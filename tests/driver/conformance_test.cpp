@@ -1,4 +1,6 @@
 // What the runtime relies on in a CUDA driver. NVIDIA's driver and the emulator must both pass.
+#include <dlfcn.h>
+
 #include <thread>
 
 #include "driver/nvidia.hpp"
@@ -43,6 +45,30 @@ class Conformance : public DriverTest, public testing::WithParamInterface<Backen
     std::array<void*, 2> places{&answer.first, &answer.second};
     ok(cu.pointer_get_attributes(2, attributes.data(), places.data(), address));
     return answer;
+  }
+
+  /// Runs `action` on another thread while this one captures a stream in global mode. Returns the
+  /// result of the capture.
+  template <typename Action>
+  [[nodiscard]] CUresult capture_beside(Action action) const {
+    const auto run = [&] {
+      std::thread{[&] {
+        EXPECT_EQ(cu.ctx_set_current(context), CUDA_SUCCESS);
+        action();
+      }}.join();
+    };
+    if (GetParam() != Backend::kNvidia) {
+      emulator::begin_capture();
+      run();
+      return emulator::end_capture();
+    }
+    void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    ok(reinterpret_cast<PFN_cuStreamBeginCapture_v10010>(dlsym(library, "cuStreamBeginCapture_v2"))(
+        second, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    run();
+    CUgraph captured = nullptr;
+    return reinterpret_cast<PFN_cuStreamEndCapture_v10000>(dlsym(library, "cuStreamEndCapture"))(
+        second, &captured);
   }
 };
 
@@ -120,6 +146,46 @@ TEST_P(Conformance, DescribesDevicesAndErrors) {
   const char* text = nullptr;
   ok(cu.get_error_name(CUDA_ERROR_OUT_OF_MEMORY, &text));
   EXPECT_STREQ(text, "CUDA_ERROR_OUT_OF_MEMORY");
+}
+
+TEST_P(Conformance, AContextKeepsItsIdWhileItLives) {
+  unsigned long long named = 0;
+  unsigned long long current = 1;
+  ok(cu.ctx_get_id(context, &named));
+  ok(cu.primary_ctx_retain(&context, 0));
+  ok(cu.primary_ctx_release(0));
+  ok(cu.ctx_get_id(nullptr, &current));
+  EXPECT_EQ(named, current);
+}
+
+TEST_P(Conformance, AnUnsafeCallOnAnotherThreadFailsAndEndsACapture) {
+  ok(cu.event_record(event, first));
+  CUdeviceptr memory = 0;
+  const auto fails_with_capture = [&](auto call) {
+    CUresult result = CUDA_SUCCESS;
+    return capture_beside([&] { result = call(); }) == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED &&
+           result == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  };
+  EXPECT_TRUE(fails_with_capture([&] { return cu.mem_alloc(&memory, kBytes); }));
+  EXPECT_TRUE(fails_with_capture([&] { return cu.event_query(event); }));
+  EXPECT_TRUE(fails_with_capture([&] { return cu.stream_synchronize(first); }));
+}
+
+TEST_P(Conformance, AThreadInRelaxedModeLeavesACaptureAlone) {
+  const auto work = [&] {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    EXPECT_EQ(cu.exchange_capture_mode(&mode), CUDA_SUCCESS);
+    EXPECT_EQ(mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    CUdeviceptr memory = 0;
+    EXPECT_EQ(cu.mem_alloc(&memory, kBytes), CUDA_SUCCESS);
+    EXPECT_EQ(launch(first, digit(4)), CUDA_SUCCESS);
+    EXPECT_EQ(cu.event_record(event, first), CUDA_SUCCESS);
+    EXPECT_EQ(cu.stream_synchronize(first), CUDA_SUCCESS);
+    EXPECT_EQ(cu.event_query(event), CUDA_SUCCESS);
+    EXPECT_EQ(cu.mem_free(memory), CUDA_SUCCESS);
+  };
+  EXPECT_EQ(capture_beside(work), CUDA_SUCCESS);
+  EXPECT_EQ(read(device), 4);
 }
 
 TEST_P(Conformance, CreatingNeedsACurrentContext) {

@@ -129,6 +129,43 @@ TEST_F(Emulator, RefusesWhatHasBeenDestroyed) {
   EXPECT_EQ(cu.mem_alloc(&device, 8), CUDA_ERROR_CONTEXT_IS_DESTROYED);
 }
 
+TEST_F(Emulator, AResetDestroysTheContextWhoeverHasRetainedIt) {
+  ok(cu.primary_ctx_retain(&context, 0));
+  add_node(digit(1));
+  CUgraphExec executable = instantiate();
+  unsigned long long before = 0;
+  unsigned long long after = 0;
+  const std::uint64_t calls = emulator::calls_made();
+  ok(cu.ctx_get_id(context, &before));
+  ok(cu.primary_ctx_reset(0));
+  EXPECT_EQ(cu.ctx_get_id(context, &after), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  EXPECT_EQ(emulator::calls_made(), calls);
+  EXPECT_EQ(cu.ctx_synchronize(), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+
+  ok(cu.primary_ctx_retain(&context, 0));
+  ok(cu.ctx_get_id(context, &after));
+  EXPECT_NE(after, before);
+  EXPECT_EQ(cu.stream_query(first), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_EQ(cu.event_query(event), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_EQ(cu.graph_exec_destroy(executable), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.graph_destroy(graph), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.mem_free(device), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.mem_free_host(pinned), CUDA_ERROR_INVALID_VALUE);
+  for (int holder = 0; holder < 3; ++holder) EXPECT_EQ(cu.primary_ctx_release(0), CUDA_SUCCESS);
+  EXPECT_EQ(cu.primary_ctx_release(0), CUDA_ERROR_INVALID_CONTEXT);
+}
+
+TEST_F(Emulator, NoModeLetsAThreadWaitForTheWholeContextDuringACapture) {
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  const std::uint64_t calls = emulator::calls_made();
+  ok(cu.exchange_capture_mode(&mode));
+  EXPECT_EQ(emulator::calls_made(), calls);
+  emulator::begin_capture();
+  EXPECT_EQ(cu.ctx_synchronize(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  EXPECT_EQ(emulator::end_capture(), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  ok(cu.exchange_capture_mode(&mode));
+}
+
 TEST_F(Emulator, DevicesShareEventWaitsAndPeerCopiesButNotRecords) {
   start([](auto& options) { options.devices = 2; });
   CUcontext other = nullptr;

@@ -56,6 +56,18 @@ void report_activities(driver::ActivitySink sink) {
   machine.engine.sink = sink;
 }
 
+void begin_capture() {
+  Machine& machine = *running_machine();
+  const Lock lock = machine.engine.lock();
+  machine.capture.begin();
+}
+
+CUresult end_capture() {
+  Machine& machine = *running_machine();
+  const Lock lock = machine.engine.lock();
+  return machine.capture.end();
+}
+
 std::uint64_t calls_made() { return read_counter(&Machine::calls); }
 
 std::uint64_t edges_made() { return read_counter(&Machine::edges); }

@@ -22,8 +22,9 @@ struct Options {
   /// Bytes of memory on each device.
   std::size_t memory = std::size_t{8} << 30U;
   /// The driver call with this number, counted from 1, fails and has no effect: an allocation with
-  /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. Stream and event queries,
-  /// cuCtxGetCurrent and the texts of errors are not counted.
+  /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. These are not counted:
+  /// stream and event queries, cuCtxGetCurrent, cuCtxGetId, cuDevicePrimaryCtxReset,
+  /// cuThreadExchangeStreamCaptureMode and the texts of errors.
   std::optional<std::uint64_t> fail_call;
   /// The edge with this number, counted from 1 over stream waits and graph edges, is ignored.
   std::optional<std::uint64_t> drop_edge;
@@ -45,6 +46,14 @@ void report_activities(driver::ActivitySink sink);
 
 /// The edges that count towards Options::drop_edge, since start().
 [[nodiscard]] std::uint64_t edges_made();
+
+/// Acts as if the calling thread had begun to capture a stream of its own, in CUDA's global mode.
+/// Until end_capture(), a call that allocates, frees, loads, queries or waits fails and invalidates
+/// the capture, unless its thread's capture mode allows it. No mode allows cuCtxSynchronize.
+void begin_capture();
+
+/// Returns CUDA_ERROR_STREAM_CAPTURE_INVALIDATED if a call has disturbed the capture.
+[[nodiscard]] CUresult end_capture();
 
 /// Names the x86-64 image that holds the twins of a cubin's kernels and variables. A module loaded
 /// from `cubin.data()` then runs them. The devices report the compute capability `sm` (90 for 9.0).

@@ -34,7 +34,7 @@ Device& Machine::device(CUdevice number) {
 Device& Machine::device_of(CUcontext context) {
   const auto found = std::ranges::find(devices, context, &Device::context);
   require(found != devices.end(), CUDA_ERROR_INVALID_CONTEXT);
-  require(found->retained > 0, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  require(found->id.has_value(), CUDA_ERROR_CONTEXT_IS_DESTROYED);
   return *found;
 }
 

@@ -14,6 +14,7 @@
 #include "driver/emulator/engine.hpp"
 #include "driver/emulator/handles.hpp"
 #include "driver/emulator/memory.hpp"
+#include "driver/emulator/stream_capture.hpp"
 #include "driver/emulator/twin/library.hpp"
 
 namespace funnel::emulator {
@@ -36,6 +37,14 @@ struct Event {
   std::uint64_t launches = 0;
 };
 
+using Limits = std::map<CUlimit, std::size_t>;
+
+[[nodiscard]] inline Limits default_limits() {
+  return {{CU_LIMIT_STACK_SIZE, 1024},
+          {CU_LIMIT_PRINTF_FIFO_SIZE, std::size_t{1} << 20U},
+          {CU_LIMIT_MALLOC_HEAP_SIZE, std::size_t{8} << 20U}};
+}
+
 /// A device and its primary context, which is the only context it has.
 struct Device {
   explicit Device(CUdevice number) : number{number}, default_stream{number, true, nullptr} {}
@@ -43,10 +52,11 @@ struct Device {
   CUdevice number;
   CUcontext context = new_handle<CUcontext>();
   int retained = 0;
+  /// Nothing until the context is retained, and again once it has been destroyed. A reset destroys
+  /// it without changing its handle or `retained`.
+  std::optional<std::uint64_t> id;
   unsigned flags = 0;
-  std::map<CUlimit, std::size_t> limits{{CU_LIMIT_STACK_SIZE, 1024},
-                                        {CU_LIMIT_PRINTF_FIFO_SIZE, std::size_t{1} << 20U},
-                                        {CU_LIMIT_MALLOC_HEAP_SIZE, std::size_t{8} << 20U}};
+  Limits limits = default_limits();
   std::set<CUdevice> peers;
   Stream default_stream;
   /// The end of the work in streams that have been destroyed.
@@ -69,6 +79,8 @@ struct Node {
 };
 
 struct Graph {
+  /// The context that was current when it was made, if any. It is destroyed with that.
+  CUcontext context;
   std::vector<Node> nodes;
   std::vector<CUgraphNode> handles;
 };
@@ -79,6 +91,7 @@ struct NodePlace {
 };
 
 struct ExecutableGraph {
+  CUdevice device;
   CUgraph source;
   std::vector<Node> nodes;
   Point last_launch;
@@ -93,7 +106,7 @@ struct Machine {
   void check_current_context() { static_cast<void>(current_device()); }
 
   [[nodiscard]] Device& device(CUdevice number);
-  /// The device of a context that has been retained.
+  /// The device of a context that has been retained, and not destroyed since.
   [[nodiscard]] Device& device_of(CUcontext context);
   [[nodiscard]] Device& current_device();
   /// Null and the other special handles name the default stream of the current context.
@@ -113,6 +126,8 @@ struct Machine {
   std::uint64_t calls = 0;
   std::uint64_t edges = 0;
   std::uint32_t streams_made = 0;
+  std::uint64_t contexts_made = 0;
+  StreamCapture capture;
   std::vector<Device> devices;
   Memory memory;
   HandleTable<CUstream, Stream> streams;

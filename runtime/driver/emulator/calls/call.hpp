@@ -47,12 +47,12 @@ enum class CallKind : std::uint8_t {
   kSubmission,
   /// How often it is called depends on timing, so it is not counted.
   kPoll,
-  /// Comes with every poll: it is not counted, and answers even after a fault.
-  kCurrentContext,
+  /// It is not counted, and answers even after a fault.
+  kUncounted,
 };
 
 inline void admit(Call& call, CallKind kind) {
-  if (kind == CallKind::kCurrentContext) return;
+  if (kind == CallKind::kUncounted) return;
   if (kind != CallKind::kPoll) {
     require(++call->calls != call->options.fail_call,
             kind == CallKind::kAllocation ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_UNKNOWN);

@@ -1,6 +1,7 @@
 // Driver calls on devices and their contexts.
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "driver/emulator/calls/call.hpp"
 #include "driver/emulator/calls/limits.hpp"
@@ -96,18 +97,12 @@ void primary_ctx_retain(Call& call, CUcontext* context, CUdevice number) {
   Device& device = call->device(number);
   required(context) = device.context;
   ++device.retained;
+  if (!device.id) device.id = ++call->contexts_made;
 }
 
-/// The last release destroys everything in the context.
-void primary_ctx_release(Call& call, CUdevice number) {
-  Device& device = call->device(number);
-  require(device.retained > 0, CUDA_ERROR_INVALID_CONTEXT);
-  // After a fault, kernels may still be running in the context's memory.
-  if (--device.retained > 0 || call->engine.fault() != CUDA_SUCCESS) return;
-  call.wait(call->end_of_work(device));
-  if (device.retained > 0) return;
-
-  const auto on_device = [&](const auto& object) { return object.device == number; };
+/// Destroys the context with everything in it. Its work must have ended.
+void destroy_context(Call& call, Device& device) {
+  const auto on_device = [&](const auto& object) { return object.device == device.number; };
   std::vector<std::unique_ptr<TwinLibrary>> libraries;
   for (auto& [handle, module] : call->modules) {
     if (on_device(module)) libraries.push_back(std::move(module.library));
@@ -116,15 +111,35 @@ void primary_ctx_release(Call& call, CUdevice number) {
   call->functions.erase_if([&](const auto& function) { return on_device(*function); });
   call->streams.erase_if(on_device);
   call->events.erase_if(on_device);
-  call->memory.release_all(number);
+  call->executables.erase_if(on_device);
+  call->graphs.erase_if([&](const Graph& graph) { return graph.context == device.context; });
+  call->nodes.erase_if([&](NodePlace node) { return call->graphs.find(node.graph) == nullptr; });
+  call->memory.release_all(device.number);
+  device.id.reset();
+  device.limits = default_limits();
   device.peers.clear();
   call.without_lock([&] { libraries.clear(); });
+}
+
+void primary_ctx_release(Call& call, CUdevice number) {
+  Device& device = call->device(number);
+  require(device.retained > 0, CUDA_ERROR_INVALID_CONTEXT);
+  // After a fault, kernels may still be running in the context's memory.
+  if (--device.retained > 0 || call->engine.fault() != CUDA_SUCCESS) return;
+  call.wait(call->end_of_work(device));
+  if (device.retained == 0) destroy_context(call, device);
+}
+
+void primary_ctx_reset(Call& call, CUdevice number) {
+  Device& device = call->device(number);
+  call.wait(call->end_of_work(device));
+  destroy_context(call, device);
 }
 
 void primary_ctx_get_state(Call& call, CUdevice number, unsigned* flags, int* active) {
   const Device& device = call->device(number);
   required(flags) = device.flags;
-  required(active) = device.retained > 0 ? 1 : 0;
+  required(active) = device.id ? 1 : 0;
 }
 
 void primary_ctx_set_flags(Call& call, CUdevice number, unsigned flags) {
@@ -150,6 +165,17 @@ void ctx_get_device(Call& call, CUdevice* device) {
   required(device) = call->current_device().number;
 }
 
+void ctx_get_id(Call& call, CUcontext context, unsigned long long* id) {
+  required(id) = call->device_of(context != nullptr ? context : current_context()).id.value_or(0);
+}
+
+// It touches only the calling thread's state, so it needs no lock.
+CUresult exchange_capture_mode(CUstreamCaptureMode* mode) {
+  if (mode == nullptr || *mode > CU_STREAM_CAPTURE_MODE_RELAXED) return CUDA_ERROR_INVALID_VALUE;
+  std::swap(*mode, capture_mode_of_this_thread());
+  return CUDA_SUCCESS;
+}
+
 std::size_t& limit_of(Device& device, CUlimit limit) {
   const auto found = device.limits.find(limit);
   require(found != device.limits.end(), CUDA_ERROR_UNSUPPORTED_LIMIT);
@@ -161,10 +187,14 @@ void ctx_get_limit(Call& call, std::size_t* value, CUlimit limit) {
 }
 
 void ctx_set_limit(Call& call, CUlimit limit, std::size_t value) {
+  call->capture.check_unsafe_call();
   limit_of(call->current_device(), limit) = value;
 }
 
-void ctx_synchronize(Call& call) { call.wait(call->end_of_work(call->current_device())); }
+void ctx_synchronize(Call& call) {
+  call->capture.check_conflicting_call();
+  call.wait(call->end_of_work(call->current_device()));
+}
 
 void ctx_enable_peer_access(Call& call, CUcontext context, unsigned flags) {
   Device& device = call->current_device();
@@ -188,10 +218,13 @@ void add_device_calls(driver::Table& table) {
   table.device_can_access_peer = entry<device_can_access_peer, kInformation>;
   table.primary_ctx_retain = entry<primary_ctx_retain>;
   table.primary_ctx_release = entry<primary_ctx_release, kInformation>;
+  table.primary_ctx_reset = entry<primary_ctx_reset, kUncounted>;
   table.primary_ctx_get_state = entry<primary_ctx_get_state, kInformation>;
   table.primary_ctx_set_flags = entry<primary_ctx_set_flags>;
   table.ctx_set_current = entry<ctx_set_current, kInformation>;
-  table.ctx_get_current = entry<ctx_get_current, kCurrentContext>;
+  table.ctx_get_current = entry<ctx_get_current, kUncounted>;
+  table.ctx_get_id = entry<ctx_get_id, kUncounted>;
+  table.exchange_capture_mode = exchange_capture_mode;
   table.ctx_get_device = entry<ctx_get_device, kInformation>;
   table.ctx_get_limit = entry<ctx_get_limit>;
   table.ctx_set_limit = entry<ctx_set_limit>;

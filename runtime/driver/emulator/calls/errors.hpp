@@ -30,6 +30,8 @@ inline constexpr std::array kErrorTexts{
     FUNNEL_ERROR(CUDA_ERROR_UNSUPPORTED_LIMIT, "limit is not supported on this architecture"),
     FUNNEL_ERROR(CUDA_ERROR_OPERATING_SYSTEM, "a call to the operating system failed"),
     FUNNEL_ERROR(CUDA_ERROR_INVALID_HANDLE, "invalid resource handle"),
+    FUNNEL_ERROR(CUDA_ERROR_ILLEGAL_STATE,
+                 "the operation cannot be performed in the present state"),
     FUNNEL_ERROR(CUDA_ERROR_NOT_FOUND, "named symbol not found"),
     FUNNEL_ERROR(CUDA_ERROR_NOT_READY, "device not ready"),
     FUNNEL_ERROR(CUDA_ERROR_ILLEGAL_ADDRESS, "an illegal memory access was encountered"),
@@ -38,6 +40,10 @@ inline constexpr std::array kErrorTexts{
     FUNNEL_ERROR(CUDA_ERROR_ASSERT, "device-side assert triggered"),
     FUNNEL_ERROR(CUDA_ERROR_LAUNCH_FAILED, "unspecified launch failure"),
     FUNNEL_ERROR(CUDA_ERROR_NOT_SUPPORTED, "operation not supported"),
+    FUNNEL_ERROR(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                 "operation not permitted when stream is capturing"),
+    FUNNEL_ERROR(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED,
+                 "operation failed due to a previous error during capture"),
     FUNNEL_ERROR(CUDA_ERROR_UNKNOWN, "unknown error"),
 };
 #undef FUNNEL_ERROR

@@ -16,7 +16,7 @@ std::size_t position_in(Machine& machine, CUgraph graph, CUgraphNode node) {
 
 void graph_create(Call& call, CUgraph* handle, unsigned flags) {
   require(handle != nullptr && flags == 0);
-  *handle = call->graphs.add({});
+  *handle = call->graphs.add({current_context(), {}, {}});
 }
 
 void graph_destroy(Call& call, CUgraph handle) {
@@ -58,14 +58,18 @@ void graph_add_edges(Call& call, CUgraph graph, const CUgraphNode* from, const C
 #endif
 
 void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph, unsigned long long flags) {
+  call->capture.check_unsafe_call();
   constexpr unsigned long long kFlags = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
                                         CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
-  call->check_current_context();
+  const CUdevice device = call->current_device().number;
   require(handle != nullptr && (flags & ~kFlags) == 0);
-  *handle = call->executables.add({graph, call->graphs.at(graph).nodes, nullptr});
+  *handle = call->executables.add({device, graph, call->graphs.at(graph).nodes, nullptr});
 }
 
-void graph_exec_destroy(Call& call, CUgraphExec handle) { call->executables.take(handle); }
+void graph_exec_destroy(Call& call, CUgraphExec handle) {
+  call->capture.check_unsafe_call();
+  call->executables.take(handle);
+}
 
 void graph_exec_set_kernel(Call& call, CUgraphExec executable, CUgraphNode handle,
                            const CUDA_KERNEL_NODE_PARAMS* launch) {

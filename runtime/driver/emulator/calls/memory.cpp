@@ -12,6 +12,7 @@ void mem_get_info(Call& call, std::size_t* free, std::size_t* total) {
 }
 
 void allocate(Call& call, MemoryKind kind, CUdeviceptr* address, std::size_t size) {
+  call->capture.check_unsafe_call();
   const CUdevice device = call->current_device().number;
   require(address != nullptr && size > 0);
   *address = address_of(call->memory.allocate(kind, device, size));
@@ -27,6 +28,7 @@ void mem_alloc_managed(Call& call, CUdeviceptr* address, std::size_t size, unsig
 }
 
 void mem_host_alloc(Call& call, void** pointer, std::size_t size, unsigned flags) {
+  call->capture.check_unsafe_call();
   constexpr unsigned kFlags =
       CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
   const CUdevice device = call->current_device().number;
@@ -41,6 +43,7 @@ Allocation starting_at(const Memory& memory, const std::byte* start) {
 }
 
 void mem_free(Call& call, CUdeviceptr address) {
+  call->capture.check_unsafe_call();
   if (address == 0) return;
   const Allocation allocation = starting_at(call->memory, to_pointer(address));
   require(allocation.kind == MemoryKind::kDevice || allocation.kind == MemoryKind::kManaged);
@@ -49,6 +52,7 @@ void mem_free(Call& call, CUdeviceptr address) {
 }
 
 void mem_free_host(Call& call, void* pointer) {
+  call->capture.check_unsafe_call();
   if (pointer == nullptr) return;
   const Allocation allocation = starting_at(call->memory, static_cast<std::byte*>(pointer));
   require(allocation.kind == MemoryKind::kPinned);
@@ -131,6 +135,7 @@ void copy_to_host_async(Call& call, void* host, CUdeviceptr address, std::size_t
 
 /// From pageable memory this returns once the source is staged, before the device has the data.
 void copy_to_device(Call& call, CUdeviceptr address, const void* host, std::size_t size) {
+  call->capture.check_unsafe_call();
   call.wait(call->enqueue(call->stream(nullptr), nullptr));
   copy_to_device_async(call, address, host, size, nullptr);
   if (call->memory.find(static_cast<const std::byte*>(host)) != nullptr) {
@@ -139,6 +144,7 @@ void copy_to_device(Call& call, CUdeviceptr address, const void* host, std::size
 }
 
 void copy_to_host(Call& call, void* host, CUdeviceptr address, std::size_t size) {
+  call->capture.check_unsafe_call();
   copy_to_host_async(call, host, address, size, nullptr);
   call.wait(call->stream(nullptr).tail);
 }

@@ -8,6 +8,7 @@ namespace {
 
 void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*option_count*/,
                  const CUjit_option* /*options*/, void* const* /*option_values*/) {
+  call->capture.check_unsafe_call();
   const CUdevice device = call->current_device().number;
   require(handle != nullptr && cubin != nullptr);
   const auto image = registry().find_image(static_cast<const std::byte*>(cubin));
@@ -27,6 +28,7 @@ void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*opt
 }
 
 void module_unload(Call& call, CUmodule handle) {
+  call->capture.check_unsafe_call();
   call.wait(call->end_of_work(call->device(call->modules.at(handle).device)));
   Module module = call->modules.take(handle);
   for (const auto& [name, function] : module.functions) call->functions.take(function);

@@ -53,9 +53,15 @@ void stream_destroy(Call& call, CUstream handle) {
   heir = call->engine.submit(nullptr, std::array{heir, stream.tail});
 }
 
-CUresult stream_query(Call& call, CUstream handle) { return readiness(end_of(*call, handle)); }
+CUresult stream_query(Call& call, CUstream handle) {
+  call->capture.check_unsafe_call();
+  return readiness(end_of(*call, handle));
+}
 
-void stream_synchronize(Call& call, CUstream handle) { call.wait(end_of(*call, handle)); }
+void stream_synchronize(Call& call, CUstream handle) {
+  call->capture.check_unsafe_call();
+  call.wait(end_of(*call, handle));
+}
 
 void stream_wait_event(Call& call, CUstream handle, CUevent event, unsigned flags) {
   Stream& stream = call->stream(handle);
@@ -94,10 +100,14 @@ void event_record(Call& call, CUevent handle, CUstream stream_handle) {
 }
 
 CUresult event_query(Call& call, CUevent handle) {
+  call->capture.check_unsafe_call();
   return readiness(call->events.at(handle).record);
 }
 
-void event_synchronize(Call& call, CUevent handle) { call.wait(call->events.at(handle).record); }
+void event_synchronize(Call& call, CUevent handle) {
+  call->capture.check_unsafe_call();
+  call.wait(call->events.at(handle).record);
+}
 
 // A twin's time on a CPU says nothing about the kernel's, so elapsed times are made up, in
 // milliseconds. The scheduler treats the two lengths differently, and seeds alternate between them.
@@ -105,6 +115,7 @@ constexpr float kBriefLaunch = 0.001F;
 constexpr float kLongerLaunch = 0.035F;
 
 void event_elapsed_time(Call& call, float* milliseconds, CUevent first, CUevent second) {
+  call->capture.check_unsafe_call();
   const Event& start = call->events.at(first);
   const Event& end = call->events.at(second);
   require(start.timed && end.timed && start.record != nullptr && end.record != nullptr &&
