@@ -1,13 +1,15 @@
-# A twin image, and an ELF file that plays the cubin beside it. Neither links an OpenMP library.
+# A twin image, which links no OpenMP library, and the cubin beside it.
 add_library(driver_twin_image MODULE images/twin.cpp)
-target_compile_options(driver_twin_image PRIVATE -fopenmp)
+target_compile_options(driver_twin_image PRIVATE -fopenmp -fno-sanitize=all)
 target_link_options(driver_twin_image PRIVATE LINKER:-Bsymbolic)
-add_library(driver_cubin_image MODULE images/cubin.cpp)
-foreach(image driver_twin_image driver_cubin_image)
-  target_compile_options(${image} PRIVATE -fno-sanitize=all)
-  target_link_libraries(${image} PRIVATE funnel_warnings)
-  set_target_properties(${image} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-endforeach()
+target_link_libraries(driver_twin_image PRIVATE funnel_warnings)
+set_target_properties(driver_twin_image PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+set(ptx ${CMAKE_CURRENT_SOURCE_DIR}/images/cubin.ptx)
+set(cubin ${CMAKE_CURRENT_BINARY_DIR}/image.cubin)
+add_custom_command(OUTPUT ${cubin} DEPENDS ${ptx} VERBATIM
+  COMMAND ${FUNNEL_CUDA_PATH}/bin/ptxas -arch=sm_80 ${ptx} -o ${cubin})
+add_custom_target(driver_cubin_image DEPENDS ${cubin})
 
 add_executable(driver_conformance conformance_test.cpp)
 target_link_libraries(driver_conformance PRIVATE funnel_nvidia)
@@ -16,7 +18,7 @@ add_executable(driver_emulator emulator_test.cpp twin_image_test.cpp)
 funnel_compile_by_folder(driver_emulator)
 target_compile_definitions(driver_emulator PRIVATE
   FUNNEL_TWIN_IMAGE="$<TARGET_FILE:driver_twin_image>"
-  FUNNEL_CUBIN_IMAGE="$<TARGET_FILE:driver_cubin_image>")
+  FUNNEL_CUBIN_IMAGE="${cubin}")
 add_dependencies(driver_emulator driver_twin_image driver_cubin_image)
 
 foreach(suite driver_conformance driver_emulator)

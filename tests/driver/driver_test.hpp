@@ -115,6 +115,13 @@ class DriverTest : public testing::Test {
     return value;
   }
 
+  [[nodiscard]] std::size_t free_memory() const {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    ok(cu.mem_get_info(&free, &total));
+    return free;
+  }
+
   CUgraphNode add_node(const Launch& launch, std::initializer_list<CUgraphNode> after = {}) const {
     CUgraphNode node = nullptr;
     ok(cu.graph_add_kernel_node(&node, graph, after.size() > 0 ? after.begin() : nullptr,

@@ -110,6 +110,63 @@ TEST_F(Emulator, AFullDeviceHasRoomAgainAfterAFree) {
   EXPECT_EQ(cu.mem_alloc(&memory, 4 * kBytes), CUDA_SUCCESS);
 }
 
+/// The device has room for the stacks of `deep` only once `ballast` has been freed.
+class EmulatedStacks : public Emulator {
+ protected:
+  static constexpr std::size_t kFrame = 2048;
+  static constexpr std::size_t kStacks = kFrame * emulator::kResidentThreads;
+
+  void SetUp() override {
+    start([](auto& options) { options.memory = kStacks + kBytes; });
+    ok(cu.mem_alloc(&ballast, 1));
+  }
+
+  CUdeviceptr ballast = 0;
+  CUfunction deep = emulator::register_twin(
+      "deep", [](emulator::Geometry, Buffer buffer) { ++word_at(unpack(buffer)[0]); },
+      {.frame_bytes = kFrame});
+};
+
+TEST_F(EmulatedStacks, TheFirstLaunchTakesThemOrFailsWithoutEffect) {
+  EXPECT_EQ(launch(first, {deep, {device, 0, 0}}), CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(read(device), 0);
+  ok(cu.mem_free(ballast));
+  for (int round = 0; round < 2; ++round) ok(launch(first, {deep, {device, 0, 0}}));
+  EXPECT_EQ(read(device), 2);
+  EXPECT_EQ(free_memory(), 0);
+
+  std::size_t limit = 0;
+  ok(cu.ctx_get_limit(&limit, CU_LIMIT_STACK_SIZE));
+  EXPECT_EQ(limit, kFrame);
+  ok(cu.ctx_set_limit(CU_LIMIT_STACK_SIZE, 1024));
+  EXPECT_EQ(free_memory(), kStacks);
+}
+
+TEST_F(EmulatedStacks, AGraphTakesThemWhenItIsInstantiatedOrPatched) {
+  CUgraphNode node = add_node(digit(1));
+  CUgraphExec executable = instantiate();
+  const Launch increment{deep, {device, 0, 0}};
+  EXPECT_EQ(cu.graph_exec_set_kernel(executable, node, increment.node()), CUDA_ERROR_OUT_OF_MEMORY);
+  add_node(increment, {node});
+  EXPECT_EQ(cu.graph_instantiate(&executable, graph, 0), CUDA_ERROR_OUT_OF_MEMORY);
+  ok(cu.mem_free(ballast));
+  executable = instantiate();
+  EXPECT_EQ(free_memory(), 0);
+  ok(cu.graph_launch(executable, first));
+  EXPECT_EQ(read(device), 2);
+}
+
+TEST_F(Emulator, AFullDeviceHasOnlyAFewStreams) {
+  start([](auto& options) { options.memory = emulator::kRoomForStream; });
+  CUstream stream = nullptr;
+  for (std::size_t count = 2; count < emulator::kStreamsOnFullDevice; ++count) {
+    ok(cu.stream_create(&stream, 0));
+  }
+  EXPECT_EQ(cu.stream_create_with_priority(&stream, 0, 0), CUDA_ERROR_OUT_OF_MEMORY);
+  ok(cu.mem_free(device));
+  EXPECT_EQ(cu.stream_create(&stream, 0), CUDA_SUCCESS);
+}
+
 TEST_F(Emulator, RefusesWhatHasBeenDestroyed) {
   CUgraphNode node = add_node(digit(1));
   CUgraphExec executable = instantiate();

@@ -102,6 +102,14 @@ TEST_F(TwinImage, PassesMoreParametersThanFitInRegisters) {
   EXPECT_EQ(pinned[0], 7'654'321);
 }
 
+TEST_F(TwinImage, TheCubinSaysHowMuchStackAKernelTakes) {
+  const std::size_t before = free_memory();
+  ok(run("constructs", {out()}));
+  EXPECT_EQ(free_memory(), before);
+  ok(run("weigh", {out(), 0, 0, 0, 0, 0, 0, 0}));
+  EXPECT_EQ(free_memory(), before - (4096 * emulator::kResidentThreads));
+}
+
 TEST_F(TwinImage, LoopsVisitEachIterationOnceOnAnyGrid) {
   for (const unsigned blocks : {1U, 2U, 7U, 200U}) {
     for (const Word n : {1U, 6U, 7U, 100U}) {

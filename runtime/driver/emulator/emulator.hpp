@@ -15,6 +15,14 @@ namespace funnel::emulator {
 /// With a seed, fresh and freed memory is filled with this: a NaN as a float and as a double.
 inline constexpr std::uint32_t kPoison = 0xFFF5A5A5;
 
+/// How many threads a whole device runs at once.
+inline constexpr std::size_t kResidentThreads = 8192;
+
+/// A context can always have this many streams. Another needs kRoomForStream free bytes on the
+/// device, although it takes none.
+inline constexpr std::size_t kStreamsOnFullDevice = 8;
+inline constexpr std::size_t kRoomForStream = std::size_t{2} << 20U;
+
 struct Options {
   /// With a seed, work is delayed and runs in any order that CUDA allows.
   std::optional<std::uint64_t> seed;
@@ -68,8 +76,15 @@ struct Geometry {
 /// The CPU twin of a handwritten kernel. It gets the launch's parameter buffer.
 using Twin = void (*)(Geometry geometry, std::span<const std::byte> parameters);
 
+/// What a kernel needs of a device. A cubin states this for each of its kernels.
+struct Resources {
+  /// The stack of one thread. If that is more than the context's CU_LIMIT_STACK_SIZE, a launch or
+  /// an executable graph first raises the limit, which takes device memory for kResidentThreads.
+  std::size_t frame_bytes = 0;
+};
+
 /// Makes a function that can be launched in any context.
-[[nodiscard]] CUfunction register_twin(std::string_view name, Twin twin);
+[[nodiscard]] CUfunction register_twin(std::string_view name, Twin twin, Resources resources = {});
 [[nodiscard]] CUfunction register_twin(const KernelCode& code);
 
 }  // namespace funnel::emulator

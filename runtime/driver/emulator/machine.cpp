@@ -54,6 +54,20 @@ std::shared_ptr<const Function> Machine::function(CUfunction handle) {
   return handwritten;
 }
 
+void Machine::resize_stacks(Device& device, std::size_t bytes) {
+  require(bytes <= kMaxStackBytes);
+  const auto memory_for = [](std::size_t each) {
+    return each > kDefaultStackBytes ? each * kResidentThreads : 0;
+  };
+  std::size_t& limit = device.limits.at(CU_LIMIT_STACK_SIZE);
+  memory.resize_reserve(device.number, memory_for(limit), memory_for(bytes));
+  limit = bytes;
+}
+
+void Machine::fit_stacks(Device& device, std::size_t frame_bytes) {
+  if (frame_bytes > device.limits.at(CU_LIMIT_STACK_SIZE)) resize_stacks(device, frame_bytes);
+}
+
 Point Machine::enqueue(Stream& stream, SharedWork work, Point after) {
   Device& owner = device(stream.device);
   Point implicit = stream.blocking ? owner.default_stream.tail : nullptr;

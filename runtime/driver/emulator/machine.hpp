@@ -40,7 +40,7 @@ struct Event {
 using Limits = std::map<CUlimit, std::size_t>;
 
 [[nodiscard]] inline Limits default_limits() {
-  return {{CU_LIMIT_STACK_SIZE, 1024},
+  return {{CU_LIMIT_STACK_SIZE, kDefaultStackBytes},
           {CU_LIMIT_PRINTF_FIFO_SIZE, std::size_t{1} << 20U},
           {CU_LIMIT_MALLOC_HEAP_SIZE, std::size_t{8} << 20U}};
 }
@@ -112,6 +112,11 @@ struct Machine {
   /// Null and the other special handles name the default stream of the current context.
   [[nodiscard]] Stream& stream(CUstream handle);
   [[nodiscard]] std::shared_ptr<const Function> function(CUfunction handle);
+
+  /// Sets the stack limit. If the device lacks the memory, the call is refused and nothing changes.
+  void resize_stacks(Device& device, std::size_t bytes);
+  /// Raises the stack limit if a kernel with such a frame needs that.
+  void fit_stacks(Device& device, std::size_t frame_bytes);
 
   /// Appends work, or a marker, to a stream. It also comes after the point `after`.
   Point enqueue(Stream& stream, SharedWork work, Point after = nullptr);

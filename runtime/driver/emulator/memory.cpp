@@ -44,6 +44,12 @@ std::byte* Memory::allocate(MemoryKind kind, CUdevice device, std::size_t size) 
   return bytes.data();
 }
 
+void Memory::resize_reserve(CUdevice device, std::size_t before, std::size_t after) {
+  std::size_t& free = free_bytes_[static_cast<std::size_t>(device)];
+  require(after <= free + before, CUDA_ERROR_OUT_OF_MEMORY);
+  free = free + before - after;
+}
+
 void Memory::add_variable(CUdevice device, std::span<std::byte> bytes) {
   blocks_.emplace(bytes.data(), Block{{bytes, MemoryKind::kVariable, device}, nullptr});
 }

@@ -37,6 +37,9 @@ class Memory {
 
   [[nodiscard]] std::byte* allocate(MemoryKind kind, CUdevice device, std::size_t size);
 
+  /// Changes how many bytes of a device the driver keeps for itself, or refuses the call.
+  void resize_reserve(CUdevice device, std::size_t before, std::size_t after);
+
   /// Makes a module's variable known. The module owns the bytes.
   void add_variable(CUdevice device, std::span<std::byte> bytes);
 

@@ -29,6 +29,7 @@ struct Function {
   /// The device that holds its module. A handwritten twin has none and runs on any.
   std::optional<CUdevice> device;
   std::function<void(const Launch&)> run;
+  Resources resources;
   unsigned most_shared_bytes = kMaxSharedBytes;
 };
 

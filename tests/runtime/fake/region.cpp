@@ -111,7 +111,7 @@ Region::Region(RegionTraits traits, emulator::Twin twin)
       environment{environment_for(traits)},
       prints{traits.prints},
       body{twin} {
-  regions()[name] = {this, emulator::register_twin(name, twin)};
+  regions()[name] = {this, emulator::register_twin(name, twin, traits.resources)};
 }
 
 llvm::Image image_of_regions() {

@@ -48,6 +48,7 @@ struct RegionTraits {
   /// The size of what a reduction across teams combines; 0 if there is none.
   std::uint32_t reduction_size = 0;
   bool prints = false;
+  emulator::Resources resources{};
 };
 
 /// Define each region at namespace scope, so that it is known when the image is made.

@@ -54,7 +54,7 @@ unsigned attribute_value(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
       return 32;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-      return 4;
+      return kResidentThreads / kMaxResidentThreads;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
       return kMaxResidentThreads;
     case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
@@ -115,6 +115,7 @@ void destroy_context(Call& call, Device& device) {
   call->graphs.erase_if([&](const Graph& graph) { return graph.context == device.context; });
   call->nodes.erase_if([&](NodePlace node) { return call->graphs.find(node.graph) == nullptr; });
   call->memory.release_all(device.number);
+  call->resize_stacks(device, kDefaultStackBytes);
   device.id.reset();
   device.limits = default_limits();
   device.peers.clear();
@@ -188,7 +189,12 @@ void ctx_get_limit(Call& call, std::size_t* value, CUlimit limit) {
 
 void ctx_set_limit(Call& call, CUlimit limit, std::size_t value) {
   call->capture.check_unsafe_call();
-  limit_of(call->current_device(), limit) = value;
+  Device& device = call->current_device();
+  if (limit == CU_LIMIT_STACK_SIZE) {
+    call->resize_stacks(device, value);
+  } else {
+    limit_of(device, limit) = value;
+  }
 }
 
 void ctx_synchronize(Call& call) {

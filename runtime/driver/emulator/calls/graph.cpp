@@ -61,9 +61,16 @@ void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph, unsigned 
   call->capture.check_unsafe_call();
   constexpr unsigned long long kFlags = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
                                         CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
-  const CUdevice device = call->current_device().number;
+  Device& device = call->current_device();
   require(handle != nullptr && (flags & ~kFlags) == 0);
-  *handle = call->executables.add({device, graph, call->graphs.at(graph).nodes, nullptr});
+  const std::vector<Node>& nodes = call->graphs.at(graph).nodes;
+  std::size_t frame_bytes = 0;
+  for (const Node& node : nodes) {
+    frame_bytes =
+        std::max(frame_bytes, std::get<Kernel>(*node.work).function->resources.frame_bytes);
+  }
+  call->fit_stacks(device, frame_bytes);
+  *handle = call->executables.add({device.number, graph, nodes, nullptr});
 }
 
 void graph_exec_destroy(Call& call, CUgraphExec handle) {
@@ -81,6 +88,7 @@ void graph_exec_set_kernel(Call& call, CUgraphExec executable, CUgraphNode handl
   const auto before = std::get<Kernel>(*node.work).function->device;
   const auto after = kernel.function->device;
   require(!before || !after || before == after);
+  call->fit_stacks(call->device(graph.device), kernel.function->resources.frame_bytes);
   node.work = std::make_shared<const Work>(std::move(kernel));
   node.function = launch->func;
 }

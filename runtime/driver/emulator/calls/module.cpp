@@ -42,8 +42,8 @@ void module_get_function(Call& call, CUfunction* function, CUmodule handle, cons
   if (!module.functions.contains(name)) {
     auto kernel = module.library->find_kernel(name);
     require(kernel != nullptr, CUDA_ERROR_NOT_FOUND);
-    module.functions[name] = call->functions.add(
-        std::make_shared<const Function>(Function{module.device, std::move(kernel)}));
+    module.functions[name] = call->functions.add(std::make_shared<const Function>(
+        Function{module.device, std::move(kernel), module.library->resources_of(name)}));
   }
   *function = module.functions[name];
 }
@@ -67,6 +67,8 @@ unsigned attribute_value(const Function& function, CUfunction_attribute attribut
       return kMaxBlockThreads;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
       return function.most_shared_bytes;
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
+      return static_cast<unsigned>(function.resources.frame_bytes);
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
       return registry().compute_capability();

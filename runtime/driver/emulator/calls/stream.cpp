@@ -1,6 +1,8 @@
 // Driver calls on streams and events.
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <utility>
 
 #include "driver/emulator/calls/call.hpp"
 #include "driver/emulator/calls/launch.hpp"
@@ -19,9 +21,16 @@ Point end_of(Machine& machine, CUstream handle) {
   return is_default ? machine.enqueue(stream, nullptr) : stream.tail;
 }
 
+bool has_room_for_stream(Machine& machine, CUdevice device) {
+  if (machine.memory.free_bytes(device) >= kRoomForStream) return true;
+  const auto is_there = [device](const auto& entry) { return entry.second.device == device; };
+  return std::cmp_less(std::ranges::count_if(machine.streams, is_there), kStreamsOnFullDevice);
+}
+
 void stream_create(Call& call, CUstream* handle, unsigned flags) {
   const CUdevice device = call->current_device().number;
   require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
+  require(has_room_for_stream(*call, device), CUDA_ERROR_OUT_OF_MEMORY);
   *handle = call->streams.add(
       {device, flags != CU_STREAM_NON_BLOCKING, nullptr, 0, ++call->streams_made});
 }
@@ -78,6 +87,7 @@ void launch_kernel(Call& call, CUfunction function, unsigned grid_x, unsigned gr
                                       shared_bytes, parameters, extra, nullptr, nullptr});
   require(kernel.function->device.value_or(stream.device) == stream.device,
           CUDA_ERROR_INVALID_HANDLE);
+  call->fit_stacks(call->device(stream.device), kernel.function->resources.frame_bytes);
   ++stream.launches;
   call->enqueue(stream, std::make_shared<const Work>(std::move(kernel)));
 }

@@ -30,18 +30,33 @@ ElfImage::ElfImage(std::span<const std::byte> bytes)
   sections_ = table<Elf64_Shdr>(header_.e_shoff, header_.e_shnum * sizeof(Elf64_Shdr));
 }
 
+std::span<const std::byte> ElfImage::contents(const Elf64_Shdr& section) const {
+  return slice(section.sh_offset, section.sh_size);
+}
+
+std::string_view ElfImage::string(std::size_t table, std::size_t offset) const {
+  require(table < sections_.size(), CUDA_ERROR_INVALID_IMAGE);
+  const auto bytes = contents(sections_[table].entry);
+  require(offset < bytes.size(), CUDA_ERROR_INVALID_IMAGE);
+  const std::string_view rest{reinterpret_cast<const char*>(&bytes[offset]), bytes.size() - offset};
+  return rest.substr(0, rest.find('\0'));
+}
+
+std::vector<ElfSection> ElfImage::sections() const {
+  std::vector<ElfSection> named;
+  named.reserve(sections_.size());
+  for (const auto& [section, offset] : sections_) {
+    named.push_back({string(header_.e_shstrndx, section.sh_name), section});
+  }
+  return named;
+}
+
 std::vector<ElfSymbol> ElfImage::symbols(Elf64_Word type) const {
   std::vector<ElfSymbol> symbols;
   for (const auto& [section, offset] : sections_) {
     if (section.sh_type != type) continue;
-    require(section.sh_link < sections_.size(), CUDA_ERROR_INVALID_IMAGE);
-    const Elf64_Shdr& strings = sections_[section.sh_link].entry;
-    const auto bytes = slice(strings.sh_offset, strings.sh_size);
-    const std::string_view names{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
     for (const auto& symbol : table<Elf64_Sym>(section.sh_offset, section.sh_size)) {
-      require(symbol.entry.st_name < names.size(), CUDA_ERROR_INVALID_IMAGE);
-      const std::string_view rest = names.substr(symbol.entry.st_name);
-      symbols.push_back({symbol, rest.substr(0, rest.find('\0'))});
+      symbols.push_back({symbol, string(section.sh_link, symbol.entry.st_name)});
     }
   }
   return symbols;

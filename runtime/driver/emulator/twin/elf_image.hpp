@@ -23,11 +23,19 @@ struct ElfSymbol : Located<Elf64_Sym> {
   [[nodiscard]] bool is_function() const { return ELF64_ST_TYPE(entry.st_info) == STT_FUNC; }
 };
 
+struct ElfSection {
+  std::string_view name;
+  Elf64_Shdr header;
+};
+
 class ElfImage {
  public:
   /// The bytes need no alignment. They must outlive this object and the names of its symbols.
   explicit ElfImage(std::span<const std::byte> bytes);
 
+  /// By their index.
+  [[nodiscard]] std::vector<ElfSection> sections() const;
+  [[nodiscard]] std::span<const std::byte> contents(const Elf64_Shdr& section) const;
   /// The table of the given type: SHT_SYMTAB or SHT_DYNSYM.
   [[nodiscard]] std::vector<ElfSymbol> symbols(Elf64_Word type) const;
   [[nodiscard]] std::vector<Located<Elf64_Phdr>> segments() const;
@@ -37,6 +45,8 @@ class ElfImage {
 
  private:
   [[nodiscard]] std::span<const std::byte> slice(std::size_t offset, std::size_t size) const;
+  /// A string of the string table with this index.
+  [[nodiscard]] std::string_view string(std::size_t table, std::size_t offset) const;
   template <typename Entry>
   [[nodiscard]] std::vector<Located<Entry>> table(std::size_t offset, std::size_t size) const;
 

@@ -62,7 +62,7 @@ std::span<const Code> routine_array(const ElfImage& elf, const SharedObject& obj
 }  // namespace
 
 TwinLibrary::TwinLibrary(const TwinImage& image, DeviceIdentity device)
-    : device_{device}, cubin_variables_{image.cubin_variables} {
+    : device_{device}, cubin_{image.cubin} {
   const ElfImage elf{image.bytes};
   object_ = std::make_unique<SharedObject>(prepare(image, elf));
   bind_imports(elf);
@@ -145,11 +145,16 @@ std::function<void(const Launch&)> TwinLibrary::find_kernel(const std::string& n
   return [this, code = found->second](const Launch& launch) { run(code, launch); };
 }
 
+Resources TwinLibrary::resources_of(const std::string& kernel) const {
+  const auto found = cubin_.kernels.find(kernel);
+  return found != cubin_.kernels.end() ? found->second : Resources{};
+}
+
 std::optional<std::span<std::byte>> TwinLibrary::find_variable(const std::string& name) {
   if (const auto found = variables_.find(name); found != variables_.end()) return found->second;
-  const auto found = cubin_variables_.find(name);
-  if (found == cubin_variables_.end()) return std::nullopt;
-  return stand_ins_.try_emplace(name, found->second).first->second;
+  const auto found = cubin_.variables.find(name);
+  if (found == cubin_.variables.end()) return std::nullopt;
+  return stand_ins_.try_emplace(name, found->second.size).first->second;
 }
 
 }  // namespace funnel::emulator

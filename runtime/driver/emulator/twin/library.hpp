@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/emulator/twin/cubin.hpp"
 #include "driver/emulator/twin/openmp.hpp"
 #include "driver/emulator/work.hpp"
 
@@ -18,8 +19,7 @@ namespace funnel::emulator {
 struct TwinImage {
   /// An x86-64 shared object.
   std::vector<std::byte> bytes;
-  /// The sizes of the cubin's variables. Some, like the device environment, have no twin.
-  std::map<std::string, std::size_t> cubin_variables;
+  Cubin cubin;
 };
 
 class ElfImage;
@@ -39,6 +39,7 @@ class TwinLibrary {
 
   /// Null if there is no such kernel. The result must not be called once the library is gone.
   [[nodiscard]] std::function<void(const Launch&)> find_kernel(const std::string& name);
+  [[nodiscard]] Resources resources_of(const std::string& kernel) const;
   [[nodiscard]] std::optional<std::span<std::byte>> find_variable(const std::string& name);
 
  private:
@@ -51,7 +52,7 @@ class TwinLibrary {
   std::unique_ptr<SharedObject> object_;
   std::map<std::string, Code> kernels_;
   std::map<std::string, std::span<std::byte>> variables_;
-  std::map<std::string, std::size_t> cubin_variables_;
+  Cubin cubin_;
   std::map<std::string, std::vector<std::byte>> stand_ins_;
   std::span<const Code> constructors_;
   std::span<const Code> destructors_;

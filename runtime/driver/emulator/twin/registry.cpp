@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "driver/emulator/emulator.hpp"
-#include "driver/emulator/twin/elf_image.hpp"
 
 namespace funnel::emulator {
 namespace {
@@ -60,18 +59,7 @@ unsigned Registry::compute_capability() {
 
 void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
                          std::span<const std::byte> twin) {
-  TwinImage image{{twin.begin(), twin.end()}, {}};
-  try {
-    for (const ElfSymbol& symbol : ElfImage{cubin}.symbols(SHT_SYMTAB)) {
-      if (symbol.is_defined() && !symbol.is_function() && !symbol.name.empty()) {
-        image.cubin_variables.emplace(symbol.name, symbol.entry.st_size);
-      }
-    }
-  } catch (const Refusal&) {
-    // An image that is not ELF, such as PTX text, adds no variables to those of its twin.
-    image.cubin_variables.clear();
-  }
-  registry().add_image(cubin.data(), sm, std::move(image));
+  registry().add_image(cubin.data(), sm, {{twin.begin(), twin.end()}, read_cubin(cubin)});
 }
 
 CUfunction register_twin(const KernelCode& code) {
@@ -79,13 +67,14 @@ CUfunction register_twin(const KernelCode& code) {
   const auto run = [twin = code.twin](const Launch& launch) {
     twin(launch.grid, launch.parameters);
   };
-  return registry().add_function({std::nullopt, run, kMaxLiftedSharedBytes});
+  return registry().add_function({std::nullopt, run, {}, kMaxLiftedSharedBytes});
 }
 
-CUfunction register_twin(std::string_view name, Twin twin) {
+CUfunction register_twin(std::string_view name, Twin twin, Resources resources) {
   require_twin(name, twin != nullptr);
   return registry().add_function(
-      {std::nullopt, [twin](const Launch& launch) { twin(launch.geometry, launch.parameters); }});
+      {std::nullopt, [twin](const Launch& launch) { twin(launch.geometry, launch.parameters); },
+       resources});
 }
 
 }  // namespace funnel::emulator
