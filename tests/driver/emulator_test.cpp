@@ -110,6 +110,63 @@ TEST_F(Emulator, AFullDeviceHasRoomAgainAfterAFree) {
   EXPECT_EQ(cu.mem_alloc(&memory, 4 * kBytes), CUDA_SUCCESS);
 }
 
+/// The device has room for the stacks of `deep` only once `ballast` has been freed.
+class EmulatedStacks : public Emulator {
+ protected:
+  static constexpr std::size_t kFrame = 2048;
+  static constexpr std::size_t kStacks = kFrame * emulator::kResidentThreads;
+
+  void SetUp() override {
+    start([](auto& options) { options.memory = kStacks + kBytes; });
+    ok(cu.mem_alloc(&ballast, 1));
+  }
+
+  CUdeviceptr ballast = 0;
+  CUfunction deep = emulator::register_twin(
+      "deep", [](emulator::Geometry, Buffer buffer) { ++word_at(unpack(buffer)[0]); },
+      {.frame_bytes = kFrame});
+};
+
+TEST_F(EmulatedStacks, TheFirstLaunchTakesThemOrFailsWithoutEffect) {
+  EXPECT_EQ(launch(first, {deep, {device, 0, 0}}), CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(read(device), 0);
+  ok(cu.mem_free(ballast));
+  for (int round = 0; round < 2; ++round) ok(launch(first, {deep, {device, 0, 0}}));
+  EXPECT_EQ(read(device), 2);
+  EXPECT_EQ(free_memory(), 0);
+
+  std::size_t limit = 0;
+  ok(cu.ctx_get_limit(&limit, CU_LIMIT_STACK_SIZE));
+  EXPECT_EQ(limit, kFrame);
+  ok(cu.ctx_set_limit(CU_LIMIT_STACK_SIZE, 1024));
+  EXPECT_EQ(free_memory(), kStacks);
+}
+
+TEST_F(EmulatedStacks, AGraphTakesThemWhenItIsInstantiatedOrPatched) {
+  CUgraphNode node = add_node(digit(1));
+  CUgraphExec executable = instantiate();
+  const Launch increment{deep, {device, 0, 0}};
+  EXPECT_EQ(cu.graph_exec_set_kernel(executable, node, increment.node()), CUDA_ERROR_OUT_OF_MEMORY);
+  add_node(increment, {node});
+  EXPECT_EQ(cu.graph_instantiate(&executable, graph, 0), CUDA_ERROR_OUT_OF_MEMORY);
+  ok(cu.mem_free(ballast));
+  executable = instantiate();
+  EXPECT_EQ(free_memory(), 0);
+  ok(cu.graph_launch(executable, first));
+  EXPECT_EQ(read(device), 2);
+}
+
+TEST_F(Emulator, AFullDeviceHasOnlyAFewStreams) {
+  start([](auto& options) { options.memory = emulator::kRoomForStream; });
+  CUstream stream = nullptr;
+  for (std::size_t count = 2; count < emulator::kStreamsOnFullDevice; ++count) {
+    ok(cu.stream_create(&stream, 0));
+  }
+  EXPECT_EQ(cu.stream_create_with_priority(&stream, 0, 0), CUDA_ERROR_OUT_OF_MEMORY);
+  ok(cu.mem_free(device));
+  EXPECT_EQ(cu.stream_create(&stream, 0), CUDA_SUCCESS);
+}
+
 TEST_F(Emulator, RefusesWhatHasBeenDestroyed) {
   CUgraphNode node = add_node(digit(1));
   CUgraphExec executable = instantiate();
@@ -127,6 +184,43 @@ TEST_F(Emulator, RefusesWhatHasBeenDestroyed) {
   ok(cu.primary_ctx_release(0));
   EXPECT_EQ(cu.stream_query(first), CUDA_ERROR_INVALID_HANDLE);
   EXPECT_EQ(cu.mem_alloc(&device, 8), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+}
+
+TEST_F(Emulator, AResetDestroysTheContextWhoeverHasRetainedIt) {
+  ok(cu.primary_ctx_retain(&context, 0));
+  add_node(digit(1));
+  CUgraphExec executable = instantiate();
+  unsigned long long before = 0;
+  unsigned long long after = 0;
+  const std::uint64_t calls = emulator::calls_made();
+  ok(cu.ctx_get_id(context, &before));
+  ok(cu.primary_ctx_reset(0));
+  EXPECT_EQ(cu.ctx_get_id(context, &after), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  EXPECT_EQ(emulator::calls_made(), calls);
+  EXPECT_EQ(cu.ctx_synchronize(), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+
+  ok(cu.primary_ctx_retain(&context, 0));
+  ok(cu.ctx_get_id(context, &after));
+  EXPECT_NE(after, before);
+  EXPECT_EQ(cu.stream_query(first), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_EQ(cu.event_query(event), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_EQ(cu.graph_exec_destroy(executable), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.graph_destroy(graph), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.mem_free(device), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.mem_free_host(pinned), CUDA_ERROR_INVALID_VALUE);
+  for (int holder = 0; holder < 3; ++holder) EXPECT_EQ(cu.primary_ctx_release(0), CUDA_SUCCESS);
+  EXPECT_EQ(cu.primary_ctx_release(0), CUDA_ERROR_INVALID_CONTEXT);
+}
+
+TEST_F(Emulator, NoModeLetsAThreadWaitForTheWholeContextDuringACapture) {
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  const std::uint64_t calls = emulator::calls_made();
+  ok(cu.exchange_capture_mode(&mode));
+  EXPECT_EQ(emulator::calls_made(), calls);
+  emulator::begin_capture();
+  EXPECT_EQ(cu.ctx_synchronize(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  EXPECT_EQ(emulator::end_capture(), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  ok(cu.exchange_capture_mode(&mode));
 }
 
 TEST_F(Emulator, DevicesShareEventWaitsAndPeerCopiesButNotRecords) {

@@ -112,7 +112,7 @@ Region::Region(RegionTraits traits, emulator::Twin twin)
       prints{traits.prints},
       takes_any_grid{traits.takes_any_grid},
       body{twin} {
-  regions()[name] = {this, emulator::register_twin(name, twin)};
+  regions()[name] = {this, emulator::register_twin(name, twin, traits.resources)};
 }
 
 llvm::Image image_of_regions() {

@@ -1,6 +1,8 @@
 // Driver calls on streams and events.
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <utility>
 
 #include "driver/emulator/calls/call.hpp"
 #include "driver/emulator/calls/launch.hpp"
@@ -19,9 +21,16 @@ Point end_of(Machine& machine, CUstream handle) {
   return is_default ? machine.enqueue(stream, nullptr) : stream.tail;
 }
 
+bool has_room_for_stream(Machine& machine, CUdevice device) {
+  if (machine.memory.free_bytes(device) >= kRoomForStream) return true;
+  const auto is_there = [device](const auto& entry) { return entry.second.device == device; };
+  return std::cmp_less(std::ranges::count_if(machine.streams, is_there), kStreamsOnFullDevice);
+}
+
 void stream_create(Call& call, CUstream* handle, unsigned flags) {
   const CUdevice device = call->current_device().number;
   require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
+  require(has_room_for_stream(*call, device), CUDA_ERROR_OUT_OF_MEMORY);
   *handle = call->streams.add(
       {device, flags != CU_STREAM_NON_BLOCKING, nullptr, 0, ++call->streams_made});
 }
@@ -53,9 +62,15 @@ void stream_destroy(Call& call, CUstream handle) {
   heir = call->engine.submit(nullptr, std::array{heir, stream.tail});
 }
 
-CUresult stream_query(Call& call, CUstream handle) { return readiness(end_of(*call, handle)); }
+CUresult stream_query(Call& call, CUstream handle) {
+  call->capture.check_unsafe_call();
+  return readiness(end_of(*call, handle));
+}
 
-void stream_synchronize(Call& call, CUstream handle) { call.wait(end_of(*call, handle)); }
+void stream_synchronize(Call& call, CUstream handle) {
+  call->capture.check_unsafe_call();
+  call.wait(end_of(*call, handle));
+}
 
 void stream_wait_event(Call& call, CUstream handle, CUevent event, unsigned flags) {
   Stream& stream = call->stream(handle);
@@ -72,6 +87,7 @@ void launch_kernel(Call& call, CUfunction function, unsigned grid_x, unsigned gr
                                       shared_bytes, parameters, extra, nullptr, nullptr});
   require(kernel.function->device.value_or(stream.device) == stream.device,
           CUDA_ERROR_INVALID_HANDLE);
+  call->fit_stacks(call->device(stream.device), kernel.function->resources.frame_bytes);
   ++stream.launches;
   call->enqueue(stream, std::make_shared<const Work>(std::move(kernel)));
 }
@@ -94,10 +110,14 @@ void event_record(Call& call, CUevent handle, CUstream stream_handle) {
 }
 
 CUresult event_query(Call& call, CUevent handle) {
+  call->capture.check_unsafe_call();
   return readiness(call->events.at(handle).record);
 }
 
-void event_synchronize(Call& call, CUevent handle) { call.wait(call->events.at(handle).record); }
+void event_synchronize(Call& call, CUevent handle) {
+  call->capture.check_unsafe_call();
+  call.wait(call->events.at(handle).record);
+}
 
 // A twin's time on a CPU says nothing about the kernel's, so elapsed times are made up, in
 // milliseconds. The scheduler treats the two lengths differently, and seeds alternate between them.
@@ -105,6 +125,7 @@ constexpr float kBriefLaunch = 0.001F;
 constexpr float kLongerLaunch = 0.035F;
 
 void event_elapsed_time(Call& call, float* milliseconds, CUevent first, CUevent second) {
+  call->capture.check_unsafe_call();
   const Event& start = call->events.at(first);
   const Event& end = call->events.at(second);
   require(start.timed && end.timed && start.record != nullptr && end.record != nullptr &&
