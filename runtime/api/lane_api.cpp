@@ -81,7 +81,7 @@ std::shared_ptr<std::byte> allocate_scratch(omp_interop_t interop, std::size_t s
   }
   return guarded([&] {
     memory::Pool& pool = own->device().memory;
-    pool.relieve();
+    pool.limit_in_flight();
     const memory::Block block = pool.allocate(size);
     return std::shared_ptr<std::byte>{
         reinterpret_cast<std::byte*>(block.address),

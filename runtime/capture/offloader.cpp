@@ -8,6 +8,7 @@
 #include "capture/record/prefill.hpp"
 #include "capture/record/recording.hpp"
 #include "llvm/offloading.hpp"
+#include "support/service_thread.hpp"
 
 namespace funnel::capture {
 
@@ -21,14 +22,19 @@ Offloader::Learned* Offloader::find(llvm::DeviceNumber device) {
 }
 
 Offloader::Learned* Offloader::open(llvm::DeviceNumber device) {
-  if (const auto generation = platform_->generation(); generation != generation_) {
+  const auto generation = platform_->generation();
+  platform_->stay_out_if_closed();
+  if (generation != generation_) {
     generation_ = generation;
     learned_.clear();
   }
   Target* const target = platform_->target(device);
   if (target == nullptr) return nullptr;
   schedule::Lane*& lane = lanes_[target];
-  if (lane == nullptr) lane = &platform_->pump().add_lane(target->device);
+  if (lane == nullptr) {
+    follow_binding();
+    lane = &platform_->pump().add_lane(target->device);
+  }
   const auto index = static_cast<std::size_t>(device);
   if (learned_.size() <= index) learned_.resize(index + 1);
   learned_[index] =
@@ -52,8 +58,9 @@ Effects Offloader::run(const llvm::Construct& construct, Chain& chain) {
       return *effects;
     }
     counters_->add_slowdown(Counter::plan_misses);
-  } else if (const auto effects = learned->data_plans.run(construct, chain)) {
-    return *effects;
+  } else {
+    if (construct.kind == llvm::ConstructKind::exit) platform_->look_for_other_cuda();
+    if (const auto effects = learned->data_plans.run(construct, chain)) return *effects;
   }
   return record(*learned, construct, chain);
 }
@@ -64,7 +71,8 @@ Effects Offloader::record(Learned& learned, const llvm::Construct& construct, Ch
     counters_->add_wait(Counter::wait_for_host_data);
     chain.wait();
   }
-  device.target.device.memory.relieve();
+  platform_->look_for_other_cuda();
+  device.target.device.memory.limit_in_flight();
   prefill_pools(device, construct, chain);
 
   std::optional<Handover> handover{std::in_place, *platform_, device.target, device.number};
@@ -83,16 +91,7 @@ Effects Offloader::record(Learned& learned, const llvm::Construct& construct, Ch
 
 void Offloader::complete(Chain& chain) const {
   chain.wait();
-  relieve();
-}
-
-void Offloader::relieve() const {
-  for (const auto& [target, lane] : lanes_) lane->device().memory.relieve();
-}
-
-bool Offloader::needs_relief() const {
-  return std::ranges::any_of(
-      lanes_, [](const auto& entry) { return entry.second->device().memory.needs_relief(); });
+  platform_->pump().relieve();
 }
 
 void Offloader::for_each_lane(const std::function<void(schedule::Lane&)>& visit) const {

@@ -31,11 +31,8 @@ class Offloader {
   /// Appends the construct's commands to the chain, from a plan or else through libomptarget.
   [[nodiscard]] Effects run(const llvm::Construct& construct, Chain& chain);
 
-  /// Waits for a construct, and then calls `relieve`.
+  /// Waits for a construct, and then relieves the pools of device memory.
   void complete(Chain& chain) const;
-  /// Keeps the pools of device memory within their bounds. That may wait for the device.
-  void relieve() const;
-  [[nodiscard]] bool needs_relief() const;
 
   void for_each_lane(const std::function<void(schedule::Lane&)>& visit) const;
 

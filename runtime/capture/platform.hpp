@@ -1,8 +1,11 @@
 // What all threads share about libomptarget and its devices.
 #pragma once
 
+#include <unistd.h>
+
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -67,6 +70,32 @@ class Platform {
   }
   [[nodiscard]] bool has_given_address() const { return address_ != Address::none; }
 
+  /// Tells the pools whether other CUDA code shares the devices. Call it, under no lock, before
+  /// freeing memory whose address the program can know.
+  void look_for_other_cuda() const {
+    const bool is_shared = has_other_cuda && has_other_cuda();
+    pump_->for_each_pool([is_shared](memory::Pool& pool) { pool.set_shared(is_shared); });
+  }
+  /// order/ sets this before the first construct.
+  std::function<bool()> has_other_cuda;
+
+  /// The process is exiting, and the kernels are about to be unloaded. Any other thread that comes
+  /// to a construct stays there.
+  void close() {
+    closer_ = &this_thread;
+    start_generation();
+  }
+  void stay_out_if_closed() const {
+    while (is_closed() && closer_ != &this_thread) pause();
+  }
+  [[nodiscard]] bool is_closed() const { return closer_ != nullptr; }
+
+  /// Whether the program has reset a device, and so destroyed what Funnel and LLVM had on it.
+  [[nodiscard]] bool has_been_reset() {
+    return std::ranges::any_of(
+        targets(), [](const Target* target) { return target->device.context.has_been_reset(); });
+  }
+
   /// Changes when all that threads have learned about code and devices may be wrong.
   [[nodiscard]] std::uint64_t generation() const { return generation_.load(); }
   void start_generation() { ++generation_; }
@@ -97,6 +126,7 @@ class Platform {
   enum class Address : std::uint8_t { none, due, given };
 
   std::atomic<Address> address_ = Address::none;
+  std::atomic<const ThreadState*> closer_ = nullptr;
   driver::Table table_;
   schedule::Pump* pump_;
   std::atomic<std::uint64_t> generation_ = 0;

@@ -66,8 +66,7 @@ void Steps::store(Destination to, std::span<const std::byte> bytes) {
 }
 
 void Steps::upload_or_store(Destination to, HostRange from) {
-  upload(to, from);
-  std::get<Upload>(steps_.back()).saved.assign(from.data(), from.data() + from.size);
+  steps_.emplace_back(Upload{to, from, false, false, {from.data(), from.data() + from.size}});
 }
 
 void Steps::download(HostRange to, CUdeviceptr from, std::vector<std::size_t> holes) {

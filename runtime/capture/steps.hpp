@@ -36,7 +36,8 @@ class Steps {
   void upload_value(Destination to, HostRange from);
   /// The same for bytes that are gone after this call.
   void store(Destination to, std::span<const std::byte> bytes);
-  /// For a source that may be either mapped data, or gone after this call.
+  /// For a source that may be either mapped data, or gone after this call. It is read at once
+  /// even if it is pinned, unless a queued copy or an interop stream may write it.
   void upload_or_store(Destination to, HostRange from);
   /// `holes` are the offsets of attached pointers, which the host keeps as they are.
   void download(HostRange to, CUdeviceptr from, std::vector<std::size_t> holes);

@@ -67,6 +67,12 @@ Context::Context(const Table& table, CUdevice device) : table_{&table}, device_{
   has_start_edges_ = table.graph_add_edges != nullptr && generation >= 9;
 #endif
   check(table.primary_ctx_retain(&context_, device), "cuDevicePrimaryCtxRetain");
+  check(table.ctx_get_id(context_, &id_), "cuCtxGetId");
+}
+
+bool Context::has_been_reset() const {
+  unsigned long long id = 0;
+  return table_->ctx_get_id(context_, &id) != CUDA_SUCCESS || id != id_;
 }
 
 Context::~Context() { table_->primary_ctx_release(device_); }
@@ -81,9 +87,13 @@ void Context::fail(CUresult result, const char* call) const {
   const char* text = nullptr;
   table_->get_error_name(result, &name);
   table_->get_error_string(result, &text);
-  throw DriverError{fmt::format("{} failed on device {} with {} ({})", call, device_,
-                                name != nullptr ? name : std::to_string(result),
-                                text != nullptr ? text : "unknown error")};
+  const std::string message = fmt::format(
+      "{} failed on device {} with {} ({})", call, device_,
+      name != nullptr ? name : std::to_string(result), text != nullptr ? text : "unknown error");
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    throw DeviceFull{message + "; leave more of the device's memory free"};
+  }
+  throw DriverError{message};
 }
 
 std::string Context::name() const {
@@ -202,6 +212,20 @@ Stream Context::create_stream(Priority priority) const {
   return {stream, {*table_, table_->stream_destroy}};
 }
 
+Stream Context::try_create_stream(Priority priority) const {
+  try {
+    return create_stream(priority);
+  } catch (const DeviceFull&) {
+    return {nullptr, nullptr};
+  }
+}
+
+Stream Context::create_stream_or_default(Priority priority) const {
+  Stream stream = try_create_stream(priority);
+  if (stream) return stream;
+  return {CU_STREAM_LEGACY, +[](CUstream /*stream*/) { return CUDA_SUCCESS; }};
+}
+
 Event Context::create_event(unsigned flags) const {
   CUevent event = nullptr;
   check(table_->event_create(&event, flags), "cuEventCreate");
@@ -241,6 +265,8 @@ void Context::synchronize(CUstream stream) const {
   const RelaxedCapture relaxed{*table_};
   check(table_->stream_synchronize(stream), "device work");
 }
+
+void Context::synchronize() const { check(table_->ctx_synchronize(), "device work"); }
 
 bool Context::is_idle(CUstream stream) const {
   const RelaxedCapture relaxed{*table_};

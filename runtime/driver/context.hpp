@@ -52,6 +52,12 @@ using Graph = Owner<CUgraph>;
 using Executable = Owner<CUgraphExec>;
 using PinnedMemory = std::unique_ptr<std::byte, Destroy<void*>>;
 
+/// A call has failed for lack of device memory, and has had no effect.
+class DeviceFull : public DriverError {
+ public:
+  using DriverError::DriverError;
+};
+
 using Duration = std::chrono::duration<float, std::micro>;
 
 /// Calls that create a resource or submit work need the context to be `Current`. Queries and waits
@@ -84,6 +90,9 @@ class Context {
       fail(result, call);
   }
 
+  /// Whether the program has reset the device, which destroys all that the context held.
+  [[nodiscard]] bool has_been_reset() const;
+
   [[nodiscard]] CUdevice device() const { return device_; }
   [[nodiscard]] CUcontext handle() const { return context_; }
   [[nodiscard]] std::string name() const;
@@ -113,6 +122,10 @@ class Context {
   [[nodiscard]] bool is_pinned(HostRange range) const;
 
   [[nodiscard]] Stream create_stream(Priority priority = {}) const;
+  /// Null if the device is too full for another stream.
+  [[nodiscard]] Stream try_create_stream(Priority priority = {}) const;
+  /// On a full device this is the context's default stream, which needs no memory.
+  [[nodiscard]] Stream create_stream_or_default(Priority priority = {}) const;
   [[nodiscard]] Event create_event() const;
   [[nodiscard]] Event create_timed_event() const;
   void record(CUevent event, CUstream stream) const;
@@ -125,10 +138,13 @@ class Context {
   void call(std::function<void()> function, CUstream stream) const;
   [[nodiscard]] bool is_idle(CUstream stream) const;
   void synchronize(CUstream stream) const;
+  /// Waits for all work in the context, other CUDA code's too.
+  void synchronize() const;
   [[nodiscard]] bool reached(CUevent event) const;
   void synchronize(CUevent event) const;
   [[nodiscard]] Duration elapsed(CUevent start, CUevent stop) const;
 
+  /// Throws DeviceFull if there is no memory for the kernel's stacks.
   void launch(const Launch& launch, CUstream stream) const;
   void upload(CUdeviceptr to, std::span<const std::byte> from, CUstream stream) const;
   void download(std::span<std::byte> to, CUdeviceptr from, CUstream stream) const;
@@ -152,6 +168,7 @@ class Context {
   const Table* table_;
   CUdevice device_;
   CUcontext context_ = nullptr;
+  unsigned long long id_ = 0;
   bool has_start_edges_ = false;
   mutable std::atomic<std::uint32_t> bars_ = 0;
 };

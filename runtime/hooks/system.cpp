@@ -25,6 +25,15 @@ void before_opening(HostAddress caller, HookArguments arguments) {
   order::LoadedCode::note_opening(caller, reinterpret_cast<const char*>(file),
                                   static_cast<int>(flags));
   wait_for_early_work(caller, arguments);
+  // The library may be CUDA's, and want device memory before OpenMP is used again.
+  const Runtime* const runtime = process::runtime();
+  if (runtime == nullptr || runtime->pump.is_halted()) return;
+  runtime->pump.for_each_pool([caller](memory::Pool& pool) {
+    if (!pool.has_surplus() || !order::is_called_by_program(caller)) return;
+    const InternalScope freeing;
+    guarded([&pool] { pool.shed_surplus(); });
+    pool.set_shared(true);
+  });
 }
 
 void before_new_thread(HostAddress caller, HookArguments /*arguments*/) {

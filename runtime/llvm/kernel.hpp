@@ -51,6 +51,9 @@ class GridRule {
 /// the construct returns.
 [[nodiscard]] bool may_upload_own_buffer(const MapItems& items, std::size_t size);
 
+/// libomptarget's own pool keeps freed blocks up to this size.
+[[nodiscard]] std::size_t largest_block_kept();
+
 /// A reduction across teams works in a buffer of device memory. The kernel finds it through a small
 /// header, whose address is the kernel's first parameter. The items' parameters come after that.
 /// libomptarget allocates both for each launch and uploads the header. The kernel leaves the header

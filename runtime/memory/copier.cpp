@@ -36,7 +36,7 @@ class Copier::Slot {
   Slot(const driver::Context& context, std::byte* buffer)
       : context_{&context},
         buffer_{buffer},
-        stream_{context.create_stream()},
+        stream_{context.create_stream_or_default()},
         done_{context.create_event()} {}
 
   [[nodiscard]] bool busy() const { return piece_.has_value(); }
@@ -101,6 +101,7 @@ void Copier::start(Transfer& transfer) {
   const std::size_t size = transfer.host.size;
   transfer.remaining = size;
   if (size == 0) return;
+  follow_binding_now_and_then();
   prepare();
   const std::lock_guard guard{threads_mutex_};
   {
@@ -114,7 +115,7 @@ void Copier::start(Transfer& transfer) {
   alarm_.notify_all();
   while (threads_.size() < wanted) {
     threads_.push_back(
-        start_service_thread("funnel-copier", [this, thread = threads_.size()] { serve(thread); }));
+        start_service_thread(Service::copier, [this, thread = threads_.size()] { serve(thread); }));
   }
 }
 

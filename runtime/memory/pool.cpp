@@ -1,49 +1,54 @@
+// How the pool hands out blocks and takes them back. pool_bounds.cpp decides how many it keeps.
 #include "memory/pool.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
+#include <mutex>
 
 #include "support/backoff.hpp"
 
 namespace funnel::memory {
 namespace {
 
-/// This many blocks may be retiring whatever their size, so that large tasks still overlap.
-constexpr std::size_t kAlwaysInFlight = 8;
-/// The lanes are polled when this many blocks have been freed, and none has become idle.
-constexpr std::size_t kReleasesPerPoll = 256;
+/// The driver takes and frees memory in pages of this size. No slab of several blocks is larger,
+/// so a block in use keeps no more memory from others than it would under stock.
+constexpr std::size_t kDevicePage = 2 * kMiB;
 
-/// Four sizes to each power of two, and the driver's page size above that.
+/// Four sizes to each power of two, and whole pages above that.
 std::size_t capacity_for(std::size_t size) {
-  const std::size_t step = std::clamp<std::size_t>(std::bit_floor(size) / 4, 512, 2 * kMiB);
+  const std::size_t step = std::clamp<std::size_t>(std::bit_floor(size) / 4, 512, kDevicePage);
   return std::max(size, (size + step - 1) / step * step);
 }
 
 double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / kMiB; }
 
+constexpr auto kAddressOf = [](const auto& retiring) { return retiring.block.address; };
+
 }  // namespace
 
-Pool::Pool(const driver::Context& context, std::function<void()> poll,
-           std::function<bool()> is_busy)
-    : context_{&context},
-      poll_{std::move(poll)},
-      is_busy_{std::move(is_busy)},
-      limit_{context.total_memory() / 32} {}
+Pool::Pool(const driver::Context& context, Lanes lanes)
+    : context_{&context}, lanes_{std::move(lanes)}, most_in_flight_{context.total_memory() / 32} {}
 
 Pool::~Pool() {
-  guarded([this] {
-    collect();
-    trim(0);
-  });
+  guarded([this] { trim({}); });
 }
 
-Block Pool::allocate(std::size_t size) {
-  if (const auto block = try_allocate(size)) return *block;
-  const std::lock_guard alone{stocking_};
-  if (const auto block = try_allocate(size)) return *block;
+Block Pool::allocate(std::size_t size) { return allocate(size, capacity_for(size), kDevicePage); }
+
+Block Pool::allocate_exactly(std::size_t size) { return allocate(size, size, 0); }
+
+Block Pool::allocate(std::size_t size, std::size_t capacity, std::size_t largest_slab) {
+  auto block = obtain(capacity, largest_slab);
+  if (!block) {
+    const std::lock_guard alone{stocking_};
+    block = obtain(capacity, largest_slab);
+  }
+  if (block) {
+    const std::lock_guard guard{lock_};
+    return slabs_.use(*block, size);
+  }
   const driver::Context::Current current{*context_};
   throw OutOfDeviceMemory{fmt::format(
       "cannot allocate {:.1f} MiB on device {}: only {:.1f} MiB are free; map a smaller "
@@ -54,49 +59,98 @@ Block Pool::allocate(std::size_t size) {
                             : "")};
 }
 
-std::optional<Block> Pool::try_allocate(std::size_t size) {
-  const std::size_t capacity = capacity_for(size);
-  auto address = take_idle(capacity);
-  if (!address) address = grow(capacity, blocks_to_add(capacity));
-  if (!address) address = allocate_when_full(capacity);
-  if (!address) return std::nullopt;
+std::optional<Pool::Held> Pool::obtain(std::size_t capacity, std::size_t largest_slab) {
+  auto block = take_idle(capacity);
+  if (!block) block = grow(capacity, blocks_to_add(capacity, largest_slab));
+  return block ? block : obtain_when_full(capacity);
+}
+
+// Waits for no more of the freed blocks than it takes.
+std::optional<Pool::Held> Pool::obtain_when_full(std::size_t capacity) {
+  end_quarantine();
+  std::optional<Held> block;
+  std::optional<std::size_t> tried_at;
+  wait_until([&] {
+    lanes_.poll();
+    std::unique_lock guard{lock_};
+    collect();
+    const std::size_t retiring = retiring_bytes_;
+    guard.unlock();
+    if (std::exchange(tried_at, retiring) == retiring) return false;
+    block = take_idle(capacity);
+    if (!block) {
+      trim({});
+      block = grow(capacity, 1);
+    }
+    return block || retiring == 0;
+  });
+  return block;
+}
+
+std::optional<Pool::Held> Pool::take_idle(std::size_t capacity) {
   const std::lock_guard guard{lock_};
-  in_use_.emplace(*address, size);
-  return Block{*address, size};
+  if (slabs_.idle_blocks(capacity) == 0) collect();
+  if (slabs_.idle_blocks(capacity) == 0) return std::nullopt;
+  return slabs_.take_idle(capacity);
+}
+
+// An allocation can stall the driver for a millisecond while the device is busy. So a size that
+// queued work is using up doubles its stock with one call.
+std::size_t Pool::blocks_to_add(std::size_t capacity, std::size_t largest_slab) {
+  const std::size_t most = largest_slab / capacity;
+  if (most <= 1) return 1;
+  const std::lock_guard guard{lock_};
+  const auto in_flight = std::ranges::count_if(
+      retiring_, [&](const Retiring& retiring) { return retiring.block.capacity() == capacity; });
+  return std::clamp<std::size_t>(static_cast<std::size_t>(in_flight), 1, most);
+}
+
+std::optional<Pool::Held> Pool::grow(std::size_t capacity, std::size_t blocks) {
+  const driver::Context::Current current{*context_};
+  const std::size_t bytes = blocks * capacity;
+  const auto base = context_->allocate(bytes);
+  if (!base) return blocks > 1 ? grow(capacity, 1) : std::nullopt;
+  std::unique_lock guard{lock_};
+  const Held block = slabs_.add(*base, capacity, blocks);
+  const bool asks = bytes >= growth_until_asking_;
+  growth_until_asking_ = asks ? kDevicePage : growth_until_asking_ - bytes;
+  guard.unlock();
+  if (asks) free_bytes_ = context_->free_memory();
+  return block;
 }
 
 Pool::Sizes Pool::missing(std::span<const std::size_t> sizes, const Progress* heir) const {
-  Sizes capacities;
+  boost::container::small_vector<std::size_t, 32> capacities;
   for (const std::size_t size : sizes) capacities.push_back(capacity_for(size));
   std::ranges::sort(capacities);
   Sizes lacking;
   for (auto wanted = capacities.begin(); wanted != capacities.end();) {
     const std::size_t capacity = *wanted;
-    auto left = bequests_.lower_bound({heir, capacity, 0});
-    auto idle = idle_.lower_bound({capacity, 0});
+    const auto left = bequests_.find({heir, capacity});
+    std::size_t stocked =
+        slabs_.idle_blocks(capacity) + (left != bequests_.end() ? left->second.size() : 0);
     for (; wanted != capacities.end() && *wanted == capacity; ++wanted) {
-      if (left != bequests_.end() && left->first.is_for(heir, capacity)) {
-        ++left;
-      } else if (idle != idle_.end() && idle->first == capacity) {
-        ++idle;
-      } else {
+      if (stocked == 0) {
         lacking.push_back(capacity);
+      } else {
+        --stocked;
       }
     }
   }
   return lacking;
 }
 
-CUdeviceptr Pool::take(std::size_t capacity, const Progress* heir) {
-  const auto left = bequests_.lower_bound({heir, capacity, 0});
-  if (left != bequests_.end() && left->first.is_for(heir, capacity)) {
-    retiring_bytes_ -= capacity;
-    return bequests_.extract(left).key().address;
-  }
-  const CUdeviceptr address = idle_.extract(idle_.lower_bound({capacity, 0})).value().second;
-  --slab_of(address).idle;
-  idle_bytes_ -= capacity;
-  return address;
+Pool::Held Pool::take(std::size_t capacity, const Progress* heir) {
+  const auto left = bequests_.find({heir, capacity});
+  if (left == bequests_.end() || left->second.empty()) return slabs_.take_idle(capacity);
+  std::vector<Retiring>& heap = left->second;
+  std::ranges::pop_heap(heap, std::greater{}, kAddressOf);
+  const Held block = heap.back().block;
+  if (heap.back().is_blocking) overdue_bytes_ -= capacity;
+  heap.pop_back();
+  --retiring_blocks_;
+  retiring_bytes_ -= capacity;
+  return block;
 }
 
 bool Pool::take_all(std::span<const std::size_t> sizes, const Progress* heir,
@@ -107,8 +161,7 @@ bool Pool::take_all(std::span<const std::size_t> sizes, const Progress* heir,
     if (!missing(sizes, heir).empty()) return false;
   }
   for (std::size_t i = 0; i < sizes.size(); ++i) {
-    blocks[i] = {take(capacity_for(sizes[i]), heir), sizes[i]};
-    in_use_.emplace(blocks[i].address, sizes[i]);
+    blocks[i] = slabs_.use(take(capacity_for(sizes[i]), heir), sizes[i]);
   }
   return true;
 }
@@ -119,161 +172,79 @@ void Pool::stock(std::span<const std::size_t> sizes, const Progress* heir) {
   collect();
   if (missing(sizes, heir).empty()) return;
   guard.unlock();
+  limit_in_flight();
   const std::shared_lock sharing{stocking_};
-  std::vector<Block> blocks;
+  std::vector<Held> blocks;
   for (const std::size_t size : sizes) {
-    if (const auto block = try_allocate(size)) blocks.push_back(*block);
+    if (const auto block = obtain(capacity_for(size), kDevicePage)) blocks.push_back(*block);
   }
-  for (const Block& block : blocks) release(block, {});
-}
-
-// Waits for no more of the freed blocks than it takes.
-std::optional<CUdeviceptr> Pool::allocate_when_full(std::size_t capacity) {
-  std::optional<CUdeviceptr> address;
-  std::optional<std::size_t> tried_at;
-  wait_until([&] {
-    poll_();
-    std::unique_lock guard{lock_};
-    collect();
-    const std::size_t retiring = retiring_bytes_;
-    guard.unlock();
-    if (std::exchange(tried_at, retiring) == retiring) return false;
-    address = take_idle(capacity);
-    if (!address) {
-      trim(0);
-      address = grow(capacity, 1);
-    }
-    return address || retiring == 0;
-  });
-  return address;
-}
-
-// An allocation can stall the driver for a millisecond while the device is busy. So a size that
-// queued work is using up doubles its stock with one call.
-std::size_t Pool::blocks_to_add(std::size_t capacity) {
-  const std::lock_guard guard{lock_};
-  const auto in_flight = std::ranges::count(retiring_, capacity, &Retiring::capacity);
-  return std::max<std::size_t>(std::min(static_cast<std::size_t>(in_flight), limit_ / 8 / capacity),
-                               1);
-}
-
-std::optional<CUdeviceptr> Pool::grow(std::size_t capacity, std::size_t blocks) {
-  const driver::Context::Current current{*context_};
-  const auto base = context_->allocate(blocks * capacity);
-  if (!base) return blocks > 1 ? grow(capacity, 1) : std::nullopt;
-  const std::lock_guard guard{lock_};
-  slabs_.emplace(*base, Slab{capacity, blocks, 0});
-  for (std::size_t block = 1; block < blocks; ++block) add_idle(*base + (block * capacity));
-  return base;
+  guard.lock();
+  for (const Held block : blocks) slabs_.make_idle(block);
 }
 
 std::optional<Block> Pool::find(CUdeviceptr address) {
   const std::lock_guard guard{lock_};
-  const auto after = in_use_.upper_bound(address);
-  if (after == in_use_.begin()) return std::nullopt;
-  const Block block{std::prev(after)->first, std::prev(after)->second};
-  return block.contains(address) ? std::optional{block} : std::nullopt;
+  return slabs_.find(address);
 }
 
-void Pool::release(Block block, Fence users, const Progress* heir) {
-  const std::size_t capacity = capacity_for(block.size);
-  const std::lock_guard guard{lock_};
-  in_use_.erase(block.address);
-  retiring_bytes_ += capacity;
-  if (heir != nullptr) {
-    bequests_.try_emplace({heir, capacity, block.address}, std::move(users));
+void Pool::release(Block block, Fence users, Freeing freeing) {
+  std::unique_lock guard{lock_};
+  Retiring retiring{slabs_.end_use(block), std::move(users), freeing.is_blocking};
+  if (freeing.is_visible && is_shared_) {
+    quarantined_bytes_ += retiring.block.capacity();
+    quarantine_.push_back(std::move(retiring));
+    if (block.size > kLargestKeptByStock) has_large_in_quarantine_ = true;
     return;
   }
-  retiring_.push_back({block.address, capacity, std::move(users)});
-  ++releases_since_poll_;
+  retire(std::move(retiring), freeing.heir);
+  guard.unlock();
+  if (has_surplus()) lanes_.ask_for_tending();
+}
+
+void Pool::retire(Retiring retiring, const Progress* heir) {
+  const std::size_t capacity = retiring.block.capacity();
+  ++retiring_blocks_;
+  retiring_bytes_ += capacity;
+  if (retiring.is_blocking) overdue_bytes_ += capacity;
+  if (heir != nullptr) {
+    std::vector<Retiring>& heap = bequests_[{heir, capacity}];
+    heap.push_back(std::move(retiring));
+    std::ranges::push_heap(heap, std::greater{}, kAddressOf);
+  } else {
+    retiring_.push_back(std::move(retiring));
+    ++releases_since_poll_;
+  }
 }
 
 void Pool::discard(Block block) {
-  {
-    const std::lock_guard guard{lock_};
-    in_use_.erase(block.address);
-    if (slab_of(block.address).blocks != 1 || context_->bars() != 0) {
-      add_idle(block.address);
-      return;
-    }
-    slabs_.erase(block.address);
+  std::unique_lock guard{lock_};
+  const Held held = slabs_.end_use(block);
+  if (context_->bars() != 0 || !slabs_.remove_if_alone(held)) {
+    slabs_.make_idle(held);
+    return;
   }
+  guard.unlock();
   const driver::Context::Current current{*context_};
   context_->free(block.address);
 }
 
-void Pool::relieve() {
-  // Nothing else looks at a lane whose kernels no thread waits for.
-  if (releases_since_poll_ >= kReleasesPerPoll) {
-    releases_since_poll_ = 0;
-    poll_();
-  }
-  if (retiring_bytes_ + idle_bytes_ <= limit_) return;
-  wait_until([this] {
-    if (retiring_bytes_ > limit_) poll_();
-    const std::lock_guard guard{lock_};
-    collect();
-    return retiring_bytes_ <= limit_ || retiring_.size() + bequests_.size() <= kAlwaysInFlight;
-  });
-  if (idle_bytes_ <= 2 * limit_) return;
-  poll_();
-  // Blocks that are still in flight show that the idle ones will be wanted again.
-  trim(((is_busy_() ? 8 : 2) * limit_) + retiring_bytes_);
-}
-
-Pool::Slab& Pool::slab_of(CUdeviceptr address) {
-  return std::prev(slabs_.upper_bound(address))->second;
-}
-
-void Pool::add_idle(CUdeviceptr address) {
-  Slab& slab = slab_of(address);
-  ++slab.idle;
-  idle_.emplace(slab.capacity, address);
-  idle_bytes_ += slab.capacity;
-}
-
 void Pool::collect() {
-  const auto make_idle = [this](CUdeviceptr address, std::size_t capacity, const Fence& users) {
-    if (!users.passed()) return false;
-    add_idle(address);
-    retiring_bytes_ -= capacity;
+  const auto has_retired = [this](const Retiring& retiring) {
+    if (!retiring.users.passed()) return false;
+    slabs_.make_idle(retiring.block);
+    --retiring_blocks_;
+    retiring_bytes_ -= retiring.block.capacity();
+    if (retiring.is_blocking) overdue_bytes_ -= retiring.block.capacity();
     releases_since_poll_ = 0;
     return true;
   };
-  std::erase_if(retiring_, [&](const Retiring& block) {
-    return make_idle(block.address, block.capacity, block.users);
-  });
-  std::erase_if(bequests_, [&](const auto& left) {
-    return make_idle(left.first.address, left.first.capacity, left.second);
-  });
-}
-
-std::optional<CUdeviceptr> Pool::take_idle(std::size_t capacity) {
-  const std::lock_guard guard{lock_};
-  const auto has_one = [&] { return missing({&capacity, 1}, nullptr).empty(); };
-  if (!has_one()) collect();
-  return has_one() ? std::optional{take(capacity, nullptr)} : std::nullopt;
-}
-
-// The largest blocks go first.
-void Pool::trim(std::size_t kept_bytes) {
-  while (idle_bytes_ > kept_bytes && context_->bars() == 0) {
-    std::unique_lock guard{lock_};
-    const auto unused = std::ranges::find_if(std::views::reverse(idle_), [this](const auto& block) {
-      const Slab& slab = slab_of(block.second);
-      return slab.idle == slab.blocks;
-    });
-    if (unused == idle_.rend()) return;
-    const auto entry = slabs_.extract(std::prev(slabs_.upper_bound(unused->second)));
-    const CUdeviceptr base = entry.key();
-    const Slab& slab = entry.mapped();
-    idle_.erase(idle_.find({slab.capacity, base}),
-                idle_.lower_bound({slab.capacity, base + (slab.blocks * slab.capacity)}));
-    idle_bytes_ -= slab.blocks * slab.capacity;
-    guard.unlock();
-    const driver::Context::Current current{*context_};
-    context_->free(base);
+  std::erase_if(retiring_, has_retired);
+  for (auto& [key, heap] : bequests_) {
+    if (std::erase_if(heap, has_retired) != 0) {
+      std::ranges::make_heap(heap, std::greater{}, kAddressOf);
+    }
   }
+  erase_if(bequests_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 }  // namespace funnel::memory

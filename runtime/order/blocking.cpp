@@ -27,7 +27,7 @@ void wait_for_found_data(HostThread& self, capture::Chain& chain, llvm::DeviceNu
 /// Makes the chain's commands early work, or returns why they cannot be.
 std::optional<Counter> join_early_work(HostThread& self, capture::Chain& chain,
                                        llvm::DeviceNumber device, EarlyWork::Mark followed) {
-  if (self.offloader.needs_relief()) return Counter::blocked_by_freed_memory;
+  if (self.threads.platform.pump().needs_relief()) return Counter::blocked_by_freed_memory;
   // The tail is empty if the construct has waited for its commands, as one that loads an image
   // does.
   if (chain.lane() == nullptr || chain.tail.empty()) {

@@ -6,6 +6,7 @@
 
 #include "support/backoff.hpp"
 #include "support/error.hpp"
+#include "support/exiting.hpp"
 
 namespace funnel::order {
 namespace {
@@ -17,14 +18,22 @@ void wait_passively(const HostThread& thread) {
     work.include(lane.progress());
     if (!work.passed()) lane.demand_drain();
   });
-  wait_until([&] { return work.passed(); });
+  wait_until([&] { return work.passed() || thread.threads.platform.pump().is_halted(); });
 }
 
 /// Completes the tasks that `main` leaves behind, before static destructors free their data.
 void wait_at_exit(void* /*unused*/) {
-  if (const HostThread* const thread = this_thread.host_thread) {
-    guarded([thread] { wait_passively(*thread); });
-  }
+  const HostThread* const thread = this_thread.host_thread;
+  if (thread == nullptr) return;
+  guarded([thread] {
+    const Exiting exiting = is_exiting();
+    capture::Platform& platform = thread->threads.platform;
+    if (exiting == Exiting::interrupting) {
+      platform.pump().halt();
+    } else if (exiting == Exiting::no || !platform.has_been_reset()) {
+      wait_passively(*thread);
+    }
+  });
 }
 
 }  // namespace

@@ -19,6 +19,7 @@
 #include "process/process.hpp"
 #include "process/runtime.hpp"
 #include "support/error.hpp"
+#include "support/exiting.hpp"
 
 namespace funnel::process {
 namespace {
@@ -30,6 +31,8 @@ struct Registry {
   std::recursive_mutex mutex;
   std::list<llvm::Registration> all;
   std::map<const llvm::Binary*, llvm::Registration*> registered;
+  /// Those that have been unregistered, but that libomptarget still has.
+  std::vector<llvm::Registration*> leaving;
   bool has_chosen = false;
 };
 
@@ -90,6 +93,16 @@ void register_through_shim(const llvm::Binary& binary, const llvm::DeviceCode& c
   }
 }
 
+/// Completes what has been queued, and keeps the threads that are still offloading out of
+/// libomptarget and the driver. The capture lock is never let go again.
+void close_for_exit(Runtime& runtime) {
+  runtime.platform.lock.lock();
+  runtime.pump.drain();
+  runtime.platform.close();
+  runtime.pump.halt();
+  runtime.pump.wait_until_unused();
+}
+
 }  // namespace
 
 void register_binary(llvm::Binary& binary) {
@@ -120,6 +133,12 @@ void register_binary(llvm::Binary& binary) {
 
 void unregister_binary(llvm::Binary& binary) {
   if (is_forked_child()) return;
+  const Exiting exiting = is_exiting();
+  if (exiting == Exiting::interrupting) {
+    if (Runtime* const current = runtime()) current->pump.halt();
+    claim_exit();
+    return;
+  }
   const std::lock_guard guard{registry().mutex};
   const auto registration = registry().registered.extract(&binary);
   if (!registration) {
@@ -128,17 +147,31 @@ void unregister_binary(llvm::Binary& binary) {
   }
 
   Runtime& current = *runtime();
-  current.pump.drain();
+  const bool is_last = registry().registered.empty();
+  if (current.platform.has_been_reset()) {
+    // The driver would refuse every handle that Funnel and libomptarget still have.
+    if (exiting == Exiting::yes) current.pump.halt();
+    return;
+  }
+  // Other threads may go on launching a binary's kernels until the last one goes.
+  registry().leaving.push_back(registration.mapped());
+  if (exiting == Exiting::yes && is_last) {
+    close_for_exit(current);
+  } else {
+    current.pump.drain();
+    if (exiting == Exiting::yes) return;
+  }
   driver::flush_cupti();
   current.threads.routines.forget();
   current.platform.start_generation();
-  if (registry().registered.empty()) {
+  if (is_last) {
     // libomptarget unloads the kernels now, and CUDA itself may be next. No copier thread may be in
     // the driver then.
     current.pump.for_each_lane(&schedule::Lane::forget_graphs);
     for (capture::Target* target : current.platform.targets()) target->device.copier.stop();
   }
-  registration.mapped()->remove();
+  if (exiting == Exiting::yes) claim_exit();
+  for (llvm::Registration* const leaving : std::exchange(registry().leaving, {})) leaving->remove();
 }
 
 }  // namespace funnel::process

@@ -43,7 +43,8 @@ void set_up() {
   OutputFile{"FUNNEL_STATS", settings().statistics_file}.check();
   check_observation(settings().observation);
   chosen_mode = settings().mode;
-  std::ignore = service_processors();
+  follow_binding();
+  if (gettid() == getpid()) outlive_no_program_thread();
   if (const auto obstacle = llvm::bind()) stand_aside(*obstacle);
   publish();
   state.initialised = true;

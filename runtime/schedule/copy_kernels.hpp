@@ -47,7 +47,7 @@ class CopyKernels {
   CUfunction scatter_ = nullptr;
   /// For payloads of growing size.
   std::array<CUfunction, 3> stores_{};
-  Kernel kernel_{"funnel_copy", false};
+  Kernel kernel_{"funnel_copy", Kernel::Output::none};
 };
 
 }  // namespace funnel::schedule

@@ -18,10 +18,14 @@ struct Device {
         staging{context},
         streams{context, staging},
         copier{context},
-        memory{context, [&pump] { pump.advance_all(); },
-               [&pump] { return !pump.fence().passed(); }},
+        memory{context,
+               {.poll = [&pump] { pump.advance_all(); },
+                .are_busy = [&pump] { return !pump.fence().passed(); },
+                .ask_for_tending = [&pump] { pump.wake(); }}},
         copy_kernels{context},
-        foreign_streams{context} {}
+        foreign_streams{context} {
+    pump.add_pool(memory);
+  }
 
   /// Does at once what would otherwise hold up the launches after the first copies.
   void prepare(Pump& pump) {

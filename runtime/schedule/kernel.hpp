@@ -63,10 +63,14 @@ class Estimate {
 
 class Kernel {
  public:
-  explicit Kernel(std::string name, bool can_print = true)
-      : name_{std::move(name)}, can_print_{can_print} {}
+  /// Whether a kernel can reach printf. That of a handwritten kernel is not known.
+  enum class Output : std::uint8_t { none, unknown, prints };
 
-  [[nodiscard]] bool can_print() const { return can_print_; }
+  explicit Kernel(std::string name, Output output = Output::unknown)
+      : name_{std::move(name)}, output_{output} {}
+
+  [[nodiscard]] bool can_print() const { return output_ != Output::none; }
+  [[nodiscard]] Output output() const { return output_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// The estimate for loops of about this many iterations.
@@ -77,7 +81,7 @@ class Kernel {
 
  private:
   std::string name_;
-  bool can_print_;
+  Output output_;
   std::array<Estimate, 12> estimates_;
 };
 

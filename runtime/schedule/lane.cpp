@@ -10,6 +10,9 @@
 namespace funnel::schedule {
 namespace {
 
+/// Stock has this many threads for target tasks, and so at most this many kernels in flight.
+constexpr std::size_t kMostPrinters = 8;
+
 /// A staged copy back lands only after its stream has moved on, so the device must not reach that
 /// host memory by itself until then.
 bool races_with_landing(const Node& node, const Node& predecessor) {
@@ -137,25 +140,22 @@ void Lane::make_room() {
 // the host: the copier works off the streams, and another lane's streams are not ours to touch.
 void Lane::link(Node& node, std::span<const Point> predecessors) {
   check_lock();
-  const auto watch = [&](Point awaited) {
-    watches_.push_back({awaited, node.serial});
-    ++node.obstacles;
-  };
   for (const Point point : predecessors) {
     if (point.lane != this) {
       if (point.lane->has_met_ && !has_retired(point)) {
         node.after_meeting = node.serial + 1;
         has_met_ = true;
       }
-      if (!has_finished(point)) watch(point);
+      if (!has_finished(point)) watch(node, point);
       continue;
     }
     Node* const predecessor = ring_.unfinished(point.serial);
     if (predecessor == nullptr) continue;
     node.after_meeting = std::max(node.after_meeting, predecessor->after_meeting);
+    node.after_printer = std::max(node.after_printer, predecessor->after_printer);
     if (node.is_bulk() || predecessor->is_bulk() ||
         (node.transfer && races_with_landing(node, *predecessor))) {
-      watch(point);
+      watch(node, point);
       continue;
     }
     if (std::exchange(predecessor->last_successor, node.serial) == node.serial) continue;
@@ -165,6 +165,31 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
       ++node.obstacles;
     }
   }
+  if (node.kind == Node::Kind::kernel && node.kernel.kernel->output() == Kernel::Output::prints)
+      [[unlikely]] {
+    hold_for_output(node);
+  }
+}
+
+// The device's printf buffer overwrites its oldest lines, and only the host empties it, when it sees
+// a kernel finish. So no more kernels may print into it meanwhile than could under stock.
+void Lane::hold_for_output(Node& node) {
+  const Serial after_ancestor = std::exchange(node.after_printer, node.serial + 1);
+  if (after_ancestor > ring_.begin()) watch(node, {this, after_ancestor - 1});
+  printers_.push_back(node.serial);
+  if (printers_.size() <= kMostPrinters) return;
+  const Node* const oldest = ring_.unfinished(printers_.front());
+  printers_.pop_front();
+  // One that waits for an interop stream or for a turn may be waiting for this kernel.
+  if (oldest != nullptr && oldest->serial >= after_ancestor &&
+      oldest->after_meeting <= ring_.begin() && unadmitted_ == 0) {
+    watch(node, {this, oldest->serial});
+  }
+}
+
+void Lane::watch(Node& node, Point awaited) {
+  watches_.push_back({awaited, node.serial});
+  ++node.obstacles;
 }
 
 void Lane::release(Node& first, More more) {
@@ -213,15 +238,41 @@ void Lane::dispatch() {
 
 void Lane::submit_batch() {
   check_lock();
-  const driver::Context::Current current{device_->context};
-  const Batch batch = window_.take();
+  Batch batch = window_.take();
   // After a failure, other threads go on until it has been reported. Nothing may follow the batch.
-  if (std::exchange(failed_, true)) return;
-  submitter_.submit(batch, transfers_);
+  if (pump_->is_halted() || std::exchange(failed_, true)) return;
+  const driver::Context::Current current{device_->context};
+  while (true) {
+    try {
+      submitter_.submit(batch, transfers_);
+      break;
+    } catch (const driver::DeviceFull&) {
+      const auto rest = std::ranges::find(batch, Node::State::ready, &Node::state);
+      note_transfers({batch.begin(), rest});
+      batch = {rest, batch.end()};
+      if (batch.empty() || !free_device_memory()) throw;
+    }
+  }
   failed_ = false;
-  for (Node* node : batch) {
+  note_transfers(batch);
+}
+
+void Lane::note_transfers(Batch submitted) {
+  for (Node* node : submitted) {
     if (node->kind != Node::Kind::kernel && node->transfer) transfers_.push_back(node);
   }
+}
+
+// Freed blocks may be waiting for work that is on the device. A barred stream may be waiting for
+// the calling thread, so then no memory can be had.
+bool Lane::free_device_memory() {
+  if (device_->context.bars() != 0) return false;
+  device_->context.synchronize();
+  settle();
+  pump_->for_each_lane([this](Lane& other) {
+    if (&other != this) std::ignore = has_finished({&other, other.progress_.retired});
+  });
+  return device_->memory.make_room();
 }
 
 // The thread that takes a `single` construct changes from one region to the next. A lane that has
@@ -280,7 +331,7 @@ void Lane::flush_if_quiet(Ticks::duration quiet) {
 // until a whole round brings no news makes sure that every such copy has been seen to arrive.
 void Lane::settle() {
   check_lock();
-  if (ring_.empty()) return;
+  if (ring_.empty() || pump_->is_halted()) return;
   const driver::Context::Current current{device_->context};
   while (streams_.poll() && !transfers_.empty()) {
   }
@@ -370,6 +421,8 @@ void Lane::forget_graphs() {
   const driver::Context::Current current{device_->context};
   submitter_.graphs().clear();
 }
+
+void Lane::wait_until_unused() { const std::lock_guard guard{lock_}; }
 
 void Lane::for_unfinished_kernels(const std::function<void(Point, const KernelLaunch&)>& visit) {
   const std::lock_guard guard{lock_};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <span>
@@ -73,6 +74,8 @@ class Lane {
   void demand_drain();
   /// Call before kernels are unloaded: others may get their handles.
   void forget_graphs();
+  /// Returns when no thread is at work on the lane.
+  void wait_until_unused();
   /// Calls `visit` for each kernel that may not have finished.
   void for_unfinished_kernels(const std::function<void(Point, const KernelLaunch&)>& visit);
 
@@ -106,9 +109,13 @@ class Lane {
   void make_room();
   void fill(Node& node, Command&& command);
   void link(Node& node, std::span<const Point> predecessors);
+  void hold_for_output(Node& node);
+  void watch(Node& node, Point awaited);
   void release(Node& first, More more = More::no);
   void dispatch();
   void submit_batch();
+  void note_transfers(Batch submitted);
+  [[nodiscard]] bool free_device_memory();
   void borrow_graphs(const Topology& topology);
   void settle();
   void advance();
@@ -137,6 +144,8 @@ class Lane {
   /// Transfers on streams, in the order of their submission, and those with the copier.
   std::vector<Node*> transfers_;
   std::vector<Node*> copying_;
+  /// The latest kernels that fill the device's printf buffer, the oldest first.
+  std::deque<Serial> printers_;
   /// Commands that wait for their turn.
   std::size_t unadmitted_ = 0;
   /// One past the last command that was not a blocking construct's.

@@ -20,37 +20,51 @@ constexpr microseconds kQuiet{40};
 constexpr microseconds kLinger{2000};
 /// In master-only mode every launch waits for the pump, so it spins this long after the last.
 constexpr microseconds kSpinning{5000};
+/// While a pool has a surplus, the sleeping pump looks at it this often.
+constexpr std::chrono::milliseconds kBetweenTendings{10};
 
 }  // namespace
 
-struct Pump::Link {
-  Lane lane;
-  Link* next;
-};
+Pump::Pump() = default;
 
 Pump::~Pump() { stop(); }
 
-void Pump::stop() {
+void Pump::end_thread() {
   {
     const std::lock_guard guard{mutex_};
     stopping_ = true;
   }
   woken_.notify_one();
   if (thread_.joinable()) thread_.join();
-  for (const Link* link = lanes_.exchange(nullptr); link != nullptr;) {
-    delete std::exchange(link, link->next);
-  }
 }
 
-Lane& Pump::add_lane(Device& device) {
-  auto* const link = new Link{Lane{device, *this}, lanes_};
-  while (!lanes_.compare_exchange_weak(link->next, link)) {
-  }
-  return link->lane;
+void Pump::stop() {
+  end_thread();
+  lanes_.clear();
+  pools_.clear();
 }
 
-void Pump::for_each_lane(const std::function<void(Lane&)>& visit) const {
-  for (Link* link = lanes_; link != nullptr; link = link->next) visit(link->lane);
+void Pump::wait_until_unused() {
+  end_thread();
+  for_each_lane(&Lane::wait_until_unused);
+}
+
+Lane& Pump::add_lane(Device& device) { return lanes_.add(device, *this); }
+
+void Pump::for_each_lane(const std::function<void(Lane&)>& visit) const { lanes_.for_each(visit); }
+
+void Pump::for_each_pool(const std::function<void(memory::Pool&)>& visit) const {
+  pools_.for_each([&](memory::Pool* pool) { visit(*pool); });
+}
+
+bool Pump::needs_relief() const {
+  bool needs = false;
+  pools_.for_each([&](memory::Pool* pool) { needs |= pool->needs_relief(); });
+  return needs;
+}
+
+void Pump::relieve() const {
+  if (!is_halted()) pools_.for_each([](memory::Pool* pool) { pool->relieve(); });
 }
 
 Fence Pump::fence() const {
@@ -70,7 +84,7 @@ void Pump::drain() const {
   const Fence everything = fence();
   wait_until([&] {
     advance_all();
-    return everything.passed();
+    return everything.passed() || is_halted();
   });
 }
 
@@ -80,7 +94,7 @@ void Pump::wake() {
     const std::lock_guard guard{mutex_};
     asleep_ = false;
     if (!thread_.joinable() && !stopping_) {
-      thread_ = start_service_thread("funnel-pump", [this] { run(); });
+      thread_ = start_service_thread(Service::pump, [this] { run(); });
     }
   }
   woken_.notify_one();
@@ -91,6 +105,7 @@ void Pump::run() {
   auto submitted_at = needed_at;
   while (!stopping_) {
     const auto now = Ticks::now();
+    follow_binding_now_and_then();
     if (tend_lanes()) needed_at = now;
     if (submit_in_turns()) submitted_at = now;
     if (submits() && now - submitted_at <= kSpinning) {
@@ -152,14 +167,26 @@ bool Pump::serve_turn_orders() {
   return !turn_orders.empty();
 }
 
-// A lane raises its flag and then reads `asleep_`; this does the same the other way round.
+// A lane raises its flag and then reads `asleep_`; this does the same the other way round. So it is
+// with a pool's surplus.
 void Pump::sleep_until_needed() {
   std::unique_lock guard{mutex_};
   asleep_ = true;
   for_each_lane([this](const Lane& lane) {
     if (lane.needs_attention()) asleep_ = false;
   });
-  woken_.wait(guard, [this] { return !asleep_ || stopping_; });
+  const auto is_needed = [this] { return !asleep_ || stopping_; };
+  while (!is_needed()) {
+    bool has_surplus = false;
+    pools_.for_each([&](const memory::Pool* pool) { has_surplus |= pool->has_surplus(); });
+    if (!has_surplus) {
+      woken_.wait(guard, is_needed);
+    } else if (!woken_.wait_for(guard, kBetweenTendings, is_needed)) {
+      guard.unlock();
+      for_each_pool(&memory::Pool::tend);
+      guard.lock();
+    }
+  }
 }
 
 }  // namespace funnel::schedule

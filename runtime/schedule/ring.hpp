@@ -49,6 +49,8 @@ struct Node {
   Serial last_successor = 0;
   /// One past the latest meeting that may be among its ancestors, or is itself.
   Serial after_meeting = 0;
+  /// One past the latest kernel of the lane that prints and is among its ancestors, or is itself.
+  Serial after_printer = 0;
   /// The predecessors that the device itself orders it after.
   boost::container::small_vector<Serial, 6> predecessors;
   /// Held nodes that wait for this one to become ready.
@@ -103,7 +105,7 @@ class Ring {
     node.state = Node::State::held;
     node.serial = node.last_successor = end_++;
     node.run = 1;
-    node.after_meeting = 0;
+    node.after_meeting = node.after_printer = 0;
     node.predecessors.clear();
     return node;
   }

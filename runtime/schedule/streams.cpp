@@ -6,7 +6,7 @@
 
 namespace funnel::schedule {
 
-TrackedStream* StreamPool::borrow(driver::Priority priority, bool insists) {
+TrackedStream* StreamPool::borrow(driver::Priority priority, Need need) {
   const std::lock_guard guard{mutex_};
   Level& level = levels_.at(static_cast<std::size_t>(priority));
   if (!level.idle.empty()) {
@@ -14,9 +14,16 @@ TrackedStream* StreamPool::borrow(driver::Priority priority, bool insists) {
     level.idle.pop_back();
     return stream;
   }
-  if (level.created >= kShared && !insists) return nullptr;
+  if (need == Need::more && level.created >= kShared) return nullptr;
+  if (need != Need::first && Ticks::now() < full_until_) return nullptr;
+  driver::Stream stream = need == Need::first ? context_->create_stream_or_default(priority)
+                                              : context_->try_create_stream(priority);
+  if (!stream) {
+    full_until_ = Ticks::now() + std::chrono::milliseconds{100};
+    return nullptr;
+  }
   ++level.created;
-  return &all_.emplace_back(*context_, *staging_, all_.size(), priority);
+  return &all_.emplace_back(*context_, *staging_, all_.size(), priority, std::move(stream));
 }
 
 void StreamPool::give_back(std::span<TrackedStream* const> streams) {
@@ -38,7 +45,9 @@ TrackedStream& StreamSet::choose(std::span<const Position> predecessors,
     ++busy;
   }
   if (TrackedStream* const idle = probe(priority, 2)) return *idle;
-  if (TrackedStream* const fresh = pool_->borrow(priority, busy < kGuaranteed)) {
+  using enum StreamPool::Need;
+  const auto need = streams_.empty() ? first : (busy < kGuaranteed ? a_few : more);
+  if (TrackedStream* const fresh = pool_->borrow(priority, need)) {
     return *streams_.emplace_back(fresh);
   }
   if (TrackedStream* const idle = probe(priority, 8)) return *idle;

@@ -25,8 +25,14 @@ class StreamPool {
 
   [[nodiscard]] UploadStream& upload_stream() { return upload_stream_; }
 
-  /// Null if the priority's streams are used up, unless the lane `insists`.
-  [[nodiscard]] TrackedStream* borrow(driver::Priority priority, bool insists);
+  /// How badly a lane needs another stream.
+  enum class Need : std::uint8_t {
+    more,   ///< It gets none if the priority's streams are used up, or if the device is full.
+    a_few,  ///< It gets none if the device is full.
+    first,  ///< It always gets one.
+  };
+
+  [[nodiscard]] TrackedStream* borrow(driver::Priority priority, Need need);
   void give_back(std::span<TrackedStream* const> streams);
 
  private:
@@ -35,6 +41,8 @@ class StreamPool {
   UploadStream upload_stream_;
   std::mutex mutex_;
   std::deque<TrackedStream> all_;
+  /// A device that had no room for a stream is not asked again before this.
+  Ticks::time_point full_until_;
   struct Level {
     std::size_t created = 0;
     std::vector<TrackedStream*> idle;

@@ -32,12 +32,12 @@ struct Position {
 class TrackedStream {
  public:
   TrackedStream(const driver::Context& context, memory::StagingPool& staging, std::size_t index,
-                driver::Priority priority)
+                driver::Priority priority, driver::Stream stream)
       : context_{&context},
         staging_{&staging},
         index_{index},
         priority_{priority},
-        stream_{context.create_stream(priority)} {}
+        stream_{std::move(stream)} {}
 
   [[nodiscard]] driver::Priority priority() const { return priority_; }
   [[nodiscard]] CUstream handle() const { return stream_.get(); }

@@ -19,12 +19,17 @@ class UploadStream {
 
   explicit UploadStream(const driver::Context& context) : context_{&context} {}
 
-  /// Uploads at once, and makes `follower` wait for that.
+  /// Uploads at once, and makes `follower` wait for that. If the device was too full for the
+  /// stream, `follower` does the upload itself.
   void upload(CUdeviceptr to, std::span<const std::byte> from, CUstream follower) {
     const std::lock_guard guard{mutex_};
     if (!done_) {
-      stream_ = context_->create_stream();
+      stream_ = context_->try_create_stream();
       done_ = context_->create_event();
+    }
+    if (!stream_) {
+      context_->upload(to, from, follower);
+      return;
     }
     context_->upload(to, from, stream_.get());
     context_->record(done_.get(), stream_.get());

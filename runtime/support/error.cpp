@@ -12,8 +12,11 @@ namespace funnel {
 namespace {
 
 constinit std::atomic<std::string (*)()> describe_suspects = nullptr;
+constinit std::atomic<const ThreadState*> exiting_thread = nullptr;
 
 }  // namespace
+
+void claim_exit() noexcept { exiting_thread = &this_thread; }
 
 void describe_suspects_with(std::string (*describe)()) noexcept { describe_suspects = describe; }
 
@@ -22,6 +25,7 @@ void warn(std::string_view message) noexcept {
 }
 
 void fatal(std::string_view message) noexcept {
+  while (exiting_thread != nullptr && exiting_thread != &this_thread) pause();
   // A device fault shows on every thread at once. The first one reports it.
   static constinit std::atomic_flag reporting;
   while (reporting.test_and_set()) pause();

@@ -33,6 +33,10 @@ void warn(std::string_view message) noexcept;
 
 [[noreturn]] void fatal(const DriverError& error) noexcept;
 
+/// The calling thread is running the exit handlers, and its status stands. From now on an error on
+/// another thread only stops that thread.
+void claim_exit() noexcept;
+
 /// Reports a fault in Funnel itself, and aborts so that a debugger or a sanitizer shows the stack.
 [[noreturn]] void broken_rule(const char* rule) noexcept;
 

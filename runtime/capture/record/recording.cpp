@@ -58,10 +58,21 @@ void Recording::upload(CUdeviceptr to, HostRange from) {
   if (!is_item && construct_->is_self_contained) {
     steps_.store(destination, from.bytes());
   } else if (!is_item && llvm::may_upload_own_buffer(items, from.size)) {
-    steps_.upload_or_store(destination, from);
+    upload_or_store(destination, from);
   } else {
     steps_.upload(destination, from);
   }
+}
+
+// The source is the program's memory, which queued work may yet write, or a buffer that libomptarget
+// is about to free. A copy now serves both if no kernel or interop stream can still write it.
+void Recording::upload_or_store(Destination to, HostRange from) {
+  if (!chain_->is_blocking() && !std::ranges::all_of(chain_->tail, schedule::has_retired) &&
+      context().is_pinned(from)) {
+    device_->counters.add_wait(Counter::wait_for_host_data);
+    chain_->wait();
+  }
+  steps_.upload_or_store(to, from);
 }
 
 void Recording::download(HostRange to, CUdeviceptr from) {

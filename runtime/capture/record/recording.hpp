@@ -57,6 +57,7 @@ class Recording {
  private:
   /// Whether `source` lies in an item that passes the test.
   [[nodiscard]] bool lies_in_item(HostRange source, bool (llvm::MapItem::*test)() const) const;
+  void upload_or_store(Destination to, HostRange from);
   void commit();
   /// Frees the blocks, and returns how many of those that were allocated stay.
   std::size_t release_blocks();

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "capture/record/recording.hpp"
+#include "llvm/kernel.hpp"
 #include "support/error.hpp"
 
 namespace funnel::capture {
@@ -13,8 +14,6 @@ namespace {
 
 constinit Platform* platform = nullptr;
 
-/// Stock libomptarget keeps freed blocks up to this size, and so does the shim in its place.
-constexpr std::size_t kStockPoolLimit = 8 * kKiB;
 constexpr std::size_t kSmallestBlockingBulk = 4 * kMiB;
 
 const driver::Table& real() { return platform->driver(); }
@@ -96,7 +95,8 @@ CUresult allocate_now(CUdeviceptr* address, std::size_t size) {
   Target* const target = platform->current_target();
   if (target == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   try {
-    *address = target->device.memory.allocate(size).address;
+    memory::Pool& pool = target->device.memory;
+    *address = (platform->enabled ? pool.allocate(size) : pool.allocate_exactly(size)).address;
     return CUDA_SUCCESS;
   } catch (const memory::OutOfDeviceMemory& error) {
     // omp_target_alloc answers with a null pointer, and the program may go on.
@@ -135,12 +135,14 @@ CUresult free_now(CUdeviceptr address) {
   std::unique_lock guard{target->mappings.lock};
   Fence users = target->mappings.remove(*block);
   guard.unlock();
-  if (!platform->enabled && block->size > kStockPoolLimit && users.passed()) {
+  if (!platform->enabled && block->size > llvm::largest_block_kept() && users.passed()) {
     pool.discard(*block);
-  } else {
-    pool.release(*block, std::move(users));
-    pool.relieve();
+    return CUDA_SUCCESS;
   }
+  // libomptarget holds locks of its own while it unmaps data in `off`, or closes a device.
+  if (platform->enabled && !platform->is_closed()) platform->look_for_other_cuda();
+  pool.release(*block, std::move(users), {.is_blocking = true, .is_visible = true});
+  platform->pump().relieve();
   return CUDA_SUCCESS;
 }
 
@@ -171,6 +173,15 @@ CUresult free_pinned(void* memory) {
   });
 }
 
+/// The driver refuses a copy that runs over the end of an allocation. It cannot tell where a block
+/// ends within a slab. In `off` each block is an allocation.
+bool overruns_block(CUdeviceptr begin, std::size_t size) {
+  if (!platform->enabled) return false;
+  Target* const target = platform->current_target();
+  const auto block = target != nullptr ? target->device.memory.find(begin) : std::nullopt;
+  return block && size > block->size - (begin - block->address);
+}
+
 /// The blocking copies of omp_target_memcpy gain from the copier's threads too. Returns false if
 /// this one is the driver's, which also answers for addresses that are wrong.
 bool copy_in_bulk(memory::Direction direction, HostRange host, CUdeviceptr device) {
@@ -196,6 +207,7 @@ CUresult upload(CUdeviceptr to, const void* from, std::size_t size, CUstream str
   return record_or_call(
       [&](Recording& recording) { recording.upload(to, host_range(from, size)); },
       [&] {
+        if (overruns_block(to, size)) return CUDA_ERROR_INVALID_VALUE;
         wait_for_early_work();
         if (copy_in_bulk(memory::Direction::to_device, host_range(from, size), to))
           return CUDA_SUCCESS;
@@ -207,6 +219,7 @@ CUresult download(void* to, CUdeviceptr from, std::size_t size, CUstream stream)
   return record_or_call(
       [&](Recording& recording) { recording.download(host_range(to, size), from); },
       [&] {
+        if (overruns_block(from, size)) return CUDA_ERROR_INVALID_VALUE;
         wait_for_early_work();
         if (copy_in_bulk(memory::Direction::to_host, host_range(to, size), from))
           return CUDA_SUCCESS;
@@ -215,6 +228,7 @@ CUresult download(void* to, CUdeviceptr from, std::size_t size, CUstream stream)
 }
 
 CUresult copy_on_device(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream stream) {
+  if (overruns_block(to, size) || overruns_block(from, size)) return CUDA_ERROR_INVALID_VALUE;
   wait_for_early_work();
   return real().copy_on_device_async(to, from, size, stream);
 }

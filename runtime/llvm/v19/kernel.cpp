@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 
@@ -106,6 +107,14 @@ bool may_upload_own_buffer(const MapItems& items, std::size_t size) {
   if (size <= kLargestOwnBuffer) return true;
   const auto privates = std::ranges::count_if(items, &MapItem::is_firstprivate);
   return size <= static_cast<std::size_t>(privates) * 2 * kLargestPackedPrivate;
+}
+
+std::size_t largest_block_kept() {
+  static const std::size_t largest = [] {
+    const char* const setting = environment_variable("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD");
+    return setting != nullptr ? std::strtoull(setting, nullptr, 10) : 8 * kKiB;
+  }();
+  return largest;
 }
 
 std::size_t teams_reduction::buffer_bytes(const KernelEnvironment& environment) {

@@ -8,6 +8,11 @@
 
 namespace funnel::order {
 
+EarlyReturn::EarlyReturn(capture::Platform& platform, EarlyReturnSetting setting)
+    : platform_{&platform}, setting_{setting} {
+  platform.has_other_cuda = [this] { return !loaded_code.refresh() || can_others_reach_memory(); };
+}
+
 std::optional<Counter> EarlyReturn::reason_in_process(HostThread& self) {
   if (setting_ == EarlyReturnSetting::off || self.threads.synchronous)
     return Counter::blocked_by_setting;
@@ -26,8 +31,12 @@ std::optional<Counter> EarlyReturn::reason_in_process(HostThread& self) {
 
 bool EarlyReturn::has_other_cuda() const {
   if (setting_ == EarlyReturnSetting::on) return open_address_regions_ != 0;
+  return has_foreign_memory_ || can_others_reach_memory();
+}
+
+bool EarlyReturn::can_others_reach_memory() const {
   const LoadedCode::DriverUsers users = loaded_code.driver_users();
-  return users.program || has_foreign_memory_ || (users.mpi && platform_->has_given_address());
+  return users.program || (users.mpi && platform_->has_given_address());
 }
 
 std::optional<Counter> EarlyReturn::reason_in_construct(const llvm::Construct& construct,

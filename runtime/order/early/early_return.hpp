@@ -21,8 +21,7 @@ class HostThread;
 /// in schedule::EarlyWork. Any thread may call any function.
 class EarlyReturn {
  public:
-  EarlyReturn(capture::Platform& platform, EarlyReturnSetting setting)
-      : platform_{&platform}, setting_{setting} {}
+  EarlyReturn(capture::Platform& platform, EarlyReturnSetting setting);
 
   /// A reason that holds for any construct of this thread at this moment.
   [[nodiscard]] std::optional<Counter> reason_in_process(HostThread& self);
@@ -42,6 +41,7 @@ class EarlyReturn {
   SoleThread sole_thread;
 
  private:
+  [[nodiscard]] bool can_others_reach_memory() const;
   [[nodiscard]] bool passes_pinned_memory(const llvm::Construct& construct) const;
 
   capture::Platform* platform_;

@@ -103,7 +103,8 @@ void submit_empty_task(const llvm::Creation& creation) {
 
 void account_for(HostThread& self, const llvm::Creation& creation, Parent& parent,
                  capture::Chain& chain) {
-  if (chain.tail.empty()) return;
+  // A task without commands may have freed memory, which the next wait must give back.
+  if (chain.tail.empty() && !self.threads.platform.pump().needs_relief()) return;
   chain.add_to(parent.children);
   if (parent.token && parent.token->add(chain)) [[likely]]
     return;

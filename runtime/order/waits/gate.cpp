@@ -32,6 +32,7 @@ std::int32_t pass_gate(llvm::ThreadId thread, llvm::Task* task) {
     guard.unlock();
     task->routine = gate.routine;
     schedule::wait_for_flushed({gate.points.data(), gate.points.size()});
+    for (const schedule::Point point : gate.points) point.lane->device().memory.relieve();
   });
   return task->routine(thread, task);
 }

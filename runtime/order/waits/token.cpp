@@ -24,8 +24,8 @@ constexpr int kMostNested = 64;
 
 class Token {
  public:
-  Token(std::shared_ptr<TokenWork> work, bool gives_way)
-      : work_{std::move(work)}, gives_way_{gives_way} {}
+  Token(std::shared_ptr<TokenWork> work, const schedule::Pump* pump, bool gives_way)
+      : work_{std::move(work)}, pump_{pump}, gives_way_{gives_way} {}
   Token(const Token&) = delete;
   Token& operator=(const Token&) = delete;
 
@@ -35,6 +35,7 @@ class Token {
       flush_own_lanes();
       const schedule::Extent extent = work_->close();
       wait_until([&] { return is_time_to_look() && has_finished(extent); });
+      pump_->relieve();
     });
   }
 
@@ -105,6 +106,7 @@ class Token {
   }
 
   std::shared_ptr<TokenWork> work_;
+  const schedule::Pump* pump_;
   bool gives_way_;
   unsigned turns_ = 0;
   Ticks::duration between_looks_ = kBetweenLooks;
@@ -148,7 +150,8 @@ std::shared_ptr<TokenWork> submit_token(const llvm::Site* site, llvm::ThreadId t
   // also keeps the parent's identity from being reused. Only an untied task can give way.
   const InnerTask child{site, thread};
   const auto flags = gives_way ? llvm::TaskFlags::untied : llvm::TaskFlags::tied;
-  llvm::submit(site, thread, make_task<Token>(site, thread, flags, work, gives_way));
+  const schedule::Pump& pump = this_thread.host_thread->threads.platform.pump();
+  llvm::submit(site, thread, make_task<Token>(site, thread, flags, work, &pump, gives_way));
   return work;
 }
 

@@ -15,6 +15,16 @@ namespace {
 /// Whether any thread has ever begun a taskgroup.
 constinit std::atomic<bool> taskgroups_used = false;
 
+/// Once a wait has ended, the memory that its tasks freed must be there for others.
+void relieve_pools() {
+  if (const HostThread* const self = this_thread.host_thread) self->threads.platform.pump().relieve();
+}
+
+void wait_for(const schedule::Extent& work) {
+  work.wait();
+  relieve_pools();
+}
+
 }  // namespace
 
 void taskwait(const llvm::Site* site, llvm::ThreadId thread) {
@@ -27,7 +37,7 @@ void taskwait(const llvm::Site* site, llvm::ThreadId thread) {
   }
   llvm::taskwait(site, thread);
   children.wait_for_flushed();
-  if (self != nullptr) self->offloader.relieve();
+  relieve_pools();
   forget_host_children(thread);
 }
 
@@ -38,6 +48,7 @@ void taskwait(const llvm::Creation& creation, bool nowait) {
   }
   llvm::Task* const for_event = llvm::task_for_undeferred_event(creation);
   wait_for_predecessors(creation);
+  relieve_pools();
   if (for_event != nullptr) submit_host_task(creation, *for_event);
 }
 
@@ -66,7 +77,7 @@ void end_taskgroup(const llvm::Site* site, llvm::ThreadId thread) {
   if (!llvm::in_explicit_task()) --this_thread.implicit_taskgroups;
   // A task that ran meanwhile may have been the thread's first to offload.
   if (HostThread* const self = this_thread.host_thread; self != nullptr && llvm::is_alone()) {
-    self->serial_nest.end(SerialNest::Kind::taskgroup, llvm::level()).wait();
+    wait_for(self->serial_nest.end(SerialNest::Kind::taskgroup, llvm::level()));
   }
 }
 
@@ -91,7 +102,7 @@ void after_barrier(llvm::ThreadId thread) {
     forget_host_children(thread);
   } else if (self != nullptr) {
     // Nested teams of one share one task identity, so this barrier says nothing about its children.
-    self->serial_nest.in_region().wait();
+    wait_for(self->serial_nest.in_region());
   }
 }
 
@@ -106,7 +117,7 @@ void after_serial_region(int level) {
   // Inside a host `teams` region, libomp ends such a region that it began without the hook.
   if (this_thread.serial_regions > 0) --this_thread.serial_regions;
   if (HostThread* const self = this_thread.host_thread) {
-    self->serial_nest.end(SerialNest::Kind::region, level).wait();
+    wait_for(self->serial_nest.end(SerialNest::Kind::region, level));
   }
 }
 
@@ -121,7 +132,7 @@ void before_team() {
 void after_team() {
   --this_thread.teams_regions;
   if (HostThread* const self = this_thread.host_thread) {
-    self->serial_nest.end(SerialNest::Kind::region, 0).wait();
+    wait_for(self->serial_nest.end(SerialNest::Kind::region, 0));
   }
 }
 
