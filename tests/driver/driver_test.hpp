@@ -19,6 +19,13 @@ inline void ok(CUresult result, const char* file = __builtin_FILE(), int line = 
                            std::to_string(result)};
 }
 
+template <typename Action>
+std::string printed_by(Action action) {
+  testing::internal::CaptureStdout();
+  action();
+  return testing::internal::GetCapturedStdout();
+}
+
 inline CUdeviceptr address_of(const Word* word) { return std::bit_cast<CUdeviceptr>(word); }
 
 /// A kernel and its parameters, in the form that streams and graphs take.
@@ -105,6 +112,12 @@ class DriverTest : public testing::Test {
 
   void open_gate() const {
     if (gate_ != nullptr) std::atomic_ref{* gate_} = 1;
+  }
+
+  /// Waits for a stream by queries of the event alone.
+  void poll(CUstream stream) const {
+    ok(cu.event_record(event, stream));
+    while (cu.event_query(event) == CUDA_ERROR_NOT_READY) std::this_thread::yield();
   }
 
   /// Waits for the device, and reads a word of its memory.

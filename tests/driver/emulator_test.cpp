@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <functional>
 #include <set>
 
 #include "driver_test.hpp"
@@ -165,6 +166,54 @@ TEST_F(Emulator, AFullDeviceHasOnlyAFewStreams) {
   EXPECT_EQ(cu.stream_create_with_priority(&stream, 0, 0), CUDA_ERROR_OUT_OF_MEMORY);
   ok(cu.mem_free(device));
   EXPECT_EQ(cu.stream_create(&stream, 0), CUDA_SUCCESS);
+}
+
+class EmulatedPrintf : public Emulator {
+ protected:
+  /// Runs a kernel that prints the digits from `begin` up to `end`, each by itself.
+  void print_digits(Word begin, Word end) const {
+    const auto twin = [](emulator::Geometry, Buffer buffer) {
+      const Parameters range = unpack(buffer);
+      for (Word digit = range[0]; digit < range[1]; ++digit) emulator::print(std::to_string(digit));
+    };
+    ok(launch(first, {emulator::register_twin("print", twin), {begin, end, 0}}));
+    poll(first);
+  }
+};
+
+TEST_F(EmulatedPrintf, TextComesOutWhereCudaFlushesAndNotAtAnEventQuery) {
+  const std::initializer_list<std::function<void()>> flushes{
+      [&] { ok(cu.stream_synchronize(second)); },
+      [&] { ok(cu.stream_query(second)); },
+      [&] { ok(cu.event_synchronize(event)); },
+      [&] { ok(cu.ctx_synchronize()); },
+      [&] { ok(cu.copy_to_device(device, pinned, 1)); },
+      [&] { ok(cu.copy_to_host(pinned, device, 1)); },
+      [&] {
+        ok(cu.launch_host_function(second, [](void*) {}, nullptr));
+        poll(second);
+      },
+      [&] { ok(cu.primary_ctx_release(0)); }};
+  for (const auto& flush : flushes) {
+    EXPECT_EQ(printed_by([&] { print_digits(1, 3); }), "");
+    EXPECT_EQ(printed_by(flush), "12") << "flush " << &flush - flushes.begin();
+  }
+}
+
+TEST_F(EmulatedPrintf, AFullBufferLosesItsOldestText) {
+  ok(cu.ctx_set_limit(CU_LIMIT_PRINTF_FIFO_SIZE, 4 * emulator::kSmallestPrintfRecord));
+  print_digits(0, 3);
+  print_digits(3, 6);
+  EXPECT_EQ(printed_by([&] { ok(cu.ctx_synchronize()); }), "2345");
+  EXPECT_EQ(cu.ctx_set_limit(CU_LIMIT_PRINTF_FIFO_SIZE, 4096), CUDA_ERROR_INVALID_VALUE);
+}
+
+TEST_F(EmulatedPrintf, AWaitThatFailsAfterAFaultStillPrints) {
+  print_digits(1, 3);
+  const auto trap = [](emulator::Geometry, Buffer) { __builtin_trap(); };
+  ok(launch(first, {emulator::register_twin("trap", trap), {}}));
+  while (cu.event_query(event) == CUDA_SUCCESS) std::this_thread::yield();
+  EXPECT_EQ(printed_by([&] { EXPECT_EQ(cu.ctx_synchronize(), CUDA_ERROR_LAUNCH_FAILED); }), "12");
 }
 
 TEST_F(Emulator, RefusesWhatHasBeenDestroyed) {

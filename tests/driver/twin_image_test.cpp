@@ -176,6 +176,17 @@ TEST_F(TwinImage, UnloadingEndsFunctionsAndVariables) {
   EXPECT_EQ(read(variable("table").address), 1);
 }
 
+TEST_F(TwinImage, PrintedTextWaitsForAModuleToBeLoadedOrUnloaded) {
+  const auto greet = [&] {
+    ok(launch(first, {function("greet"), {0, 7}}));
+    poll(first);
+  };
+  EXPECT_EQ(printed_by(greet), "");
+  EXPECT_EQ(printed_by([&] { ok(load()); }), "7 and a line\n!");
+  greet();
+  EXPECT_EQ(printed_by([&] { ok(cu.module_unload(module)); }), "7 and a line\n!");
+}
+
 TEST_F(TwinImage, AbortEndsOnlyTheKernel) {
   EXPECT_EQ(run("call_abort", {}), CUDA_ERROR_LAUNCH_FAILED);
 }

@@ -12,6 +12,7 @@ add_library(funnel_emulator STATIC
   fault_guard.cpp
   machine.cpp
   memory.cpp
+  output.cpp
   twin/cubin.cpp
   twin/elf_image.cpp
   twin/invoke.cpp

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "driver/activity.hpp"
@@ -22,6 +23,9 @@ inline constexpr std::size_t kResidentThreads = 8192;
 /// device, although it takes none.
 inline constexpr std::size_t kStreamsOnFullDevice = 8;
 inline constexpr std::size_t kRoomForStream = std::size_t{2} << 20U;
+
+/// Each printf of a kernel takes at least this much of CU_LIMIT_PRINTF_FIFO_SIZE, which is 1 MiB.
+inline constexpr std::size_t kSmallestPrintfRecord = 256;
 
 struct Options {
   /// With a seed, work is delayed and runs in any order that CUDA allows.
@@ -86,5 +90,11 @@ struct Resources {
 /// Makes a function that can be launched in any context.
 [[nodiscard]] CUfunction register_twin(std::string_view name, Twin twin, Resources resources = {});
 [[nodiscard]] CUfunction register_twin(const KernelCode& code);
+
+/// A kernel's printf. A twin image's calls of printf come here, and a registered twin may call it.
+/// The context keeps the text until a call that synchronises, finds a stream idle, copies and
+/// blocks, or loads or unloads a module, until a host function starts, or until the context ends.
+/// The query of an event prints nothing. A full buffer loses its oldest text.
+void print(std::string text);
 
 }  // namespace funnel::emulator

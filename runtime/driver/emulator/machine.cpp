@@ -80,11 +80,12 @@ Point Machine::enqueue(Stream& stream, SharedWork work, Point after) {
   }
   stream.tail = engine.submit(std::move(work),
                               std::array{stream.tail, std::move(implicit), std::move(after)});
-  watch(*stream.tail, stream);
+  place(*stream.tail, stream);
   return stream.tail;
 }
 
-void Machine::watch(Operation& operation, const Stream& stream) const {
+void Machine::place(Operation& operation, const Stream& stream) {
+  operation.output = device(stream.device).output.get();
   if (engine.sink == nullptr || operation.work == nullptr) return;
   using Kind = driver::Activity::Kind;
   driver::Activity activity;

@@ -41,7 +41,7 @@ using Limits = std::map<CUlimit, std::size_t>;
 
 [[nodiscard]] inline Limits default_limits() {
   return {{CU_LIMIT_STACK_SIZE, kDefaultStackBytes},
-          {CU_LIMIT_PRINTF_FIFO_SIZE, std::size_t{1} << 20U},
+          {CU_LIMIT_PRINTF_FIFO_SIZE, Output::kDefaultBytes},
           {CU_LIMIT_MALLOC_HEAP_SIZE, std::size_t{8} << 20U}};
 }
 
@@ -57,6 +57,7 @@ struct Device {
   std::optional<std::uint64_t> id;
   unsigned flags = 0;
   Limits limits = default_limits();
+  std::unique_ptr<Output> output = std::make_unique<Output>();
   std::set<CUdevice> peers;
   Stream default_stream;
   /// The end of the work in streams that have been destroyed.
@@ -120,8 +121,9 @@ struct Machine {
 
   /// Appends work, or a marker, to a stream. It also comes after the point `after`.
   Point enqueue(Stream& stream, SharedWork work, Point after = nullptr);
-  /// Has a kernel or a copy reported to the engine's sink, if there is one.
-  void watch(Operation& operation, const Stream& stream) const;
+  /// Tells a new operation where it runs. A kernel or a copy is reported to the engine's sink, if
+  /// there is one.
+  void place(Operation& operation, const Stream& stream);
   /// A point that follows all the work that a device has been given.
   [[nodiscard]] Point end_of_work(const Device& device);
   /// Counts an edge, and says whether it is to be honoured.

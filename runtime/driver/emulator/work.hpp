@@ -15,6 +15,7 @@
 #include "driver/activity.hpp"
 #include "driver/emulator/calls/limits.hpp"
 #include "driver/emulator/emulator.hpp"
+#include "driver/emulator/output.hpp"
 
 namespace funnel::emulator {
 
@@ -57,7 +58,10 @@ struct StagedCopy {
 struct HostCall {
   CUhostFn function;
   void* argument;
-  void operator()() const { function(argument); }
+  void operator()() const {
+    output_of_this_thread()->flush();
+    function(argument);
+  }
 };
 
 /// Ends when a counter in host memory has come to a value.

@@ -1,5 +1,6 @@
 // A twin image. Like clang's, its kernels take a launch environment and then one word a parameter.
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 
 // Clang warns of conversions in the code that it generates for a taskloop.
@@ -145,6 +146,13 @@ void scale_table(LaunchEnvironment* /*environment*/, Word factor) {
 }
 
 void report_destruction(LaunchEnvironment* /*environment*/, Word* flag) { destruction_flag = flag; }
+
+/// The optimiser turns the last two calls into puts and putchar.
+void greet(LaunchEnvironment* /*environment*/, Word number) {
+  std::printf("%d and ", static_cast<int>(number));
+  std::printf("a line\n");
+  std::printf("!");
+}
 
 void call_abort(LaunchEnvironment* /*environment*/) { std::abort(); }
 

@@ -17,12 +17,23 @@ namespace funnel::emulator {
 class Call {
  public:
   explicit Call(Machine& machine) : machine_{&machine}, lock_{machine.engine.lock()} {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() {
+    if (due_output_ == nullptr) return;
+    // Standard output may block, which must not hold up the whole driver.
+    if (lock_) lock_.unlock();
+    due_output_->flush();
+  }
 
   Machine* operator->() const { return machine_; }
   Machine& operator*() const { return *machine_; }
 
   void wait(Point point) { machine_->engine.wait(lock_, std::move(point)); }
   void wait_for_room() { machine_->engine.wait_for_room(lock_); }
+
+  /// What the device's kernels have printed comes out when this call ends, even if it fails.
+  void flush_at_end(CUdevice device) { due_output_ = machine_->device(device).output.get(); }
 
   /// For the dynamic loader, whose own lock may belong to a thread that is calling the driver.
   template <typename Action>
@@ -35,12 +46,15 @@ class Call {
  private:
   Machine* machine_;
   Lock lock_;
+  Output* due_output_ = nullptr;
 };
 
 enum class CallKind : std::uint8_t {
   kOrdinary,
   /// Answers even after a fault.
   kInformation,
+  /// Starts even after a fault, so that it flushes what the kernels had printed. Its wait fails.
+  kSynchronization,
   /// An injected failure is a lack of memory.
   kAllocation,
   /// Adds to a stream, so it waits while the backlog is full.
@@ -57,7 +71,7 @@ inline void admit(Call& call, CallKind kind) {
     require(++call->calls != call->options.fail_call,
             kind == CallKind::kAllocation ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_UNKNOWN);
   }
-  if (kind != CallKind::kInformation) {
+  if (kind != CallKind::kInformation && kind != CallKind::kSynchronization) {
     require(call->engine.fault() == CUDA_SUCCESS, call->engine.fault());
   }
   if (kind == CallKind::kSubmission) call.wait_for_room();

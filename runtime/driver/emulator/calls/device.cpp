@@ -119,7 +119,10 @@ void destroy_context(Call& call, Device& device) {
   device.id.reset();
   device.limits = default_limits();
   device.peers.clear();
-  call.without_lock([&] { libraries.clear(); });
+  call.without_lock([&] {
+    device.output->reset();
+    libraries.clear();
+  });
 }
 
 void primary_ctx_release(Call& call, CUdevice number) {
@@ -190,16 +193,16 @@ void ctx_get_limit(Call& call, std::size_t* value, CUlimit limit) {
 void ctx_set_limit(Call& call, CUlimit limit, std::size_t value) {
   call->capture.check_unsafe_call();
   Device& device = call->current_device();
-  if (limit == CU_LIMIT_STACK_SIZE) {
-    call->resize_stacks(device, value);
-  } else {
-    limit_of(device, limit) = value;
-  }
+  if (limit == CU_LIMIT_STACK_SIZE) call->resize_stacks(device, value);
+  if (limit == CU_LIMIT_PRINTF_FIFO_SIZE) device.output->resize(value);
+  limit_of(device, limit) = value;
 }
 
 void ctx_synchronize(Call& call) {
   call->capture.check_conflicting_call();
-  call.wait(call->end_of_work(call->current_device()));
+  const Device& device = call->current_device();
+  call.flush_at_end(device.number);
+  call.wait(call->end_of_work(device));
 }
 
 void ctx_enable_peer_access(Call& call, CUcontext context, unsigned flags) {
@@ -234,7 +237,7 @@ void add_device_calls(driver::Table& table) {
   table.ctx_get_device = entry<ctx_get_device, kInformation>;
   table.ctx_get_limit = entry<ctx_get_limit>;
   table.ctx_set_limit = entry<ctx_set_limit>;
-  table.ctx_synchronize = entry<ctx_synchronize>;
+  table.ctx_synchronize = entry<ctx_synchronize, kSynchronization>;
   table.ctx_enable_peer_access = entry<ctx_enable_peer_access>;
 }
 

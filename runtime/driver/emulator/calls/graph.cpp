@@ -113,7 +113,7 @@ void graph_launch(Call& call, CUgraphExec handle, CUstream stream_handle) {
     for (const std::size_t position : node.predecessors) predecessors.push_back(points[position]);
     if (predecessors.empty()) predecessors.push_back(start);
     points.push_back(call->engine.submit(node.work, predecessors));
-    call->watch(*points.back(), stream);
+    call->place(*points.back(), stream);
   }
   graph.last_launch = call->enqueue(stream, nullptr, call->engine.submit(nullptr, points));
 }

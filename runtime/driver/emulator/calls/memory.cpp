@@ -136,6 +136,7 @@ void copy_to_host_async(Call& call, void* host, CUdeviceptr address, std::size_t
 /// From pageable memory this returns once the source is staged, before the device has the data.
 void copy_to_device(Call& call, CUdeviceptr address, const void* host, std::size_t size) {
   call->capture.check_unsafe_call();
+  call.flush_at_end(call->current_device().number);
   call.wait(call->enqueue(call->stream(nullptr), nullptr));
   copy_to_device_async(call, address, host, size, nullptr);
   if (call->memory.find(static_cast<const std::byte*>(host)) != nullptr) {
@@ -145,6 +146,7 @@ void copy_to_device(Call& call, CUdeviceptr address, const void* host, std::size
 
 void copy_to_host(Call& call, void* host, CUdeviceptr address, std::size_t size) {
   call->capture.check_unsafe_call();
+  call.flush_at_end(call->current_device().number);
   copy_to_host_async(call, host, address, size, nullptr);
   call.wait(call->stream(nullptr).tail);
 }

@@ -17,7 +17,9 @@ void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*opt
   const DeviceIdentity identity{.number = device, .count = call->options.devices};
   std::unique_ptr<TwinLibrary> library;
   CUresult fault = CUDA_SUCCESS;
+  Output& output = *call->device(device).output;
   call.without_lock([&] {
+    output.flush();
     library = std::make_unique<TwinLibrary>(*image, identity);
     fault = library->run_constructors();
     if (fault != CUDA_SUCCESS) library = nullptr;
@@ -29,11 +31,15 @@ void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*opt
 
 void module_unload(Call& call, CUmodule handle) {
   call->capture.check_unsafe_call();
-  call.wait(call->end_of_work(call->device(call->modules.at(handle).device)));
+  const Device& device = call->device(call->modules.at(handle).device);
+  call.wait(call->end_of_work(device));
   Module module = call->modules.take(handle);
   for (const auto& [name, function] : module.functions) call->functions.take(function);
   for (const std::byte* variable : module.variables) call->memory.release(variable);
-  call.without_lock([&] { module.library = nullptr; });
+  call.without_lock([&] {
+    device.output->flush();
+    module.library = nullptr;
+  });
 }
 
 void module_get_function(Call& call, CUfunction* function, CUmodule handle, const char* name) {

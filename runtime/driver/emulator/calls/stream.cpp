@@ -64,11 +64,15 @@ void stream_destroy(Call& call, CUstream handle) {
 
 CUresult stream_query(Call& call, CUstream handle) {
   call->capture.check_unsafe_call();
-  return readiness(end_of(*call, handle));
+  const CUresult result = readiness(end_of(*call, handle));
+  // libomptarget ends most target tasks by this call alone, and on a GPU their text has come out.
+  if (result == CUDA_SUCCESS) call.flush_at_end(call->stream(handle).device);
+  return result;
 }
 
 void stream_synchronize(Call& call, CUstream handle) {
   call->capture.check_unsafe_call();
+  call.flush_at_end(call->stream(handle).device);
   call.wait(end_of(*call, handle));
 }
 
@@ -116,7 +120,9 @@ CUresult event_query(Call& call, CUevent handle) {
 
 void event_synchronize(Call& call, CUevent handle) {
   call->capture.check_unsafe_call();
-  call.wait(call->events.at(handle).record);
+  const Event& event = call->events.at(handle);
+  call.flush_at_end(event.device);
+  call.wait(event.record);
 }
 
 // A twin's time on a CPU says nothing about the kernel's, so elapsed times are made up, in
@@ -147,14 +153,14 @@ void add_stream_calls(driver::Table& table) {
   table.launch_host_function = entry<launch_host_function, kSubmission>;
   table.stream_destroy = entry<stream_destroy>;
   table.stream_query = entry<stream_query, kPoll>;
-  table.stream_synchronize = entry<stream_synchronize>;
+  table.stream_synchronize = entry<stream_synchronize, kSynchronization>;
   table.stream_wait_event = entry<stream_wait_event, kSubmission>;
   table.launch_kernel = entry<launch_kernel, kSubmission>;
   table.event_create = entry<event_create>;
   table.event_destroy = entry<event_destroy>;
   table.event_record = entry<event_record, kSubmission>;
   table.event_query = entry<event_query, kPoll>;
-  table.event_synchronize = entry<event_synchronize>;
+  table.event_synchronize = entry<event_synchronize, kSynchronization>;
   table.event_elapsed_time = entry<event_elapsed_time>;
 }
 

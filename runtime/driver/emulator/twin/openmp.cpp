@@ -14,6 +14,7 @@
 #include "driver/emulator/twin/openmp_loops.hpp"
 #include "driver/emulator/twin/openmp_regions.hpp"
 #include "driver/emulator/twin/openmp_tasks.hpp"
+#include "driver/emulator/twin/printing.hpp"
 
 // The routines here leave out trailing parameters that they do not need, as the ABI allows.
 namespace funnel::emulator {
@@ -222,6 +223,10 @@ Code find_library_routine(std::string_view import) {
                            "omp_set_max_active_levels",
                            "omp_set_default_device",
                            "omp_destroy_lock"}},
+                         {printing::formatted, {"printf"}},
+                         {printing::fortified, {"__printf_chk"}},
+                         {printing::line, {"puts"}},
+                         {printing::character, {"putchar"}},
                          // These end the kernel, not the process.
                          {assertion_failed, {"__assert_fail"}},
                          {trap, {"abort", "exit", "_ZSt9terminatev"}}});
