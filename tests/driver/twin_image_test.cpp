@@ -153,6 +153,29 @@ TEST_F(TwinImage, AVariableThatOnlyTheCubinHasCanBeWritten) {
   EXPECT_EQ(read(environment.address), 9);
 }
 
+TEST_F(TwinImage, ACopyMayWriteConstantMemory) {
+  const CUdeviceptr coefficients = variable("coefficients").address;
+  const Word pageable = 8;
+  pinned[0] = 9;
+  ok(cu.copy_to_device_async(coefficients, &pageable, sizeof(Word), first));
+  ok(cu.copy_to_device_async(coefficients + sizeof(Word), pinned, sizeof(Word), first));
+  ok(launch(first, {kernels.append, {device, coefficients, 0}}));
+  ok(launch(first, {kernels.append, {cell(1), coefficients + sizeof(Word), 0}}));
+  EXPECT_EQ(read(device), 80);
+  EXPECT_EQ(read(cell(1)), 90);
+}
+
+TEST_F(TwinImage, AKernelThatWritesConstantMemoryFaults) {
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(run("scale_coefficients", {2}), CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("'coefficients'"), std::string::npos);
+}
+
+TEST_F(TwinImage, AHandwrittenKernelThatWritesConstantMemoryFaults) {
+  ok(launch(first, {kernels.count, {variable("coefficients").address + sizeof(Word), 0, 0}}));
+  EXPECT_EQ(cu.stream_synchronize(first), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
 TEST_F(TwinImage, ConstructorsAndDestructorsRunOnceOnTheirDevice) {
   move_to_second_device();
   ok(launch(first, {function("nvptx$device$init"), {}}));

@@ -7,6 +7,7 @@ add_library(funnel_emulator STATIC
   calls/memory.cpp
   calls/module.cpp
   calls/stream.cpp
+  constant_memory.cpp
   emulator.cpp
   engine.cpp
   fault_guard.cpp

@@ -160,8 +160,7 @@ void Engine::run_next(Lock& lock) {
     ++running_;
     call_worker();
     lock.unlock();
-    output_of_this_thread() = operation->output;
-    const auto run = [&] { std::visit([](const auto& kind) { kind(); }, work); };
+    const auto run = [&] { std::visit([&](const auto& kind) { kind(operation->site); }, work); };
     const auto& activity = operation->activity;
     if (activity) activity->begin = Clock::now();
     const CUresult fault = run_guarded(DeviceCode{run});

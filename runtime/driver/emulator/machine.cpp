@@ -85,7 +85,7 @@ Point Machine::enqueue(Stream& stream, SharedWork work, Point after) {
 }
 
 void Machine::place(Operation& operation, const Stream& stream) {
-  operation.output = device(stream.device).output.get();
+  operation.site = {device(stream.device).output.get(), &constants};
   if (engine.sink == nullptr || operation.work == nullptr) return;
   using Kind = driver::Activity::Kind;
   driver::Activity activity;

@@ -69,6 +69,7 @@ struct Module {
   std::unique_ptr<TwinLibrary> library;
   std::map<std::string, CUfunction> functions;
   std::set<const std::byte*> variables;
+  std::vector<const std::byte*> constants;
 };
 
 struct Node {
@@ -137,6 +138,7 @@ struct Machine {
   StreamCapture capture;
   std::vector<Device> devices;
   Memory memory;
+  ConstantMemory constants;
   HandleTable<CUstream, Stream> streams;
   HandleTable<CUevent, Event> events;
   HandleTable<CUmodule, Module> modules;

@@ -24,8 +24,7 @@ struct Operation {
 
   /// Null for a marker, which is done as soon as its predecessors are.
   SharedWork work;
-  /// That of the context in which the work runs.
-  Output* output = nullptr;
+  Site site;
   /// Counts up in the order of submission.
   std::uint64_t number = 0;
   std::size_t unfinished_predecessors = 0;

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -14,10 +13,17 @@
 
 #include "driver/activity.hpp"
 #include "driver/emulator/calls/limits.hpp"
+#include "driver/emulator/constant_memory.hpp"
 #include "driver/emulator/emulator.hpp"
 #include "driver/emulator/output.hpp"
 
 namespace funnel::emulator {
+
+/// What work uses of the device on which it runs.
+struct Site {
+  Output* output = nullptr;
+  ConstantMemory* constants = nullptr;
+};
 
 struct Launch {
   Geometry geometry;
@@ -37,7 +43,11 @@ struct Function {
 struct Kernel {
   std::shared_ptr<const Function> function;
   Launch launch;
-  void operator()() const { function->run(launch); }
+  void operator()(Site site) const {
+    output_of_this_thread() = site.output;
+    function->run(launch);
+    site.constants->check();
+  }
 };
 
 /// A copy that touches both ends only when it runs.
@@ -45,21 +55,21 @@ struct Copy {
   std::byte* destination;
   std::span<const std::byte> source;
   driver::Activity::Kind kind = driver::Activity::Kind::copy_on_device;
-  void operator()() const { std::memmove(destination, source.data(), source.size()); }
+  void operator()(Site site) const { site.constants->copy(destination, source); }
 };
 
 /// A copy from pageable memory, whose source was read at the call.
 struct StagedCopy {
   std::byte* destination;
   std::vector<std::byte> source;
-  void operator()() const { std::memcpy(destination, source.data(), source.size()); }
+  void operator()(Site site) const { site.constants->copy(destination, source); }
 };
 
 struct HostCall {
   CUhostFn function;
   void* argument;
-  void operator()() const {
-    output_of_this_thread()->flush();
+  void operator()(Site site) const {
+    site.output->flush();
     function(argument);
   }
 };
@@ -69,7 +79,7 @@ struct Await {
   const std::atomic<std::uint32_t>* counter;
   std::uint32_t value;
   [[nodiscard]] bool is_over() const { return static_cast<std::int32_t>(*counter - value) >= 0; }
-  void operator()() const {}
+  void operator()(Site /*site*/) const {}
 };
 
 using Work = std::variant<Kernel, Copy, StagedCopy, HostCall, Await>;

@@ -20,6 +20,8 @@ int omp_get_level();
 int omp_get_supported_active_levels();
 
 Word table[3] = {1, 2, 3};
+/// The cubin has this one in constant memory.
+Word coefficients[2] = {4, 5};
 Word constructed_on = -1;
 Word* destruction_flag = nullptr;
 }
@@ -143,6 +145,10 @@ void tasks(LaunchEnvironment* /*environment*/, Word* out) {
 
 void scale_table(LaunchEnvironment* /*environment*/, Word factor) {
   for (Word& value : table) value *= factor;
+}
+
+void scale_coefficients(LaunchEnvironment* /*environment*/, Word factor) {
+  for (Word& value : coefficients) value *= factor;
 }
 
 void report_destruction(LaunchEnvironment* /*environment*/, Word* flag) { destruction_flag = flag; }

@@ -105,7 +105,9 @@ void destroy_context(Call& call, Device& device) {
   const auto on_device = [&](const auto& object) { return object.device == device.number; };
   std::vector<std::unique_ptr<TwinLibrary>> libraries;
   for (auto& [handle, module] : call->modules) {
-    if (on_device(module)) libraries.push_back(std::move(module.library));
+    if (!on_device(module)) continue;
+    for (const std::byte* variable : module.constants) call->constants.remove(variable);
+    libraries.push_back(std::move(module.library));
   }
   call->modules.erase_if(on_device);
   call->functions.erase_if([&](const auto& function) { return on_device(*function); });

@@ -26,7 +26,12 @@ void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*opt
   });
   call->engine.record_fault(fault);
   require(fault == CUDA_SUCCESS, fault);
-  *handle = call->modules.add({device, std::move(library), {}, {}});
+  std::vector<const std::byte*> constants;
+  for (const auto& [name, variable] : library->constant_variables()) {
+    call->constants.add(name, variable);
+    constants.push_back(variable.data());
+  }
+  *handle = call->modules.add({device, std::move(library), {}, {}, std::move(constants)});
 }
 
 void module_unload(Call& call, CUmodule handle) {
@@ -36,6 +41,7 @@ void module_unload(Call& call, CUmodule handle) {
   Module module = call->modules.take(handle);
   for (const auto& [name, function] : module.functions) call->functions.take(function);
   for (const std::byte* variable : module.variables) call->memory.release(variable);
+  for (const std::byte* variable : module.constants) call->constants.remove(variable);
   call.without_lock([&] {
     device.output->flush();
     module.library = nullptr;

@@ -25,6 +25,10 @@ struct Attribute {
   std::vector<std::uint32_t> words;
 };
 
+/// The bank of constant memory that holds the program's variables. Others hold kernels' parameters
+/// and the compiler's own tables.
+constexpr std::string_view kConstantSection = ".nv.constant3";
+
 /// The stack size of a kernel that recurses.
 constexpr std::uint32_t kUnknownStackSize = 0xFFFFFFFF;
 
@@ -70,7 +74,9 @@ Cubin read_elf_cubin(const ElfImage& elf) {
   Cubin cubin;
   for (const ElfSymbol& symbol : symbols) {
     if (!symbol.is_defined() || symbol.is_function() || symbol.name.empty()) continue;
-    cubin.variables.emplace(symbol.name, Cubin::Variable{symbol.entry.st_size});
+    const std::size_t home = symbol.entry.st_shndx;
+    const bool is_constant = home < sections.size() && sections[home].name == kConstantSection;
+    cubin.variables.emplace(symbol.name, Cubin::Variable{symbol.entry.st_size, is_constant});
   }
   for (const auto& [name, header] : sections) {
     if (name == ".nv.info") read_stack_sizes(elf.contents(header), symbols, cubin);

@@ -13,6 +13,7 @@ namespace funnel::emulator {
 struct Cubin {
   struct Variable {
     std::size_t size;
+    bool is_constant;
   };
 
   /// Some, like the device environment, have no twin.

@@ -157,4 +157,13 @@ std::optional<std::span<std::byte>> TwinLibrary::find_variable(const std::string
   return stand_ins_.try_emplace(name, found->second.size).first->second;
 }
 
+std::map<std::string, std::span<std::byte>> TwinLibrary::constant_variables() {
+  std::map<std::string, std::span<std::byte>> constants;
+  for (const auto& [name, variable] : cubin_.variables) {
+    const auto bytes = variable.is_constant ? find_variable(name) : std::nullopt;
+    if (bytes && !bytes->empty()) constants.emplace(name, *bytes);
+  }
+  return constants;
+}
+
 }  // namespace funnel::emulator

@@ -41,6 +41,8 @@ class TwinLibrary {
   [[nodiscard]] std::function<void(const Launch&)> find_kernel(const std::string& name);
   [[nodiscard]] Resources resources_of(const std::string& kernel) const;
   [[nodiscard]] std::optional<std::span<std::byte>> find_variable(const std::string& name);
+  /// The variables that the cubin has in constant memory, by name.
+  [[nodiscard]] std::map<std::string, std::span<std::byte>> constant_variables();
 
  private:
   void bind_imports(const ElfImage& elf);
