@@ -30,6 +30,7 @@ class Conformance : public DriverTest, public testing::WithParamInterface<Backen
     ok(cu.module_get_function(&kernels.append, module, "append"));
     ok(cu.module_get_function(&kernels.gate, module, "gate"));
     ok(cu.module_get_function(&kernels.count, module, "count"));
+    ok(cu.module_get_function(&kernels.bounded, module, "bounded"));
   }
 
   void TearDown() override {
@@ -313,6 +314,15 @@ TEST_P(Conformance, TheGeometryIsCheckedAndHonoured) {
   EXPECT_EQ(count(1U << 31U, 1), CUDA_ERROR_INVALID_VALUE);
   ok(count(3, 1024));
   EXPECT_EQ(read(device), 3 * 1024);
+}
+
+TEST_P(Conformance, ALaunchStaysWithinTheKernelsBounds) {
+  int threads = 0;
+  ok(cu.func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernels.bounded));
+  EXPECT_EQ(threads, 64);
+  EXPECT_EQ(launch(first, {kernels.bounded, {device, 0, 0}, {1, 128}}), CUDA_ERROR_INVALID_VALUE);
+  ok(launch(first, {kernels.bounded, {device, 0, 0}, {1, 64}}));
+  EXPECT_EQ(read(device), 64);
 }
 
 TEST_P(Conformance, PinnedCopiesTouchTheHostOnlyWhenTheyRun) {

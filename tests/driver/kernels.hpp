@@ -25,6 +25,8 @@ struct Kernels {
   CUfunction gate;
   /// (counter): each thread adds 1.
   CUfunction count;
+  /// The same, for blocks of at most 64 threads.
+  CUfunction bounded;
 };
 
 // The gate gives up after five seconds, so that no failure can leave a GPU spinning.
@@ -62,6 +64,13 @@ again:
   red.add.u64 [%r0], 1;
   ret;
 }
+.visible .entry bounded(.param .u64 counter, .param .u64 unused1, .param .u64 unused2)
+.maxntid 64, 1, 1 {
+  .reg .u64 %r0;
+  ld.param.u64 %r0, [counter];
+  red.add.u64 [%r0], 1;
+  ret;
+}
 )";
 
 inline Parameters unpack(std::span<const std::byte> buffer) {
@@ -86,7 +95,8 @@ inline Kernels register_twins() {
     std::atomic_ref{word_at(unpack(buffer)[0])} += Word{geometry.blocks} * geometry.threads;
   };
   return {emulator::register_twin("append", append), emulator::register_twin("gate", gate),
-          emulator::register_twin("count", count)};
+          emulator::register_twin("count", count),
+          emulator::register_twin("bounded", count, {.most_threads = 64})};
 }
 
 }  // namespace funnel::test

@@ -110,6 +110,21 @@ TEST_F(TwinImage, TheCubinSaysHowMuchStackAKernelTakes) {
   EXPECT_EQ(free_memory(), before - (4096 * emulator::kResidentThreads));
 }
 
+TEST_F(TwinImage, TheCubinGivesAKernelItsLaunchBounds) {
+  const auto most_threads = [&](const char* name) {
+    int threads = 0;
+    ok(cu.func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function(name)));
+    return threads;
+  };
+  EXPECT_EQ(most_threads("identify"), 96);
+  EXPECT_EQ(most_threads("weigh"), 1024);
+  const Launch too_wide{function("identify"), {0, out()}, {1, 97}};
+  CUgraphNode node = nullptr;
+  EXPECT_EQ(launch(first, too_wide), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.graph_add_kernel_node(&node, graph, nullptr, 0, too_wide.node()),
+            CUDA_ERROR_INVALID_VALUE);
+}
+
 TEST_F(TwinImage, LoopsVisitEachIterationOnceOnAnyGrid) {
   for (const unsigned blocks : {1U, 2U, 7U, 200U}) {
     for (const Word n : {1U, 6U, 7U, 100U}) {

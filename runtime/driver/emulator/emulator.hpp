@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "driver/activity.hpp"
+#include "driver/emulator/calls/limits.hpp"
 #include "driver/table.hpp"
 
 namespace funnel::emulator {
@@ -85,6 +86,8 @@ struct Resources {
   /// The stack of one thread. If that is more than the context's CU_LIMIT_STACK_SIZE, a launch or
   /// an executable graph first raises the limit, which takes device memory for kResidentThreads.
   std::size_t frame_bytes = 0;
+  /// Its launch bounds. A launch with more threads in a block is refused.
+  unsigned most_threads = kMaxBlockThreads;
 };
 
 /// Makes a function that can be launched in any context.

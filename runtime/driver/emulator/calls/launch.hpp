@@ -48,7 +48,9 @@ namespace funnel::emulator {
   const Grid grid{{launch.gridDimX, launch.gridDimY, launch.gridDimZ},
                   {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
                   launch.sharedMemBytes};
-  return {std::move(function), {checked_geometry(launch), grid, copy_parameters(launch.extra)}};
+  const Geometry geometry = checked_geometry(launch);
+  require(geometry.threads <= function->resources.most_threads);
+  return {std::move(function), {geometry, grid, copy_parameters(launch.extra)}};
 }
 
 }  // namespace funnel::emulator

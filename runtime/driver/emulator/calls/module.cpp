@@ -1,4 +1,6 @@
 // Driver calls on modules and their functions.
+#include <utility>
+
 #include "driver/emulator/calls/call.hpp"
 #include "driver/emulator/calls/limits.hpp"
 #include "driver/emulator/twin/registry.hpp"
@@ -76,7 +78,7 @@ void module_get_global(Call& call, CUdeviceptr* address, std::size_t* size, CUmo
 unsigned attribute_value(const Function& function, CUfunction_attribute attribute) {
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-      return kMaxBlockThreads;
+      return function.resources.most_threads;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
       return function.most_shared_bytes;
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
@@ -98,8 +100,9 @@ void func_get_attribute(Call& call, int* value, CUfunction_attribute attribute,
 
 void occupancy(Call& call, int* blocks, CUfunction function, int threads,
                std::size_t /*shared_bytes*/) {
-  require(call->function(function) != nullptr && threads > 0);
-  required(blocks) = static_cast<int>(kMaxResidentThreads) / threads;
+  const bool fits = std::cmp_less_equal(threads, call->function(function)->resources.most_threads);
+  require(threads > 0);
+  required(blocks) = fits ? static_cast<int>(kMaxResidentThreads) / threads : 0;
 }
 
 }  // namespace

@@ -15,6 +15,9 @@ namespace {
 /// cuobjdump prints their kinds as EIATTR_FRAME_SIZE and so on.
 struct Attribute {
   enum class Kind : std::uint8_t {
+    /// The most threads of a block in each dimension, from PTX's .maxntid. Only their product
+    /// counts.
+    kMaxThreads = 0x05,
     /// A function's symbol, and the bytes of its own frame.
     kFrameSize = 0x11,
     /// A kernel's symbol, and the bytes of its deepest chain of calls.
@@ -68,6 +71,14 @@ void read_stack_sizes(std::span<const std::byte> section, const std::vector<ElfS
   }
 }
 
+void read_launch_bounds(std::span<const std::byte> section, Resources& kernel) {
+  for (const auto& [kind, words] : read_attributes(section)) {
+    if (kind != Attribute::Kind::kMaxThreads) continue;
+    require(words.size() == 3, CUDA_ERROR_INVALID_IMAGE);
+    kernel.most_threads = std::min(words[0] * words[1] * words[2], kMaxBlockThreads);
+  }
+}
+
 Cubin read_elf_cubin(const ElfImage& elf) {
   const std::vector<ElfSection> sections = elf.sections();
   const std::vector<ElfSymbol> symbols = elf.symbols(SHT_SYMTAB);
@@ -80,6 +91,10 @@ Cubin read_elf_cubin(const ElfImage& elf) {
   }
   for (const auto& [name, header] : sections) {
     if (name == ".nv.info") read_stack_sizes(elf.contents(header), symbols, cubin);
+    if (constexpr std::string_view kPrefix = ".nv.info."; name.starts_with(kPrefix)) {
+      read_launch_bounds(elf.contents(header),
+                         cubin.kernels[std::string{name.substr(kPrefix.size())}]);
+    }
   }
   return cubin;
 }
