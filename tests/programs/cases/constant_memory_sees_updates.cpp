@@ -1,6 +1,6 @@
 // A kernel sees what the host has just written to a variable in constant memory. Small uploads may
-// go by a kernel, but not these: the emulator faults if a kernel writes constant memory. The first
-// round of each construct is recorded, and later ones are planned where they can be.
+// go by a kernel, but not these: the emulator faults if a kernel writes constant memory. Each
+// kind of update is tried both planned and recorded.
 //
 // Path: slow_path_tasks == 0, plan_hits >= 100, planned_updates >= 100
 #include "case.hpp"
@@ -12,6 +12,12 @@ int many[1024];
 #pragma omp allocate(few, many) allocator(omp_const_mem_alloc)
 #pragma omp end declare target
 // NOLINTEND(misc-use-internal-linkage)
+
+// A construct with a mapper is never planned.
+struct WithMapper {
+  int value;
+};
+#pragma omp declare mapper(WithMapper object) map(object.value)
 
 namespace {
 
@@ -36,7 +42,8 @@ int main() {
   int count = 0;
   int* stale = &count;
   int plain[4] = {};
-#pragma omp target data map(tofrom : stale[ : 1]) map(alloc : plain)
+  WithMapper unplanned{};
+#pragma omp target data map(tofrom : stale[ : 1]) map(alloc : plain, unplanned)
   for (int round = 0; round < 30; ++round) {
     int want = refill();
     // One kernel may upload all the items of a construct, so try both orders.
@@ -50,6 +57,17 @@ int main() {
     for (int step = 0; step < 4; ++step) count_stale(stale, before);
 #pragma omp target update to(few) nowait depend(inout : stale[0])
 #pragma omp target update to(many) nowait depend(inout : stale[0])
+    for (int step = 0; step < 4; ++step) count_stale(stale, want);
+#pragma omp taskwait
+
+    want = refill();
+#pragma omp target update to(unplanned, few, many)
+    count_stale(stale, want);
+#pragma omp taskwait
+
+    for (int step = 0; step < 4; ++step) count_stale(stale, want);
+    want = refill();
+#pragma omp target update to(unplanned, few, many) nowait depend(inout : stale[0])
     for (int step = 0; step < 4; ++step) count_stale(stale, want);
 #pragma omp taskwait
 
