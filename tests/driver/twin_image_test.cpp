@@ -110,6 +110,21 @@ TEST_F(TwinImage, TheCubinSaysHowMuchStackAKernelTakes) {
   EXPECT_EQ(free_memory(), before - (4096 * emulator::kResidentThreads));
 }
 
+TEST_F(TwinImage, TheCubinGivesAKernelItsLaunchBounds) {
+  const auto most_threads = [&](const char* name) {
+    int threads = 0;
+    ok(cu.func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function(name)));
+    return threads;
+  };
+  EXPECT_EQ(most_threads("identify"), 96);
+  EXPECT_EQ(most_threads("weigh"), 1024);
+  const Launch too_wide{function("identify"), {0, out()}, {1, 97}};
+  CUgraphNode node = nullptr;
+  EXPECT_EQ(launch(first, too_wide), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.graph_add_kernel_node(&node, graph, nullptr, 0, too_wide.node()),
+            CUDA_ERROR_INVALID_VALUE);
+}
+
 TEST_F(TwinImage, LoopsVisitEachIterationOnceOnAnyGrid) {
   for (const unsigned blocks : {1U, 2U, 7U, 200U}) {
     for (const Word n : {1U, 6U, 7U, 100U}) {
@@ -153,6 +168,29 @@ TEST_F(TwinImage, AVariableThatOnlyTheCubinHasCanBeWritten) {
   EXPECT_EQ(read(environment.address), 9);
 }
 
+TEST_F(TwinImage, ACopyMayWriteConstantMemory) {
+  const CUdeviceptr coefficients = variable("coefficients").address;
+  const Word pageable = 8;
+  pinned[0] = 9;
+  ok(cu.copy_to_device_async(coefficients, &pageable, sizeof(Word), first));
+  ok(cu.copy_to_device_async(coefficients + sizeof(Word), pinned, sizeof(Word), first));
+  ok(launch(first, {kernels.append, {device, coefficients, 0}}));
+  ok(launch(first, {kernels.append, {cell(1), coefficients + sizeof(Word), 0}}));
+  EXPECT_EQ(read(device), 80);
+  EXPECT_EQ(read(cell(1)), 90);
+}
+
+TEST_F(TwinImage, AKernelThatWritesConstantMemoryFaults) {
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(run("scale_coefficients", {2}), CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("'coefficients'"), std::string::npos);
+}
+
+TEST_F(TwinImage, AHandwrittenKernelThatWritesConstantMemoryFaults) {
+  ok(launch(first, {kernels.count, {variable("coefficients").address + sizeof(Word), 0, 0}}));
+  EXPECT_EQ(cu.stream_synchronize(first), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
 TEST_F(TwinImage, ConstructorsAndDestructorsRunOnceOnTheirDevice) {
   move_to_second_device();
   ok(launch(first, {function("nvptx$device$init"), {}}));
@@ -174,6 +212,17 @@ TEST_F(TwinImage, UnloadingEndsFunctionsAndVariables) {
   EXPECT_EQ(cu.copy_to_host(pinned, table.address, table.size), CUDA_ERROR_INVALID_VALUE);
   ok(load());
   EXPECT_EQ(read(variable("table").address), 1);
+}
+
+TEST_F(TwinImage, PrintedTextWaitsForAModuleToBeLoadedOrUnloaded) {
+  const auto greet = [&] {
+    ok(launch(first, {function("greet"), {0, 7}}));
+    poll(first);
+  };
+  EXPECT_EQ(printed_by(greet), "");
+  EXPECT_EQ(printed_by([&] { ok(load()); }), "7 and a line\n!");
+  greet();
+  EXPECT_EQ(printed_by([&] { ok(cu.module_unload(module)); }), "7 and a line\n!");
 }
 
 TEST_F(TwinImage, AbortEndsOnlyTheKernel) {

@@ -7,11 +7,13 @@ add_library(funnel_emulator STATIC
   calls/memory.cpp
   calls/module.cpp
   calls/stream.cpp
+  constant_memory.cpp
   emulator.cpp
   engine.cpp
   fault_guard.cpp
   machine.cpp
   memory.cpp
+  output.cpp
   twin/cubin.cpp
   twin/elf_image.cpp
   twin/invoke.cpp

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "driver/activity.hpp"
+#include "driver/emulator/calls/limits.hpp"
 #include "driver/table.hpp"
 
 namespace funnel::emulator {
@@ -22,6 +24,9 @@ inline constexpr std::size_t kResidentThreads = 8192;
 /// device, although it takes none.
 inline constexpr std::size_t kStreamsOnFullDevice = 8;
 inline constexpr std::size_t kRoomForStream = std::size_t{2} << 20U;
+
+/// Each printf of a kernel takes at least this much of CU_LIMIT_PRINTF_FIFO_SIZE, which is 1 MiB.
+inline constexpr std::size_t kSmallestPrintfRecord = 256;
 
 struct Options {
   /// With a seed, work is delayed and runs in any order that CUDA allows.
@@ -81,10 +86,18 @@ struct Resources {
   /// The stack of one thread. If that is more than the context's CU_LIMIT_STACK_SIZE, a launch or
   /// an executable graph first raises the limit, which takes device memory for kResidentThreads.
   std::size_t frame_bytes = 0;
+  /// Its launch bounds. A launch with more threads in a block is refused.
+  unsigned most_threads = kMaxBlockThreads;
 };
 
 /// Makes a function that can be launched in any context.
 [[nodiscard]] CUfunction register_twin(std::string_view name, Twin twin, Resources resources = {});
 [[nodiscard]] CUfunction register_twin(const KernelCode& code);
+
+/// A kernel's printf. A twin image's calls of printf come here, and a registered twin may call it.
+/// The context keeps the text until a call that synchronises, finds a stream idle, copies and
+/// blocks, or loads or unloads a module, until a host function starts, or until the context ends.
+/// The query of an event prints nothing. A full buffer loses its oldest text.
+void print(std::string text);
 
 }  // namespace funnel::emulator

@@ -160,7 +160,7 @@ void Engine::run_next(Lock& lock) {
     ++running_;
     call_worker();
     lock.unlock();
-    const auto run = [&] { std::visit([](const auto& kind) { kind(); }, work); };
+    const auto run = [&] { std::visit([&](const auto& kind) { kind(operation->site); }, work); };
     const auto& activity = operation->activity;
     if (activity) activity->begin = Clock::now();
     const CUresult fault = run_guarded(DeviceCode{run});

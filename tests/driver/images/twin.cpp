@@ -1,5 +1,6 @@
 // A twin image. Like clang's, its kernels take a launch environment and then one word a parameter.
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 
 // Clang warns of conversions in the code that it generates for a taskloop.
@@ -19,6 +20,8 @@ int omp_get_level();
 int omp_get_supported_active_levels();
 
 Word table[3] = {1, 2, 3};
+/// The cubin has this one in constant memory.
+Word coefficients[2] = {4, 5};
 Word constructed_on = -1;
 Word* destruction_flag = nullptr;
 }
@@ -144,7 +147,18 @@ void scale_table(LaunchEnvironment* /*environment*/, Word factor) {
   for (Word& value : table) value *= factor;
 }
 
+void scale_coefficients(LaunchEnvironment* /*environment*/, Word factor) {
+  for (Word& value : coefficients) value *= factor;
+}
+
 void report_destruction(LaunchEnvironment* /*environment*/, Word* flag) { destruction_flag = flag; }
+
+/// The optimiser turns the last two calls into puts and putchar.
+void greet(LaunchEnvironment* /*environment*/, Word number) {
+  std::printf("%d and ", static_cast<int>(number));
+  std::printf("a line\n");
+  std::printf("!");
+}
 
 void call_abort(LaunchEnvironment* /*environment*/) { std::abort(); }
 

@@ -1,4 +1,6 @@
 // Driver calls on modules and their functions.
+#include <utility>
+
 #include "driver/emulator/calls/call.hpp"
 #include "driver/emulator/calls/limits.hpp"
 #include "driver/emulator/twin/registry.hpp"
@@ -17,23 +19,35 @@ void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*opt
   const DeviceIdentity identity{.number = device, .count = call->options.devices};
   std::unique_ptr<TwinLibrary> library;
   CUresult fault = CUDA_SUCCESS;
+  Output& output = *call->device(device).output;
   call.without_lock([&] {
+    output.flush();
     library = std::make_unique<TwinLibrary>(*image, identity);
     fault = library->run_constructors();
     if (fault != CUDA_SUCCESS) library = nullptr;
   });
   call->engine.record_fault(fault);
   require(fault == CUDA_SUCCESS, fault);
-  *handle = call->modules.add({device, std::move(library), {}, {}});
+  std::vector<const std::byte*> constants;
+  for (const auto& [name, variable] : library->constant_variables()) {
+    call->constants.add(name, variable);
+    constants.push_back(variable.data());
+  }
+  *handle = call->modules.add({device, std::move(library), {}, {}, std::move(constants)});
 }
 
 void module_unload(Call& call, CUmodule handle) {
   call->capture.check_unsafe_call();
-  call.wait(call->end_of_work(call->device(call->modules.at(handle).device)));
+  const Device& device = call->device(call->modules.at(handle).device);
+  call.wait(call->end_of_work(device));
   Module module = call->modules.take(handle);
   for (const auto& [name, function] : module.functions) call->functions.take(function);
   for (const std::byte* variable : module.variables) call->memory.release(variable);
-  call.without_lock([&] { module.library = nullptr; });
+  for (const std::byte* variable : module.constants) call->constants.remove(variable);
+  call.without_lock([&] {
+    device.output->flush();
+    module.library = nullptr;
+  });
 }
 
 void module_get_function(Call& call, CUfunction* function, CUmodule handle, const char* name) {
@@ -64,7 +78,7 @@ void module_get_global(Call& call, CUdeviceptr* address, std::size_t* size, CUmo
 unsigned attribute_value(const Function& function, CUfunction_attribute attribute) {
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-      return kMaxBlockThreads;
+      return function.resources.most_threads;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
       return function.most_shared_bytes;
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
@@ -86,8 +100,9 @@ void func_get_attribute(Call& call, int* value, CUfunction_attribute attribute,
 
 void occupancy(Call& call, int* blocks, CUfunction function, int threads,
                std::size_t /*shared_bytes*/) {
-  require(call->function(function) != nullptr && threads > 0);
-  required(blocks) = static_cast<int>(kMaxResidentThreads) / threads;
+  const bool fits = std::cmp_less_equal(threads, call->function(function)->resources.most_threads);
+  require(threads > 0);
+  required(blocks) = fits ? static_cast<int>(kMaxResidentThreads) / threads : 0;
 }
 
 }  // namespace

@@ -15,6 +15,9 @@ namespace {
 /// cuobjdump prints their kinds as EIATTR_FRAME_SIZE and so on.
 struct Attribute {
   enum class Kind : std::uint8_t {
+    /// The most threads of a block in each dimension, from PTX's .maxntid. Only their product
+    /// counts.
+    kMaxThreads = 0x05,
     /// A function's symbol, and the bytes of its own frame.
     kFrameSize = 0x11,
     /// A kernel's symbol, and the bytes of its deepest chain of calls.
@@ -24,6 +27,10 @@ struct Attribute {
   Kind kind;
   std::vector<std::uint32_t> words;
 };
+
+/// The bank of constant memory that holds the program's variables. Others hold kernels' parameters
+/// and the compiler's own tables.
+constexpr std::string_view kConstantSection = ".nv.constant3";
 
 /// The stack size of a kernel that recurses.
 constexpr std::uint32_t kUnknownStackSize = 0xFFFFFFFF;
@@ -64,16 +71,30 @@ void read_stack_sizes(std::span<const std::byte> section, const std::vector<ElfS
   }
 }
 
+void read_launch_bounds(std::span<const std::byte> section, Resources& kernel) {
+  for (const auto& [kind, words] : read_attributes(section)) {
+    if (kind != Attribute::Kind::kMaxThreads) continue;
+    require(words.size() == 3, CUDA_ERROR_INVALID_IMAGE);
+    kernel.most_threads = std::min(words[0] * words[1] * words[2], kMaxBlockThreads);
+  }
+}
+
 Cubin read_elf_cubin(const ElfImage& elf) {
   const std::vector<ElfSection> sections = elf.sections();
   const std::vector<ElfSymbol> symbols = elf.symbols(SHT_SYMTAB);
   Cubin cubin;
   for (const ElfSymbol& symbol : symbols) {
     if (!symbol.is_defined() || symbol.is_function() || symbol.name.empty()) continue;
-    cubin.variables.emplace(symbol.name, Cubin::Variable{symbol.entry.st_size});
+    const std::size_t home = symbol.entry.st_shndx;
+    const bool is_constant = home < sections.size() && sections[home].name == kConstantSection;
+    cubin.variables.emplace(symbol.name, Cubin::Variable{symbol.entry.st_size, is_constant});
   }
   for (const auto& [name, header] : sections) {
     if (name == ".nv.info") read_stack_sizes(elf.contents(header), symbols, cubin);
+    if (constexpr std::string_view kPrefix = ".nv.info."; name.starts_with(kPrefix)) {
+      read_launch_bounds(elf.contents(header),
+                         cubin.kernels[std::string{name.substr(kPrefix.size())}]);
+    }
   }
   return cubin;
 }
