@@ -19,7 +19,8 @@ namespace funnel::capture {
 /// The kernel of a target region.
 struct KernelRecord {
   KernelRecord(std::string_view name, const llvm::Cubin& cubin)
-      : kernel{std::string{name}, cubin.can_print(name) ? schedule::Kernel::Output::prints : schedule::Kernel::Output::none},
+      : kernel{std::string{name}, cubin.can_print(name) ? schedule::Kernel::Output::prints
+                                                        : schedule::Kernel::Output::none},
         environment{llvm::kernel_environment(cubin, name)},
         takes_any_grid{llvm::takes_any_grid(cubin, name)} {}
 

@@ -29,13 +29,17 @@ struct ThreadDevice {
   void release_temporary(memory::Block block, const Chain& chain) const {
     Fence users;
     users.include(lane.progress());
-    target.device.memory.release(block, std::move(users), {.heir = heir_for(chain), .is_blocking = chain.is_blocking()});
+    target.device.memory.release(block, std::move(users),
+                                 {.heir = heir_for(chain), .is_blocking = chain.is_blocking()});
   }
 
   /// Frees the block of a mapping that has ended.
   void release_mapped(memory::Block block, Fence users, const Chain& chain) const {
     const bool has_heir = chain.follows_all_of(lane) && users.is_within(lane.progress());
-    target.device.memory.release(block, std::move(users), {.heir = has_heir ? &lane.progress() : nullptr, .is_blocking = chain.is_blocking(), .is_visible = true});
+    target.device.memory.release(block, std::move(users),
+                                 {.heir = has_heir ? &lane.progress() : nullptr,
+                                  .is_blocking = chain.is_blocking(),
+                                  .is_visible = true});
   }
 };
 

@@ -87,9 +87,9 @@ void Context::fail(CUresult result, const char* call) const {
   const char* text = nullptr;
   table_->get_error_name(result, &name);
   table_->get_error_string(result, &text);
-  const std::string message = fmt::format(
-      "{} failed on device {} with {} ({})", call, device_,
-      name != nullptr ? name : std::to_string(result), text != nullptr ? text : "unknown error");
+  const std::string message = fmt::format("{} failed on device {} with {} ({})", call, device_,
+                                          name != nullptr ? name : std::to_string(result),
+                                          text != nullptr ? text : "unknown error");
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     throw DeviceFull{message + "; leave more of the device's memory free"};
   }

@@ -110,7 +110,8 @@ void Copier::start(Transfer& transfer) {
         .push_back({{&transfer, 0, size}, piece_size_for(size)});
     queued_bytes_ += size;
   }
-  const std::size_t wanted = std::min({(queued_bytes_ / kSmallestPiece) + 1, most_threads(), slots_.size() / 2});
+  const std::size_t wanted =
+      std::min({(queued_bytes_ / kSmallestPiece) + 1, most_threads(), slots_.size() / 2});
   ++alarm_;
   alarm_.notify_all();
   while (threads_.size() < wanted) {

@@ -28,8 +28,12 @@ constexpr auto kAddressOf = [](const auto& retiring) { return retiring.block.add
 
 }  // namespace
 
-Pool::Pool(const driver::Context& context, Lanes lanes)
-    : context_{&context}, lanes_{std::move(lanes)}, most_in_flight_{context.total_memory() / 32} {}
+Pool::Pool(const driver::Context& context, Lanes lanes, Slabs::Clock clock)
+    : context_{&context},
+      lanes_{std::move(lanes)},
+      clock_{clock},
+      most_in_flight_{context.total_memory() / 32},
+      slabs_{clock} {}
 
 Pool::~Pool() {
   guarded([this] { trim({}); });

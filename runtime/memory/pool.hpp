@@ -40,9 +40,9 @@ struct Freeing {
 };
 
 /// Queued work holds no reference to its memory, so a freed block waits behind a fence. Freeing to
-/// the driver waits for the whole device and holds up every thread's launches meanwhile. So the pool
-/// keeps a small allowance, and beyond that what the program has lately reused. Both are bounded by
-/// shares of the memory that is free.
+/// the driver waits for the whole device and holds up every thread's launches meanwhile. So the
+/// pool keeps a small allowance, and beyond that what the program has lately reused. Both are
+/// bounded by shares of the memory that is free.
 ///
 /// Any thread may call any function. Those that may wait for the device say so, and their caller
 /// must not hold the lock of the mappings.
@@ -61,7 +61,7 @@ class Pool {
     std::function<void()> ask_for_tending;
   };
 
-  Pool(const driver::Context& context, Lanes lanes);
+  Pool(const driver::Context& context, Lanes lanes, Slabs::Clock clock = Ticks::now);
   ~Pool();
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
@@ -156,6 +156,7 @@ class Pool {
 
   const driver::Context* context_;
   Lanes lanes_;
+  Slabs::Clock clock_;
   std::size_t most_in_flight_;
 
   /// Shared by the threads that hold blocks only to stock them.

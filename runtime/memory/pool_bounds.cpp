@@ -34,7 +34,7 @@ void Pool::set_shared(bool is_shared) {
 bool Pool::is_over_bounds() {
   if (slabs_.unused_bytes() <= allowance()) [[likely]]
     return false;
-  if (const auto now = Ticks::now(); now - expired_at_.load() > Slabs::kShortestStay / 4) {
+  if (const auto now = clock_(); now - expired_at_.load() > Slabs::kShortestStay / 4) {
     expired_at_ = now;
     const std::lock_guard guard{lock_};
     slabs_.expire();

@@ -26,7 +26,7 @@ Slabs::Held Slabs::add(CUdeviceptr base, std::size_t capacity, std::size_t block
   slab.base = base;
   slab.capacity = capacity;
   slab.sizes.resize(blocks);
-  slab.unused_since = Ticks::now();
+  slab.unused_since = clock_();
   if (const auto [first, end] = given_back_.equal_range(capacity); first != end) {
     slab.note_return_after(slab.unused_since - given_back_.extract(std::prev(end)).mapped());
   }
@@ -66,7 +66,7 @@ Block Slabs::use(Held block, std::size_t size) {
   if (slab.in_use++ == 0) {
     list_of(slab).remove(slab);
     if (std::exchange(slab.has_been_used, true)) {
-      slab.note_return_after(Ticks::now() - slab.unused_since);
+      slab.note_return_after(clock_() - slab.unused_since);
     }
   }
   return {block.address, size};
@@ -76,7 +76,7 @@ Slabs::Held Slabs::end_use(Block block) {
   Slab& slab = std::prev(all_.upper_bound(block.address))->second;
   slab.sizes[slab.index_of(block.address)].reset();
   if (--slab.in_use == 0) {
-    slab.unused_since = Ticks::now();
+    slab.unused_since = clock_();
     list_of(slab).add(slab);
   }
   return {block.address, &slab};
@@ -93,7 +93,7 @@ std::optional<Block> Slabs::find(CUdeviceptr address) const {
 }
 
 void Slabs::expire() {
-  const auto now = Ticks::now();
+  const auto now = clock_();
   for (auto next = reused_.slabs.begin(); next != reused_.slabs.end();) {
     Slab& slab = *next++;
     if (now - slab.unused_since <= slab.stay) continue;
@@ -104,7 +104,7 @@ void Slabs::expire() {
 }
 
 std::vector<Block> Slabs::remove_beyond(Budget budget) {
-  const auto now = Ticks::now();
+  const auto now = clock_();
   std::vector<Slab*> leaving;
   for (Unused* const unused : {&reused_, &not_reused_}) {
     if (unused == &not_reused_) budget.total = std::min(budget.total, budget.not_reused);
@@ -130,7 +130,8 @@ std::vector<Block> Slabs::remove_beyond(Budget budget) {
 
   if (now - swept_at_ > kLongestStay) {
     swept_at_ = now;
-    std::erase_if(given_back_, [&](const auto& entry) { return now - entry.second > kLongestStay; });
+    std::erase_if(given_back_,
+                  [&](const auto& entry) { return now - entry.second > kLongestStay; });
   }
   std::vector<Block> removed;
   for (Slab* const slab : leaving) {

@@ -39,6 +39,10 @@ class Slabs {
     [[nodiscard]] std::size_t capacity() const { return slab->capacity; }
   };
 
+  using Clock = Ticks::time_point (*)();
+
+  explicit Slabs(Clock clock) : clock_{clock} {}
+
   /// Returns the first block of the new slab. The others are idle.
   [[nodiscard]] Held add(CUdeviceptr base, std::size_t capacity, std::size_t blocks);
 
@@ -106,13 +110,15 @@ class Slabs {
   }
   void forget(Slab& slab);
 
+  Clock clock_;
   std::map<CUdeviceptr, Slab> all_;
   Unused reused_;
   Unused not_reused_;
   /// By capacity. Each is a heap with the lowest address on top.
   boost::unordered_flat_map<std::size_t, std::vector<Held>> idle_;
   std::atomic<std::size_t> idle_bytes_ = 0;
-  /// The capacities of slabs that have lately gone back to the driver, and when they were last used.
+  /// The capacities of slabs that have lately gone back to the driver, and when they were last
+  /// used.
   std::multimap<std::size_t, Ticks::time_point> given_back_;
   Ticks::time_point swept_at_;
 };

@@ -171,8 +171,8 @@ void Lane::link(Node& node, std::span<const Point> predecessors) {
   }
 }
 
-// The device's printf buffer overwrites its oldest lines, and only the host empties it, when it sees
-// a kernel finish. So no more kernels may print into it meanwhile than could under stock.
+// The device's printf buffer overwrites its oldest lines, and only the host empties it, when it
+// sees a kernel finish. So no more kernels may print into it meanwhile than could under stock.
 void Lane::hold_for_output(Node& node) {
   const Serial after_ancestor = std::exchange(node.after_printer, node.serial + 1);
   if (after_ancestor > ring_.begin()) watch(node, {this, after_ancestor - 1});

@@ -117,7 +117,8 @@ unsigned service_processors() {
   return binding().count;
 }
 
-// Other threads find this one by its name, so it has that before it is bound and before it is known.
+// Other threads find this one by its name, so it has that before it is bound and before it is
+// known.
 std::thread start_service_thread(Service service, std::function<void()> body) {
   follow_binding();
   const SignalsBlocked inherited;

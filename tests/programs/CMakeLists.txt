@@ -19,15 +19,18 @@ endforeach()
 file(CONFIGURE OUTPUT cases.inc CONTENT "${case_list}")
 
 funnel_add_offload_program(probe SOURCES
-  probes/interface.cpp probes/main.cpp probes/process.cpp probes/progress.cpp)
+  probes/interface.cpp probes/lifetime.cpp probes/main.cpp probes/process.cpp probes/progress.cpp)
 funnel_compile_by_folder(probe)
 target_compile_options(probe PRIVATE -gline-tables-only)
 funnel_add_offload_program(shared-memory SOURCES loading/shared_memory.cpp)
-target_include_directories(probe PRIVATE .)
-target_include_directories(shared-memory PRIVATE .)
+funnel_add_offload_program(probe-reset SOURCES loading/reset.cpp)
+target_include_directories(probe-reset SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+foreach(program probe probe-reset shared-memory)
+  target_include_directories(${program} PRIVATE .)
+endforeach()
 
 funnel_add_offload_program(probe-foreign SOURCES
-  foreign/interop.cpp foreign/launches.cpp foreign/main.cpp)
+  foreign/interop.cpp foreign/launches.cpp foreign/main.cpp foreign/neighbours.cpp)
 funnel_compile_by_folder(probe-foreign)
 funnel_cuda_sources(probe-foreign foreign/kernels.cu)
 target_include_directories(probe-foreign PRIVATE .)
@@ -47,14 +50,14 @@ foreach(factor 3 5)
   funnel_add_offload_program(plugin${factor} SOURCES loading/plugin.cpp SHARED)
   target_compile_definitions(plugin${factor} PRIVATE FACTOR=${factor})
 endforeach()
-list(APPEND programs probe probe-foreign shared-memory loader plugin3 plugin5)
+list(APPEND programs probe probe-foreign probe-reset shared-memory loader plugin3 plugin5)
 
 add_subdirectory(early)
 list(APPEND programs early_probes)
 
 add_executable(program_tests
   cases_test.cpp command_test.cpp early_return_test.cpp faults_test.cpp foreign_test.cpp harness.cpp
-  interface_test.cpp workloads_test.cpp)
+  interface_test.cpp lifetime_test.cpp workloads_test.cpp)
 # They only start programs, so optimising them would be a waste of build time.
 target_compile_options(program_tests PRIVATE -O0)
 target_compile_definitions(program_tests PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}"

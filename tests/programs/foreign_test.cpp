@@ -149,6 +149,28 @@ TEST_P(Foreign, ABadLaunchNamesTheKernelAndTheRemedy) {
   }
 }
 
+TEST_P(Foreign, ALibrarysKernelStillFindsDataThatHasBeenUnmapped) {
+  if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
+  expect_right("unmapping-beside-kernel");
+}
+
+TEST_P(Foreign, AStreamCaptureAndTargetTasksDoNotDisturbEachOther) {
+  if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
+  expect_right("capture-beside-tasks");
+}
+
+TEST_P(Foreign, ANearlyFullDeviceServesOpenMpAndCuda) {
+  if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
+  const GpuTurn turn{GpuTurn::Use::alone};
+  for (const char* probe :
+       {"freed-memory-serves-malloc", "freed-memory-serves-stacks", "full-device"}) {
+    const Outcome outcome =
+        test::run({program("probe-foreign"), probe},
+                  {{"FUNNEL_DRIVER", "nvidia"}, {"FUNNEL_MODE", GetParam().mode}});
+    EXPECT_EQ(outcome.status, 0) << probe << ": " << outcome;
+  }
+}
+
 FUNNEL_FOR_EVERY_RIG(Foreign);
 
 }  // namespace

@@ -62,6 +62,29 @@ TEST_F(Shim, LargeBlocksGoBackToTheDriverOnlyWhileFunnelIsOff) {
   EXPECT_EQ(free_memory(), before + kMiB);
 }
 
+TEST_F(Shim, WhileFunnelIsOffAnAllocationHasExactlyItsSize) {
+  process.set_on(false);
+  for (const std::size_t wanted : {12U, 66'000U}) {
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_RANGE_SIZE;
+    std::size_t size = 0;
+    void* answer = &size;
+    const auto describe = process.platform->driver().pointer_get_attributes;
+    EXPECT_EQ(describe(1, &attribute, &answer, allocate(wanted)), CUDA_SUCCESS);
+    EXPECT_EQ(size, wanted);
+  }
+}
+
+TEST_F(Shim, RefusesACopyPastTheEndOfABlock) {
+  std::vector<std::byte> host(66'001);
+  const CUdeviceptr block = allocate(66'000);
+  const CUdeviceptr larger = allocate(kMiB);
+  EXPECT_EQ(cu.copy_to_device_async(block, host.data(), 66'001, nullptr), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.copy_to_host_async(host.data(), block + 1, 66'000, nullptr),
+            CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.copy_on_device_async(larger, block, 66'001, nullptr), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cu.copy_to_host_async(host.data(), block, 66'000, nullptr), CUDA_SUCCESS);
+}
+
 TEST_F(Shim, AnswersABadRequestAsTheDriverWould) {
   CUdeviceptr address = 0;
   EXPECT_EQ(cu.mem_alloc(&address, 2 * free_memory()), CUDA_ERROR_OUT_OF_MEMORY);

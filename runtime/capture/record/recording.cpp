@@ -64,8 +64,9 @@ void Recording::upload(CUdeviceptr to, HostRange from) {
   }
 }
 
-// The source is the program's memory, which queued work may yet write, or a buffer that libomptarget
-// is about to free. A copy now serves both if no kernel or interop stream can still write it.
+// The source is the program's memory, which queued work may yet write, or a buffer that
+// libomptarget is about to free. A copy now serves both if no kernel or interop stream can still
+// write it.
 void Recording::upload_or_store(Destination to, HostRange from) {
   if (!chain_->is_blocking() && !std::ranges::all_of(chain_->tail, schedule::has_retired) &&
       context().is_pinned(from)) {

@@ -17,7 +17,8 @@ constinit std::atomic<bool> taskgroups_used = false;
 
 /// Once a wait has ended, the memory that its tasks freed must be there for others.
 void relieve_pools() {
-  if (const HostThread* const self = this_thread.host_thread) self->threads.platform.pump().relieve();
+  if (const HostThread* const self = this_thread.host_thread)
+    self->threads.platform.pump().relieve();
 }
 
 void wait_for(const schedule::Extent& work) {

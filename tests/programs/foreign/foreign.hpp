@@ -10,6 +10,7 @@
 
 Probes interop_probes();
 Probes launch_probes();
+Probes neighbour_probes();
 
 constexpr int kLength = 300;
 constexpr funnel::Grid kGrid{2, 256};

@@ -46,8 +46,8 @@ __host__ __device__ void await_flag(const volatile int* flag) {
 
 __global__ void await_on_gpu(const volatile int* flag) { await_flag(flag); }
 
-__global__ void dawdle() {
-  for (volatile int round = 0; round < 2000; round = round + 1) {
+__global__ void dawdle(int rounds) {
+  for (volatile int round = 0; round < rounds; round = round + 1) {
   }
 }
 
@@ -65,6 +65,11 @@ extern const funnel::Kernel<int, unsigned*, unsigned> gpu_only =
     funnel::kernel<triple_on_gpu>("gpu_only");
 
 void triple_on(CUstream_st* stream, int n, unsigned* on_device, unsigned addend) {
-  dawdle<<<1, 1, 0, stream>>>();
+  dawdle<<<1, 1, 0, stream>>>(2000);
   triple_on_gpu<<<static_cast<unsigned>(n + 255) / 256, 256, 0, stream>>>(n, on_device, addend);
+}
+
+void copy_late(int n, unsigned* to, const unsigned* from) {
+  dawdle<<<1, 1>>>(1'000'000);
+  copy_on_gpu<<<static_cast<unsigned>(n + 255) / 256, 256>>>(n, to, from);
 }

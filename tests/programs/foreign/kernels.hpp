@@ -17,3 +17,5 @@ extern const funnel::Kernel<int, unsigned*, unsigned> gpu_only;
 
 /// `triple` through CUDA's runtime, after a pause that lets work which fails to wait get ahead.
 void triple_on(CUstream_st* stream, int n, unsigned* on_device, unsigned addend);
+/// `copy` on CUDA's default stream, after a pause of many milliseconds.
+void copy_late(int n, unsigned* to, const unsigned* from);

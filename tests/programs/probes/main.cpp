@@ -16,6 +16,7 @@ void run_chain(int steps) {
 
 int main(int argc, char** argv) {
   Probes probes = interface_probes();
+  probes.merge(lifetime_probes());
   probes.merge(progress_probes());
   probes.merge(process_probes());
   probes["chain"] = [] { run_chain(100); };

@@ -9,6 +9,7 @@
 using Probes = std::map<std::string, void (*)()>;
 
 Probes interface_probes();
+Probes lifetime_probes();
 Probes progress_probes();
 Probes process_probes();
 

@@ -1,0 +1,62 @@
+// A process ends as it would under stock, and Funnel's threads keep to its processors.
+#include <csignal>
+
+#include "harness.hpp"
+
+namespace funnel::test {
+namespace {
+
+class Lifetime : public EveryRig {
+ protected:
+  static void expect_own_status(const std::string& probe) {
+    for (const int seed : seeds(6)) {
+      const Result result = run({"probe", probe}, seed);
+      ASSERT_EQ(result.status, 42) << probe << ", seed " << seed << ": " << result;
+      ASSERT_EQ(result.err, "") << probe;
+    }
+  }
+
+  static void expect_right_on_two_cores(const std::string& probe, Environment environment = {}) {
+    const Result result = run({"probe", probe}, 1, std::move(environment));
+    if (result.status == 77) GTEST_SKIP() << "it needs two processors";
+    EXPECT_EQ(result.status, 0) << result;
+  }
+};
+
+TEST_P(Lifetime, ExitKeepsItsStatusWhileOtherThreadsOffload) {
+  expect_own_status("exit-on-primary");
+  expect_own_status("exit-on-worker");
+  expect_own_status("exit-beside-own-threads");
+}
+
+TEST_P(Lifetime, ASignalHandlerMayExitDuringAWait) { expect_own_status("exit-in-handler"); }
+
+TEST_P(Lifetime, TheProcessEndsWithTheProgramsLastThread) {
+  const Result result = run({"probe", "main-leaves"});
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.out, "the last thread ends\n");
+}
+
+TEST_P(Lifetime, SigtermEndsAProcessWhoseMainThreadHasLeft) {
+  const Result result = run({"probe", "main-leaves-and-is-terminated"});
+  EXPECT_EQ(result.signal, SIGTERM) << result;
+}
+
+TEST_P(Lifetime, AProgramMayEndByResettingTheDevice) {
+  if (!GetParam().emulated()) GTEST_SKIP() << "the GPU may be shared";
+  for (const Result& result : {run({"probe-reset"}), run({"probe-reset", "afresh"})}) {
+    EXPECT_EQ(result.status, 42) << result;
+    EXPECT_EQ(result.err, "");
+  }
+}
+
+TEST_P(Lifetime, ServiceThreadsFollowALateBinding) { expect_right_on_two_cores("late-binding"); }
+
+TEST_P(Lifetime, ServiceThreadsDoNotCrowdThePlaceThatLibompGaveTheMainThread) {
+  expect_right_on_two_cores("bound-by-libomp", {{"OMP_PROC_BIND", "true"}});
+}
+
+FUNNEL_FOR_EVERY_RIG(Lifetime);
+
+}  // namespace
+}  // namespace funnel::test

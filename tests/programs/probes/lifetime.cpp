@@ -1,0 +1,149 @@
+// Probes of how a process ends, and of where Funnel's own threads run.
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <funnel/funnel.hpp>
+#include <thread>
+#include <vector>
+
+#include "probe.hpp"
+
+namespace {
+
+constexpr int kOwnStatus = 42;
+
+void copy_in_bulk() {
+  std::vector<int> values(1 << 20);
+  int* const data = values.data();
+#pragma omp target map(tofrom : data[ : 1 << 20])
+  data[0] = 1;
+  expect("value", values[0], 1);
+}
+
+// The threads use plans, libomptarget and the copier.
+[[noreturn]] void offload_until_exit(int thread, int exiting_thread) {
+  int value = 0;
+  for (int step = 0;; ++step) {
+    if (thread == 0) {
+#pragma omp target map(tofrom : value)
+      ++value;
+    } else {
+#pragma omp target enter data nowait depend(inout : value) map(to : value)
+#pragma omp target nowait depend(inout : value) map(alloc : value)
+      ++value;
+#pragma omp target exit data nowait depend(inout : value) map(from : value)
+    }
+    if (step % 50 == 49) {
+#pragma omp taskwait
+      if (thread == 1) copy_in_bulk();
+    }
+    if (thread == exiting_thread && step == 220) std::exit(kOwnStatus);
+  }
+}
+
+template <int kExitingThread>
+void exit_in_team() {
+#pragma omp parallel num_threads(3)
+  offload_until_exit(omp_get_thread_num(), kExitingThread);
+}
+
+void exit_beside_own_threads() {
+  for (int thread = 0; thread < 2; ++thread) std::thread{offload_until_exit, thread, -1}.detach();
+  offload_until_exit(2, 2);
+}
+
+// The signal nearly always finds the thread inside Funnel, and often under a lock.
+void exit_in_handler() {
+  std::signal(SIGALRM, [](int) { std::exit(kOwnStatus); });
+  long value = 0;
+#pragma omp target enter data map(to : value)
+  for (int step = 0;; ++step) {
+    if (step == 20) ualarm(3000, 0);
+#pragma omp target nowait depend(inout : value) map(alloc : value)
+    spin(1);
+#pragma omp taskwait
+  }
+}
+
+// NVIDIA's driver has threads of its own, which keep the process alive under stock too.
+void main_leaves() {
+  copy_in_bulk();
+  run_chain(10);
+  std::thread{[] {
+    usleep(100'000);
+    std::printf("the last thread ends\n");
+    if (funnel::driver_kind() == funnel::DriverKind::nvidia) std::exit(0);
+  }}.detach();
+  pthread_exit(nullptr);
+}
+
+void main_leaves_and_is_terminated() {
+  copy_in_bulk();
+  std::thread{[] {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, nullptr);
+    usleep(100'000);
+    kill(getpid(), SIGTERM);
+    sleep(20);
+  }}.detach();
+  pthread_exit(nullptr);
+}
+
+/// Checks that the pump and the copier have exactly these processors.
+void expect_service_threads_on(const cpu_set_t& wanted) {
+  int count = 0;
+  for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
+    std::string name;
+    std::ifstream{task.path() / "comm"} >> name;
+    if (name != "funnel-pump" && name != "funnel-copier") continue;
+    cpu_set_t set;
+    sched_getaffinity(std::stoi(task.path().filename()), sizeof set, &set);
+    expect("a service thread has the processors", CPU_EQUAL(&set, &wanted), true);
+    ++count;
+  }
+  expect("there are service threads", count >= 2, true);
+}
+
+void late_binding() {
+  cpu_set_t all;
+  sched_getaffinity(0, sizeof all, &all);
+  if (CPU_COUNT(&all) < 2) std::exit(77);
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  for (const cpu_set_t& set : {one, all, one}) {
+    sched_setaffinity(0, sizeof set, &set);
+    usleep(30'000);
+    copy_in_bulk();
+    expect_service_threads_on(set);
+  }
+  expect("the copier's threads", funnel::device_info(0).value().copier_threads == 1, true);
+}
+
+void bound_by_libomp() {
+  cpu_set_t all;
+  sched_getaffinity(getppid(), sizeof all, &all);
+  if (CPU_COUNT(&all) < 2) std::exit(77);
+#pragma omp parallel num_threads(2)
+  usleep(30'000);
+  copy_in_bulk();
+  expect_service_threads_on(all);
+}
+
+}  // namespace
+
+Probes lifetime_probes() {
+  return {{"exit-on-primary", exit_in_team<0>},
+          {"exit-on-worker", exit_in_team<2>},
+          {"exit-beside-own-threads", exit_beside_own_threads},
+          {"exit-in-handler", exit_in_handler},
+          {"main-leaves", main_leaves},
+          {"main-leaves-and-is-terminated", main_leaves_and_is_terminated},
+          {"late-binding", late_binding},
+          {"bound-by-libomp", bound_by_libomp}};
+}
