@@ -18,7 +18,8 @@ endfunction()
 
 funnel_add_wrapper(funnel-cc ${CMAKE_C_COMPILER})
 funnel_add_wrapper(funnel-c++ ${CMAKE_CXX_COMPILER})
-foreach(part offload-arch compile-cuda.sh find-cuda.sh)
+foreach(part offload-arch compile-cuda.sh find-cuda.sh
+    repairs/clang-linker-wrapper repairs/complex_cmath.h)
   configure_file(wrapper/${part} ${PROJECT_BINARY_DIR}/libexec/funnel/${part} COPYONLY)
 endforeach()
 

@@ -7,6 +7,8 @@ get_property(libraries GLOBAL PROPERTY FUNNEL_LIBRARIES)
 install(TARGETS ${libraries} EXPORT Funnel LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY runtime/include/ kernels/include/ pragmas/include/ DESTINATION include)
 install(PROGRAMS toolchain/wrapper/offload-arch DESTINATION libexec/funnel)
+install(PROGRAMS toolchain/wrapper/repairs/clang-linker-wrapper DESTINATION libexec/funnel/repairs)
+install(FILES toolchain/wrapper/repairs/complex_cmath.h DESTINATION libexec/funnel/repairs)
 
 install(EXPORT Funnel NAMESPACE Funnel:: FILE FunnelTargets.cmake DESTINATION lib/cmake/Funnel)
 configure_file(toolchain/cmake/FunnelConfig.cmake.in ${package}/FunnelConfig.cmake @ONLY)

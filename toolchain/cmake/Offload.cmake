@@ -7,6 +7,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 # Sets OUT to clang's options for compiling and linking.
 function(funnel_offload_options out)
   set(common ${FUNNEL_OFFLOAD_FLAGS} --cuda-path=${FUNNEL_CUDA_PATH}
+    -B${FUNNEL_REPAIRS_DIR} -isystem ${FUNNEL_REPAIRS_DIR}
     ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH})
   list(JOIN common "\" \"" common)
   list(JOIN FUNNEL_UNOPTIMISED_FLAGS "\" \"" unoptimised)

@@ -54,7 +54,8 @@ endfunction()
 
 # funnel_find_toolchain(SCRIPTS TOOLKIT)
 #
-# SCRIPTS is the folder with offload-arch. TOOLKIT is used if it exists and the user names no other.
+# SCRIPTS is the folder with offload-arch and repairs/. TOOLKIT is used if it exists and the user
+# names no other.
 function(funnel_find_toolchain scripts toolkit)
   funnel_check_compiler()
   funnel_find_llvm()
@@ -70,6 +71,9 @@ function(funnel_find_toolchain scripts toolkit)
     -fopenmp-targets=nvptx64-nvidia-cuda,x86_64-pc-linux-gnu
     -Xopenmp-target=x86_64-pc-linux-gnu -march=x86-64
     CACHE INTERNAL "")
+  # Clang is told to look here first for its linker wrapper and its headers.
+  cmake_path(SET repairs NORMALIZE ${scripts}/repairs)
+  set(FUNNEL_REPAIRS_DIR ${repairs} CACHE INTERNAL "")
   set(FUNNEL_ARCH_FLAG -Xopenmp-target=nvptx64-nvidia-cuda
     CACHE INTERNAL "It is followed by one option for the GPU alone, such as --offload-arch=LIST")
   # Link-time optimisation gives kernels with fewer registers and less shared memory, but it crashes
