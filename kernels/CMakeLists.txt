@@ -5,5 +5,6 @@ target_include_directories(funnel_kernels
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(funnel_kernels PUBLIC cxx_std_20)
 target_link_libraries(funnel_kernels PUBLIC funnel PRIVATE funnel_warnings)
-# Its copy of CUDA's runtime stays its own, and queued launches refer to its kernels.
-target_link_options(funnel_kernels PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+funnel_export_only(funnel_kernels exports.map)
+# Queued launches refer to its kernels.
+target_link_options(funnel_kernels PRIVATE LINKER:-z,nodelete)

@@ -56,6 +56,7 @@ add_library(funnel_core STATIC ${core}
   llvm/v19/decode.cpp
   llvm/v19/firstprivate_repair.cpp
   llvm/v19/kernel.cpp
+  llvm/v19/lambda_repair.cpp
   process/settings.cpp)
 target_link_libraries(funnel_core PUBLIC funnel_emulator funnel_nvidia PRIVATE funnel_warnings)
 
@@ -72,6 +73,5 @@ target_link_libraries(funnel PRIVATE funnel_core funnel_cupti funnel_warnings nl
 target_link_libraries(funnel PRIVATE
   -Wl,--push-state,--no-as-needed ${FUNNEL_LLVM_LIBRARY_DIR}/libomp.so ${FUNNEL_LIBOMPTARGET}
   -Wl,--pop-state)
-target_link_options(funnel PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
-set_target_properties(funnel PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(funnel PRIVATE LINKER:-z,nodelete)
+funnel_export_only(funnel exports.map)

@@ -8,6 +8,7 @@
 #include "capture/record/prefill.hpp"
 #include "capture/record/recording.hpp"
 #include "llvm/offloading.hpp"
+#include "llvm/repairs.hpp"
 
 namespace funnel::capture {
 
@@ -43,7 +44,15 @@ schedule::Lane* Offloader::lane_on(llvm::DeviceNumber device) {
 
 Handwritten& Offloader::handwritten(llvm::DeviceNumber device) { return find(device)->handwritten; }
 
+Effects Offloader::run_repaired(const llvm::Construct& construct, Chain& chain) {
+  const llvm::RepairedConstruct repaired{construct};
+  return run(repaired.get(), chain);
+}
+
 Effects Offloader::run(const llvm::Construct& construct, Chain& chain) {
+  if (construct.needs_repair) [[unlikely]] {
+    return run_repaired(construct, chain);
+  }
   Learned* const learned = find(construct.device);
   if (learned == nullptr) return {.falls_back = !llvm::run(construct)};
   if (construct.kind == llvm::ConstructKind::kernel) {

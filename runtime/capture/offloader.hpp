@@ -50,6 +50,8 @@ class Offloader {
 
   [[nodiscard]] Learned* find(llvm::DeviceNumber device);
   [[nodiscard]] Learned* open(llvm::DeviceNumber device);
+  /// It is apart from `run`, so that other constructs do not pay for the room that it needs.
+  [[nodiscard, gnu::noinline]] Effects run_repaired(const llvm::Construct& construct, Chain& chain);
   [[nodiscard]] Effects record(Learned& learned, const llvm::Construct& construct, Chain& chain);
 
   Platform* platform_;

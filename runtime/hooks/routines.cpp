@@ -6,6 +6,7 @@
 #include "capture/data/handover.hpp"
 #include "hooks/hook.hpp"
 #include "hooks/pass_through.hpp"
+#include "llvm/offloading.hpp"
 #include "process/runtime.hpp"
 
 namespace funnel {
@@ -44,10 +45,10 @@ FUNNEL_HOOK int omp_target_is_present(const void* pointer, int device) {
 }
 
 FUNNEL_HOOK void* omp_get_mapped_ptr(const void* pointer, int device) {
-  const llvm::Functions& llvms = stock();
+  std::ignore = stock();
   const auto known = address_in_mappings(pointer, device);
   const CUdeviceptr address =
-      known ? *known : llvms.mapped_address(reinterpret_cast<HostAddress>(pointer), device);
+      known ? *known : llvm::mapped_address(reinterpret_cast<HostAddress>(pointer), device);
   if (address != 0 && target_of(device) != nullptr) {
     enter([] { process::runtime()->platform.note_address_given(); });
   }

@@ -1,9 +1,12 @@
 // libomptarget's entry points for target constructs and mappings.
 #include <algorithm>
+#include <mutex>
 
+#include "capture/data/handover.hpp"
 #include "capture/record/notes.hpp"
 #include "capture/record/recording.hpp"
 #include "hooks/hook.hpp"
+#include "llvm/offloading.hpp"
 #include "llvm/repairs.hpp"
 #include "observe/trace_scope.hpp"
 #include "order/constructs.hpp"
@@ -109,6 +112,25 @@ FUNNEL_HOOK void __tgt_push_mapper_component(llvm::MapperState* state, HostAddre
 
 FUNNEL_HOOK std::int64_t __tgt_mapper_num_components(llvm::MapperState* state) {
   return enter([state] { return llvm::count_mapper_components(state); });
+}
+
+// libomptarget can report only the constructs that pass through it, so plans stop meanwhile.
+FUNNEL_HOOK void __tgt_set_info_flag(std::uint32_t flags) {
+  static constinit std::mutex one_at_a_time;
+  enter([flags] {
+    const std::lock_guard guard{one_at_a_time};
+    llvm::note_info_request(flags != 0);
+    if (Runtime* const runtime = process::runtime()) {
+      capture::Platform& platform = runtime->platform;
+      const bool allowed = !runtime->threads.shared_memory && !llvm::is_observed();
+      if (platform.plans_allowed.exchange(allowed) && !allowed) {
+        platform.start_generation();
+        // This comes before the reports begin, since it is none of the program's constructs.
+        capture::hand_over_everything(platform);
+      }
+    }
+    stock().set_info_flag(flags);
+  });
 }
 
 // Without a task team libomptarget takes its blocking path, and is done when it returns.

@@ -12,8 +12,10 @@ namespace funnel::llvm {
 [[nodiscard]] int device_count();
 /// Whether OMP_TARGET_OFFLOAD=disabled sends every region to the host.
 [[nodiscard]] bool is_offloading_disabled();
-/// Whether a tool or a setting asks libomptarget to report each construct.
+/// Whether a tool, a setting or the program asks libomptarget to report each construct.
 [[nodiscard]] bool is_observed();
+/// The program is about to turn those reports on or off.
+void note_info_request(bool wants_reports);
 
 /// The device address of a byte of host memory; 0 if it is not mapped.
 [[nodiscard]] CUdeviceptr mapped_address(HostAddress address, DeviceNumber device);

@@ -2,6 +2,8 @@
 // lacks the fault does nothing here. Repairs that need no help from the runtime are not listed.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -26,6 +28,25 @@ class SavedFirstprivates {
 
  private:
   std::map<HostAddress, std::vector<std::byte>> saved_;
+};
+
+/// A construct that `needs_repair`, with the items that its compiler should have given it. In LLVM
+/// 19 those are a lambda's captures. It reads the lambda, so make it after `substitute`.
+class RepairedConstruct {
+ public:
+  explicit RepairedConstruct(const Construct& construct);
+  RepairedConstruct(const RepairedConstruct&) = delete;
+  RepairedConstruct& operator=(const RepairedConstruct&) = delete;
+
+  [[nodiscard]] const Construct& get() const { return construct_; }
+
+ private:
+  static constexpr std::size_t kUsualItems = 32;
+
+  boost::container::small_vector<HostAddress, kUsualItems> begins_;
+  boost::container::small_vector<std::size_t, kUsualItems> sizes_;
+  boost::container::small_vector<MapType, kUsualItems> types_;
+  Construct construct_;
 };
 
 // libomp never enters the dependences of a task with both `if(false)` and `detach`, so successors

@@ -38,6 +38,15 @@ function(funnel_add_offload_program name)
   set_target_properties(${name} PROPERTIES BUILD_RPATH "$ORIGIN/../lib;${FUNNEL_LLVM_LIBRARY_DIR}")
 endfunction()
 
+# funnel_export_only(TARGET FILE)
+#
+# Has a shared library export just what the linker's version script in this folder names.
+function(funnel_export_only target file)
+  cmake_path(ABSOLUTE_PATH file)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${file})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${file})
+endfunction()
+
 # funnel_publish_library(TARGET NAME)
 #
 # Offers the target to other projects as Funnel::NAME.

@@ -13,6 +13,9 @@ using llvm::ConstructKind;
 
 MappingNotes::MappingNotes(const llvm::MapItems& items, ConstructKind kind)
     : outer_{std::exchange(this_thread.mapping_notes, this)}, kind_{kind} {
+  for (const llvm::MapItem item : items) {
+    if (item.kind() == llvm::ItemKind::capture) captures_.push_back({item.base, item.range});
+  }
   for (const llvm::MapItem item : items) add(item);
 }
 
@@ -38,10 +41,22 @@ void MappingNotes::add(const llvm::MapItem& item) {
   } else {
     lowest_ = std::min({lowest_, section.range.begin, section.base});
     highest_ = std::max({highest_, section.range.end(), section.base});
+    Mapping mapped{section.range, section.base};
+    for (Capture& capture : captures_) {
+      Neighbours neighbours;
+      neighbours.consider(mapped, capture.target.begin);
+      capture.points_to_item |= neighbours.match(capture.target) != nullptr;
+    }
   }
 }
 
-void MappingNotes::attached_in(HostRange range, std::vector<std::size_t>& offsets) {
+void MappingNotes::attached_in(HostRange range, Mappings& mappings,
+                               std::vector<std::size_t>& offsets) {
+  for (const Capture& capture : captures_) {
+    if (range.contains({capture.address, sizeof(HostAddress)}) && capture.is_translated(mappings)) {
+      offsets.push_back(capture.address - range.begin);
+    }
+  }
   // Of two items for the same pointer, the later one decides its value.
   const auto in_order = [](const Pointer& pointer) {
     return std::pair{pointer.address, pointer.index};
@@ -58,7 +73,7 @@ std::size_t MappingNotes::commit_mappings(Target& target, llvm::DeviceNumber dev
                                           std::optional<schedule::Point> uploaded) const {
   std::size_t count = 0;
   for (const auto& [range, base] : sections_) {
-    const CUdeviceptr there = range.begin != 0 ? llvm::mapped_address(range.begin, device) : 0;
+    const CUdeviceptr there = llvm::mapped_address(range.begin, device);
     const Mapping* const known = target.mappings.find(range);
     if (there == 0 || (known != nullptr && known->address_of(range.begin) == there)) continue;
     const auto block = target.device.memory.find(there);
@@ -90,6 +105,12 @@ void MappingNotes::commit_attachments(Mappings& mappings,
   for (const Pointer& pointer : pointers_) {
     if (const Mapping* const holder = mappings.find({pointer.address, sizeof(HostAddress)})) {
       mappings.attach(holder->address_of(pointer.address), {value_of(pointer, mappings), uploaded});
+    }
+  }
+  for (const Capture& capture : captures_) {
+    const Mapping* const holder = mappings.find({capture.address, sizeof(HostAddress)});
+    if (holder != nullptr && capture.is_translated(mappings)) {
+      mappings.attach(holder->address_of(capture.address), {});
     }
   }
 }

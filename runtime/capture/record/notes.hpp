@@ -23,8 +23,9 @@ class MappingNotes {
   /// Adds a component of a mapper to the calling thread's notes, if it has any.
   static void add_component(const llvm::MapItem& component);
 
-  /// Adds the offsets of the pointers within a range of host memory.
-  void attached_in(HostRange range, std::vector<std::size_t>& offsets);
+  /// Adds the offsets of the pointers within a range of host memory. It needs the lock of the
+  /// mappings.
+  void attached_in(HostRange range, Mappings& mappings, std::vector<std::size_t>& offsets);
 
   // These tell the device's mappings, after libomptarget has returned. The first two need the lock
   // of the mappings. `uploaded` is the construct's last upload.
@@ -48,6 +49,20 @@ class MappingNotes {
     Section target;
   };
 
+  /// A pointer in a lambda.
+  struct Capture {
+    HostAddress address;
+    HostRange target;
+    /// Whether the construct itself maps the target.
+    bool points_to_item = false;
+
+    /// Whether libomptarget stores a device address in it. It keeps no record of that, so a copy
+    /// back of the lambda would bring the address to the host.
+    [[nodiscard]] bool is_translated(Mappings& mappings) const {
+      return points_to_item || mappings.find(target) != nullptr;
+    }
+  };
+
   void add(const llvm::MapItem& item);
   [[nodiscard]] std::optional<CUdeviceptr> value_of(const Pointer& pointer,
                                                     Mappings& mappings) const;
@@ -58,6 +73,7 @@ class MappingNotes {
   std::vector<Section> sections_;
   std::vector<Pointer> pointers_;
   bool is_sorted_ = true;
+  std::vector<Capture> captures_;
   /// All that a kernel's items and their bases cover, and more.
   HostAddress lowest_ = UINTPTR_MAX;
   HostAddress highest_ = 0;

@@ -66,8 +66,8 @@ void Recording::upload(CUdeviceptr to, HostRange from) {
 void Recording::download(HostRange to, CUdeviceptr from) {
   // libomptarget restores the host's attached pointers now, so the copy must leave them alone.
   std::vector<std::size_t> holes;
-  notes_.attached_in(to, holes);
   std::unique_lock guard{device_->target.mappings.lock};
+  notes_.attached_in(to, device_->target.mappings, holes);
   device_->target.mappings.attached_in(from, to.size, holes);
   guard.unlock();
   steps_.download(to, from, std::move(holes));

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "llvm/construct.hpp"
@@ -20,8 +21,13 @@ constexpr std::int32_t kNoTeams = -1;
       place.empty() ? "" : " at ", place, what)};
 }
 
-/// Checks the items, and says whether they are all that the construct does.
-bool check_items(const Site* site, const MapArrays& arrays) {
+struct Findings {
+  /// Whether the items are all that the construct does.
+  bool is_self_contained;
+  bool may_have_captures;
+};
+
+Findings check_items(const Site* site, const MapArrays& arrays) {
   MapType all{0};
   bool has_mapper = false;
   for (const MapItem item : MapItems{arrays}) {
@@ -31,7 +37,7 @@ bool check_items(const Site* site, const MapArrays& arrays) {
   if (all.any(~MapType::kKnown)) [[unlikely]] {
     refuse(site, fmt::format("the map type {:#x}", all.bits & ~MapType::kKnown));
   }
-  return !has_mapper && !all.has_strides();
+  return {!has_mapper && !all.has_strides(), all.kind() == ItemKind::capture};
 }
 
 }  // namespace
@@ -52,21 +58,25 @@ Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
       arguments.version > KernelArguments::kVersion) [[unlikely]] {
     refuse(site, fmt::format("kernel arguments of version {}", arguments.version));
   }
+  const MapItems items{arguments.arrays()};
+  const Findings findings = check_items(site, items.arrays());
   return {ConstructKind::kernel,
           site,
           device,
           arguments.nowait(),
-          MapItems{arguments.arrays()},
-          check_items(site, arguments.arrays()) && arguments.version == KernelArguments::kVersion,
+          items,
+          findings.is_self_contained && arguments.version == KernelArguments::kVersion,
           region,
           {call.teams == kNoTeams ? 1 : arguments.teams[0], arguments.thread_limit[0],
            arguments.trip_count, arguments.dynamic_memory},
-          call};
+          call,
+          findings.may_have_captures && std::ranges::any_of(items, &MapItem::is_faulty_capture)};
 }
 
 Construct decode_data(ConstructKind kind, const Site* site, DeviceNumber device,
                       const MapArrays& arrays, bool nowait) {
-  return {kind, site, device, nowait, MapItems{arrays}, check_items(site, arrays)};
+  return {
+      kind, site, device, nowait, MapItems{arrays}, check_items(site, arrays).is_self_contained};
 }
 
 }  // namespace funnel::llvm

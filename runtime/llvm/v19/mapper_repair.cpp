@@ -4,6 +4,7 @@
 
 #include "llvm/repairs.hpp"
 #include "llvm/stock.hpp"
+#include "llvm/v19/pointer_repair.hpp"
 #include "thread/state.hpp"
 
 namespace funnel::llvm {
@@ -62,6 +63,7 @@ void push_mapper_component(MapperState* state, const MapItem& component, const M
       (type.bits & MapType::kMemberOf) != MapType::kMemberOf) {
     type.bits += std::uint64_t{1} << MapType::kMemberShift;
   }
+  if (this_thread.mapper_repair != nullptr) type = without_reference_to_pointer(type);
   stock.push_mapper_component(state, component.base, component.range.begin, component.range.size,
                               type, name);
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <string_view>
 
 #include "llvm/offloading.hpp"
@@ -14,6 +15,10 @@ namespace funnel::llvm {
 namespace {
 
 constinit HostRange libomp;
+
+/// Once the program has called `__tgt_set_info_flag`, LIBOMPTARGET_INFO no longer counts.
+enum class InfoRequest : std::uint8_t { none, quiet, reports };
+constinit std::atomic<InfoRequest> info_request = InfoRequest::none;
 
 template <typename Pointee>
 std::string_view file_of(Pointee* pointer) {
@@ -75,10 +80,16 @@ bool in_libomp(HostAddress code) { return libomp.contains({code, 1}); }
 
 bool is_observed() {
   auto* const tool = dlsym(RTLD_DEFAULT, "ompt_start_tool");
-  constexpr std::array kSettings{"OMP_TOOL_LIBRARIES", "LIBOMPTARGET_INFO", "LIBOMPTARGET_DEBUG",
+  constexpr std::array kSettings{"OMP_TOOL_LIBRARIES", "LIBOMPTARGET_DEBUG",
                                  "LIBOMPTARGET_PROFILE"};
+  const InfoRequest request = info_request;
   return (tool != nullptr && !in_libomp(reinterpret_cast<HostAddress>(tool))) ||
-         std::ranges::any_of(kSettings, is_set);
+         std::ranges::any_of(kSettings, is_set) || request == InfoRequest::reports ||
+         (request == InfoRequest::none && is_set("LIBOMPTARGET_INFO"));
+}
+
+void note_info_request(bool wants_reports) {
+  info_request = wants_reports ? InfoRequest::reports : InfoRequest::quiet;
 }
 
 }  // namespace funnel::llvm

@@ -100,6 +100,7 @@ struct DynamicLibrary {
   X(push_mapper_component, "__tgt_push_mapper_component",                                          \
     void(MapperState*, HostAddress, HostAddress, std::size_t, MapType, const MapName*))            \
   X(mapper_components, "__tgt_mapper_num_components", std::int64_t(MapperState*))                  \
+  X(set_info_flag, "__tgt_set_info_flag", void(std::uint32_t))                                     \
   X(mapped_address, "omp_get_mapped_ptr", CUdeviceptr(HostAddress, int))                           \
   X(is_present, "omp_target_is_present", int(HostAddress, int))                                    \
   X(associate, "omp_target_associate_ptr",                                                         \

@@ -74,8 +74,8 @@ void DataMover::enter(const llvm::MapItems& items, bool counts_first) {
     MappedData* holder = nullptr;
     if (item.kind() == ItemKind::pointee) {
       const MapType without_copies{item.bits & ~(MapType::kTo | MapType::kAlways)};
-      holder = map({without_copies, pointer, {pointer, sizeof pointer}, false}, 0,
-                   may_count && !item.is_member());
+      // As llvm/v19/pointer_repair.hpp has it, this adds no reference to data that is mapped.
+      holder = map({without_copies, pointer, {pointer, sizeof pointer}, false}, 0, false);
       item.base = pointer_at(pointer);
     }
     const MappedData* const data =

@@ -135,12 +135,17 @@ llvm::TaskRoutine routine_for(const TaskClauses& clauses, bool has_firstprivates
                       (clauses.is_another_pragma ? 4U : 0U) + (has_firstprivates ? 8U : 0U));
 }
 
-/// What Funnel can see of a task's firstprivates: each one's address twice, and room for its copy.
-std::vector<HostAddress> privates_for(const Items& items) {
+/// What Funnel can see of a task's firstprivates: their bases, their starts and their sizes, and
+/// room for their copies.
+std::vector<HostAddress> privates_for(Items items) {
+  std::erase_if(items, [](const map::Item& item) {
+    return llvm::MapType{item.bits}.kind() != llvm::ItemKind::private_copy;
+  });
   std::vector<HostAddress> words;
+  for (const map::Item& item : items) words.push_back(item.base);
+  for (const map::Item& item : items) words.push_back(item.range.begin);
+  for (const map::Item& item : items) words.push_back(item.range.size);
   for (const map::Item& item : items) {
-    if (llvm::MapType{item.bits}.kind() != llvm::ItemKind::private_copy) continue;
-    words.insert(words.end(), {item.base, item.range.begin});
     words.resize(words.size() + 1 + (item.range.size / sizeof(HostAddress)));
   }
   return words;
