@@ -73,8 +73,6 @@ bool Placement::resolve_mapped(const llvm::MapItems& items, std::size_t index) {
     const HostRange pointer{item.base, sizeof(HostAddress)};
     placed.holder = find(pointer);
     if (placed.holder == nullptr || !placed.holder->host.contains(pointer)) return false;
-    // libomptarget would add a reference to the pointer that it never takes back.
-    if (is_temporary(placed.holder) && !item.is_member()) return false;
   }
 
   placed.mapping = find(item.range);
@@ -202,6 +200,10 @@ void Placement::add_uploads(const llvm::MapItems& items, Steps& steps) const {
     const bool is_capture = item.kind() == ItemKind::capture;
     if (is_capture && placed.mapping != nullptr) {
       store_pointer(steps, *placed.holder, item.base, value_of(item, placed));
+      // Whichever construct copies the lambda back must leave the host's pointer alone.
+      if (placed.holder->lease) {
+        device_->target.mappings.attach(placed.holder->address_of(item.base), {});
+      }
     } else if (placed.mapping == nullptr &&
                (is_capture || (item.is_mapped() && item.is_parameter()))) {
       steps.effects.has_unmapped_pointer |= may_point_to_host(*device_, item.range.begin);
@@ -230,9 +232,11 @@ void Placement::add_downloads(const llvm::MapItems& items, Steps& steps) const {
     std::vector<std::size_t> holes;
     if (!placed.is_new) device_->target.mappings.attached_in(from, item.range.size, holes);
     for (std::size_t other = 0; placed.is_new && other < items.size(); ++other) {
-      const MapItem pointee = items[other];
-      if (pointee.kind() == ItemKind::pointee && item.range.contains({pointee.base, 1})) {
-        holes.push_back(pointee.base - item.range.begin);
+      const MapItem pointer = items[other];
+      const bool is_set = pointer.kind() == ItemKind::pointee ||
+                          (pointer.kind() == ItemKind::capture && items_[other].mapping != nullptr);
+      if (is_set && item.range.contains({pointer.base, 1})) {
+        holes.push_back(pointer.base - item.range.begin);
       }
     }
     steps.download(item.range, from, std::move(holes));
