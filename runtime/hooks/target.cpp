@@ -106,7 +106,11 @@ FUNNEL_HOOK void __tgt_push_mapper_component(llvm::MapperState* state, HostAddre
   const llvm::MapItem component{type, base, {begin, size}, false};
   enter([&] {
     capture::MappingNotes::add_component(component);
-    llvm::push_mapper_component(state, component, name);
+    // Of a mapper's components, only whole arrays are implicit.
+    const capture::Recording* const recording = capture::Recording::active();
+    llvm::push_mapper_component(state, component, name,
+                                component.is_implicit() && recording != nullptr &&
+                                    recording->is_in_one_piece(component.range));
   });
 }
 

@@ -68,7 +68,9 @@ void fulfill(EventHandle event);
 [[nodiscard]] Task* task_to_unwind_stack(const Creation& creation, std::size_t chain_length);
 
 /// The two functions by which a mapper reports its components. See v19/mapper_repair.hpp.
-void push_mapper_component(MapperState* state, const MapItem& component, const MapName* name);
+/// `is_in_one_piece` says that the component is an array which lies in one mapping, or in none.
+void push_mapper_component(MapperState* state, const MapItem& component, const MapName* name,
+                           bool is_in_one_piece);
 [[nodiscard]] std::int64_t count_mapper_components(MapperState* state);
 
 }  // namespace funnel::llvm

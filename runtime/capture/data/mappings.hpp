@@ -86,6 +86,7 @@ class Mappings {
   [[nodiscard]] bool is_complete() const { return has_variables_ && !has_lost_track_; }
   /// libomptarget has made a mapping that this table cannot describe.
   void lose_track() { has_lost_track_ = true; }
+  [[nodiscard]] bool has_lost_track() const { return has_lost_track_; }
 
   [[nodiscard]] Neighbours around(HostAddress address);
   [[nodiscard]] Mapping* find(HostRange range) { return around(range.begin).match(range); }

@@ -24,6 +24,13 @@ Recording::Recording(ThreadDevice& device, const llvm::Construct& construct, Cha
 
 Recording::~Recording() { this_thread.recording = nullptr; }
 
+bool Recording::is_in_one_piece(HostRange range) const {
+  Mappings& mappings = device_->target.mappings;
+  const std::lock_guard guard{mappings.lock};
+  const Mapping* const mapping = mappings.find(range);
+  return mapping != nullptr ? mapping->host.contains(range) : !mappings.has_lost_track();
+}
+
 CUdeviceptr Recording::allocate(std::size_t size) {
   memory::Pool& pool = device_->target.device.memory;
   memory::Block& block = allocated_.emplace_back();

@@ -31,6 +31,9 @@ class Recording {
 
   [[nodiscard]] const driver::Context& context() const { return device_->target.device.context; }
 
+  /// Whether the range lay in one mapping when the construct began, or touched none.
+  [[nodiscard]] bool is_in_one_piece(HostRange range) const;
+
   [[nodiscard]] CUdeviceptr allocate(std::size_t size);
   /// Returns false if the memory is not the pool's.
   [[nodiscard]] bool free(CUdeviceptr address);

@@ -24,7 +24,8 @@ struct MapperState {
   }
 };
 
-void push_mapper_component(MapperState* state, const MapItem& component, const MapName* /*name*/) {
+void push_mapper_component(MapperState* state, const MapItem& component, const MapName* /*name*/,
+                           bool /*is_in_one_piece*/) {
   state->bases.push_back(component.base);
   state->begins.push_back(component.range.begin);
   state->sizes.push_back(component.range.size);

@@ -19,7 +19,7 @@ namespace funnel::test {
 void map::push(llvm::MapperState* state, const Item& component) {
   const llvm::MapItem item{{component.bits}, component.base, component.range, false};
   capture::MappingNotes::add_component(item);
-  llvm::push_mapper_component(state, item, nullptr);
+  llvm::push_mapper_component(state, item, nullptr, false);
 }
 
 namespace omp {
