@@ -42,15 +42,6 @@ struct MapItem : MapType {
 
   /// Whether it is an array or a struct whose value the kernel's private copy starts with.
   [[nodiscard]] bool is_firstprivate() const { return kind() == ItemKind::private_copy && is_to(); }
-
-  /// Whether it is a capture that names its own place in the lambda, and not what is pointed to.
-  [[nodiscard]] bool is_own_capture() const {
-    return kind() == ItemKind::capture && range.begin == base && range.size != 0;
-  }
-  /// Whether it is such a capture, or one that does not say which lambda it belongs to.
-  [[nodiscard]] bool is_faulty_capture() const {
-    return is_own_capture() || (kind() == ItemKind::capture && !is_member());
-  }
 };
 
 /// A view of clang's arrays as typed items. It allocates nothing, and is valid while the hook runs.

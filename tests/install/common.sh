@@ -59,6 +59,8 @@ build_project() {
   expect_tasks user/c/api
   expect_tasks user/mixed
   expect_marks user/loop
+  user/loop
+  user/complex
 }
 
 # check_exports LIBRARY: it has a version, and exports just hooks and what the headers declare.
@@ -83,4 +85,12 @@ check_exports() {
   nm -D --defined-only "$(ldd "$1" | awk '/libc\.so/ {print $3}')" | sed -E 's/.* //; s/@.*//' >>hooked
   ! grep -vE '^(funnel_|_ZN6funnel)' names | grep -vxFf hooked ||
     fail "those hook nothing in LLVM or the C library"
+}
+
+# check_interface LIBRARY NAME...: it exports those names of the namespace funnel, and no others.
+check_interface() {
+  # Not every c++filt can read the name of a template with a concept.
+  nm -D --defined-only "$1" | cut -d' ' -f3 |
+    sed -E 's/^_ZN6funnel15(launch_convolve)I.*/funnel::\1/' | c++filt | sed 's/(.*//' | sort -u >names
+  printf 'funnel::%s\n' "${@:2}" | sort | diff - names || fail "$1 has other exports"
 }

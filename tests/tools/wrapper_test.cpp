@@ -100,6 +100,49 @@ TEST_F(Wrapper, LinksDeviceCodeFromAStaticLibrary) {
   expect_one_task_through_funnel({path("a")});
 }
 
+TEST_F(Wrapper, LinksAProgramWhoseDeviceCodeIsAllInArchives) {
+  ASSERT_THAT(run({FUNNEL_CLANG, "-c", write("main.c", kCaller), "-o", path("main.o")}),
+              SucceedsQuietly());
+  // The link need not name the architecture again.
+  for (const auto& [level, archive] :
+       {std::pair{"-O2", path("my lib/libadd.a")}, {"-O0", "-ladd"}}) {
+    ASSERT_THAT(cc({level, "--offload-arch=sm_80", "-c", write("my lib/add.c", kLibrary), "-o",
+                    path("add.o")}),
+                SucceedsQuietly());
+    ASSERT_THAT(run({"ar", "rcs", path("my lib/libadd.a"), path("add.o")}), SucceedsQuietly());
+    ASSERT_THAT(cc({level, path("main.o"), "-L", path("my lib"), archive, "-o", path("a")}),
+                SucceedsQuietly());
+    expect_one_task_through_funnel({path("a")}, {{"OMP_TARGET_OFFLOAD", "mandatory"}});
+  }
+}
+
+TEST_F(Wrapper, LinksKernelsWithDifferentParametersAtLowLevels) {
+  const std::string file = FUNNEL_SOURCE_DIR "/tests/install/project/loop.c";
+  for (const char* level : {"-O1", "-Og"}) {
+    ASSERT_THAT(cc({level, file, "-o", path("a")}), SucceedsQuietly()) << level;
+    EXPECT_THAT(run({path("a")}, {{"FUNNEL_DRIVER", "emulator"}}), SucceedsQuietly()) << level;
+  }
+}
+
+TEST_F(Wrapper, CompilesComplexNumbersAsCxx20) {
+  const std::string file = FUNNEL_SOURCE_DIR "/tests/install/project/complex.cpp";
+  ASSERT_THAT(run({program("funnel-c++"), "-std=c++20", "-O2", file, "-o", path("a")}),
+              SucceedsQuietly());
+  EXPECT_THAT(run({path("a")}, {{"FUNNEL_DRIVER", "emulator"}}), SucceedsQuietly());
+}
+
+TEST_F(Wrapper, AddsNoLibraryThatTheProgramDoesNotCall) {
+  // The libraries use these inline functions of the C++ library too.
+  const auto file = write("main.cpp", R"(
+    #include <string>
+    int main(int count, char**) {
+      return ("-" + std::to_string(count) + std::to_string(std::size_t(count))) == "-11" ? 0 : 1;
+    })");
+  ASSERT_THAT(run({program("funnel-c++"), "-std=c++17", file, "-o", path("a")}), SucceedsQuietly());
+  EXPECT_THAT(run({"readelf", "-d", path("a")}).out,
+              AllOf(HasSubstr("libfunnel.so"), Not(HasSubstr("libfunnel_"))));
+}
+
 TEST_F(Wrapper, MixesDebugAndOptimisedObjects) {
   ASSERT_THAT(cc({"-g", "-O2", "-c", write("add.c", kLibrary), "-o", path("add.o")}),
               SucceedsQuietly());

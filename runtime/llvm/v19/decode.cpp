@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <bit>
 
 #include "llvm/construct.hpp"
 #include "llvm/place.hpp"
+#include "llvm/v19/lambda_repair.hpp"
 #include "support/error.hpp"
 
 namespace funnel::llvm {
@@ -70,7 +70,7 @@ Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
           {call.teams == kNoTeams ? 1 : arguments.teams[0], arguments.thread_limit[0],
            arguments.trip_count, arguments.dynamic_memory},
           call,
-          findings.may_have_captures && std::ranges::any_of(items, &MapItem::is_faulty_capture)};
+          findings.may_have_captures && has_faulty_lambda(items)};
 }
 
 Construct decode_data(ConstructKind kind, const Site* site, DeviceNumber device,

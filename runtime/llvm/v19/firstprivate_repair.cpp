@@ -16,6 +16,7 @@
 #include <functional>
 
 #include "llvm/repairs.hpp"
+#include "llvm/v19/lambda_repair.hpp"
 
 namespace funnel::llvm {
 namespace {
@@ -120,13 +121,18 @@ void SavedFirstprivates::substitute(const MapItems& items) const {
     const auto saved = saved_.find(item.range.begin);
     if (saved == saved_.end() || saved->second.size() < item.range.size) continue;
     const HostAddress shift = HostRange::of(saved->second).begin - item.range.begin;
+    if (is_inner_lambda(items, index)) {
+      for (std::size_t other = 0; other < items.size(); ++other) {
+        if (refers_to(items[other], item)) arrays.begins[other] += shift;
+      }
+    }
     arrays.bases[index] += shift;
     arrays.begins[index] += shift;
     // A lambda's captures follow it, and libomptarget finds them by their offsets within it.
     for (std::size_t next = index + 1;
          next < items.size() && items[next].kind() == ItemKind::capture; ++next) {
       if (!item.range.contains({items[next].base, 1})) continue;
-      if (items[next].is_own_capture()) arrays.begins[next] += shift;
+      if (names_own_place(items[next])) arrays.begins[next] += shift;
       arrays.bases[next] += shift;
     }
   }

@@ -20,4 +20,9 @@ target_link_libraries(mixed omp twice Funnel::pragmas Funnel::ranks)
 # The plugin marks kernels only where they are optimised.
 add_executable(loop loop.c)
 funnel_enable_offload(loop)
-target_compile_options(loop PRIVATE -O2)
+target_compile_options(loop PRIVATE -O1)
+target_link_options(loop PRIVATE -O1)
+
+add_executable(complex complex.cpp)
+funnel_enable_offload(complex)
+target_compile_features(complex PRIVATE cxx_std_20)

@@ -1,7 +1,7 @@
 // In a lambda that a kernel gets, a captured `this` points to the device's copy of the object, and
 // `[*this]` keeps its own copy. Copying the lambda back leaves the host's pointers as they were.
 //
-// Path: slow_path_tasks == 4, plan_hits >= 90
+// Path: slow_path_tasks == 8, plan_hits >= 90
 #include <initializer_list>
 
 #include "case.hpp"
@@ -72,6 +72,15 @@ struct Counter {
     expect("[*this] on the host afterwards", copy(), first + (came_back ? 1 : 0));
   }
 
+  void check_nested(long there) {
+    const auto inner = [this] { return value; };
+    const auto outer = [&inner] { return inner() + 1; };
+    long result = 0;
+#pragma omp target map(from : result)
+    result = outer();
+    expect("a lambda that refers to another", result, there + 1);
+  }
+
   auto reader() {
     return [this] { return value; };
   }
@@ -79,7 +88,7 @@ struct Counter {
 
 /// The task runs after the lambda that it was given has been replaced.
 void check_behind_host_task(Counter& counter, Counter& other, long there) {
-  long result = 0;
+  long result = 0, nested = 0;
 #pragma omp parallel num_threads(2)
 #pragma omp single
   {
@@ -90,11 +99,15 @@ void check_behind_host_task(Counter& counter, Counter& other, long there) {
     auto body = counter.reader();
 #pragma omp target nowait depend(inout : result) firstprivate(body) map(from : result)
     result = body();
+    const auto outer = [&body] { return body() + 1; };
+#pragma omp target nowait depend(in : result) map(from : nested)
+    nested = outer();
     *reinterpret_cast<Counter* volatile*>(&body) = &other;
     omp_fulfill_event(ready);
 #pragma omp taskwait
   }
   expect("behind a host task", result, there);
+  expect("nested, behind a host task", nested, there + 1);
 }
 
 }  // namespace
@@ -118,6 +131,7 @@ int main() {
           Small{round + 1}.check(way);
         }
       }
+      counter.check_nested(there);
       check_behind_host_task(counter, other, there);
     }
   }

@@ -1,8 +1,15 @@
-// Stands in front of clang 19's header of this name, which <complex> includes when it is compiled
-// for the GPU. That header declares std::conj again without the `constexpr` that C++20 gives it,
-// which is an error. Its version gets another name here, so that the library's own is used.
+// Stands in front of clang 19's header of this name, which <complex> includes to get versions of
+// its functions for the GPU. C++20 makes two of them `constexpr`. Clang's conj is not, which is an
+// error in any program, and its norm fails in a constant expression. So those get other names here.
+// The library's own are plain arithmetic, and work on the GPU.
 #pragma push_macro("conj")
+#pragma push_macro("norm")
+#if __cplusplus > 201703L
 #undef conj
+#undef norm
 #define conj __funnel_unused_conj
+#define norm __funnel_unused_norm
+#endif
 #include_next <complex_cmath.h>
+#pragma pop_macro("norm")
 #pragma pop_macro("conj")
