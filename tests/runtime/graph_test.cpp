@@ -25,6 +25,7 @@ class Graphs : public DeviceTest {
     node.kernel = std::move(launch);
     node.predecessors.assign(after);
     node.state = Node::State::ready;
+    node.is_blocking = adds_blocking_constructs;
     node.ready_order = ready_order++;
     batch.push_back(&node);
     return node.serial;
@@ -82,6 +83,7 @@ class Graphs : public DeviceTest {
   schedule::Submitter submitter{device.context, ring, streams, counters};
   std::vector<Node*> batch;
   std::uint64_t ready_order = 0;
+  bool adds_blocking_constructs = false;
 };
 
 TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
@@ -107,6 +109,100 @@ TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
   }
   EXPECT_GT(counters[Counter::graph_copies], 40);
   EXPECT_EQ(counters[Counter::graph_copies], 2 * counters[Counter::graph_tasks]);
+}
+
+/// Batches that end in a small copy back, as a reduction does.
+class FlaggedGraphs : public Graphs {
+ protected:
+  /// Adds the copy of `result`, and returns its node.
+  Node& add_copy_back(std::initializer_list<Serial> after, std::size_t words = 1) {
+    const auto copy = transfer(Direction::to_host, Route::staged,
+                               std::as_bytes(std::span{cells}.first(words)), result.address);
+    Node& node = ring[add(device.copy_kernels.launch_for(*copy).value(), after)];
+    node.kind = Node::Kind::small_copy;
+    node.transfer = copy;
+    return node;
+  }
+
+  [[nodiscard]] schedule::KernelLaunch quiet(schedule::KernelLaunch launch) const {
+    launch.kernel = &cannot_print;
+    return launch;
+  }
+
+  Serial add_kernel(Word digit) {
+    return add(quiet(append(word_at(result.address), cells[0], digit)));
+  }
+
+  /// Runs the batch that `fill` makes until it is a graph, and counts the runs with a flag.
+  int flags_in(const std::function<Node&(Word)>& fill, std::span<Node* const> transfers = {}) {
+    int flags = 0;
+    for (Word round = 1; round <= 40; ++round) {
+      const Node& last = fill(round);
+      const schedule::TransferCommand copy = last.transfer;
+      submitter.submit(std::exchange(batch, {}), transfers);
+      if (last.kernel.launch.parameters.back() != 0) ++flags;
+      finish();
+      EXPECT_EQ(word_at(HostRange::of(copy->pinned()).begin), round);
+    }
+    EXPECT_GT(counters[Counter::graph_launches], 20);
+    return flags;
+  }
+
+  const schedule::Kernel cannot_print{"quiet", false};
+  const memory::Block result = device.memory.allocate(4 * kKiB);
+};
+
+TEST_F(FlaggedGraphs, AChainRaisesTheFlagWhenItsResultHasArrived) {
+  const int flags =
+      flags_in([&](Word digit) -> Node& { return add_copy_back({add_kernel(digit)}); });
+  EXPECT_EQ(flags, counters[Counter::graph_launches]);
+}
+
+TEST_F(FlaggedGraphs, AChainThatCanPrintRaisesNone) {
+  const auto printing = [&](Word digit) -> Node& {
+    return add_copy_back({add(append(word_at(result.address), cells[0], digit))});
+  };
+  EXPECT_EQ(flags_in(printing), 0);
+}
+
+TEST_F(FlaggedGraphs, ACopyOfSeveralBlocksRaisesNone) {
+  EXPECT_EQ(flags_in([&](Word digit) -> Node& { return add_copy_back({add_kernel(digit)}, 512); }),
+            0);
+}
+
+TEST_F(FlaggedGraphs, ACopyThatMayEndBeforeOtherNodesRaisesNone) {
+  const auto beside_another_kernel = [&](Word digit) -> Node& {
+    const Serial first = add_kernel(digit);
+    add(quiet(append(cells[1], cells[0], 1)));
+    return add_copy_back({first});
+  };
+  EXPECT_EQ(flags_in(beside_another_kernel), 0);
+}
+
+TEST_F(FlaggedGraphs, NoneIsRaisedWhileAnEarlierCopyBackHasYetToLand) {
+  Node earlier;
+  earlier.transfer = transfer(Direction::to_host, Route::staged, cells[2], cells[3]);
+  const std::array transfers{&earlier};
+  EXPECT_EQ(
+      flags_in([&](Word digit) -> Node& { return add_copy_back({add_kernel(digit)}); }, transfers),
+      0);
+}
+
+// A graph that could not be launched after all leaves its flag in the copy's parameters.
+TEST_F(FlaggedGraphs, APackedChainRaisesNoneEvenIfItWasGivenOne) {
+  adds_blocking_constructs = true;
+  const std::atomic<std::uint32_t> stale = 0;
+  for (int round = 0; round < 2; ++round) {
+    Serial last = add_kernel(1);
+    while (batch.size() < 31) last = add(quiet(append(cells[1], cells[0], 1)), {last});
+    driver::Launch& copy = add_copy_back({last}).kernel.launch;
+    schedule::CopyKernels::set_flag(copy, &stale);
+    submit();
+    EXPECT_EQ(copy.parameters.back() == 0, counters[Counter::packed_tasks] != 0);
+    finish();
+  }
+  EXPECT_EQ(counters[Counter::packed_tasks], 31);
+  EXPECT_EQ(stale, 0);
 }
 
 TEST_F(Graphs, ARecurringBatchIsBuiltOnceAndReplayed) {
@@ -179,6 +275,26 @@ TEST_F(Graphs, WideGraphsStartInOrderUnlessThatWouldDelayABranch) {
   EXPECT_EQ(spy.start_edges, 63);
 }
 
+TEST_F(Graphs, ADeepGraphStartsInOrderOnlyIfTheDeviceCanKeepUpWithTheRow) {
+  // Sixteen chains, step by step.
+  const auto starts_in_order = [this](std::size_t depth, float micros) {
+    take_micros(micros);
+    for (std::size_t i = 0; i < 16 * depth; ++i) {
+      const auto launch = append(cells[i % 16], cells[i % 16], 0);
+      i < 16 ? add(launch) : add(launch, {ring.end() - 16});
+    }
+    schedule::Shape shape;
+    shape.describe(batch, ring);
+    const bool is_row = shape.start_in_order();
+    EXPECT_EQ(shape.topology().starts_in_order, is_row);
+    finish();
+    return is_row;
+  };
+  EXPECT_TRUE(starts_in_order(4, 1));
+  EXPECT_FALSE(starts_in_order(8, 1));
+  EXPECT_TRUE(starts_in_order(8, 10));
+}
+
 TEST_F(Graphs, AGraphKeepsTheEdgesOfItsBatch) {
   for (int round = 0; round < 20; ++round) run_tree();
   EXPECT_GT(counters[Counter::graph_tasks], 0);
@@ -202,6 +318,26 @@ TEST_F(Graphs, BriefKernelsThatNeverRecurArePackedIntoOneChain) {
 TEST_F(Graphs, PackingKeepsTheEdgesBetweenPacks) {
   for (std::size_t length = 20; length < 60; ++length) run_chain(length, 2);
   EXPECT_GT(counters[Counter::packed_tasks], counters[Counter::direct_launches]);
+}
+
+TEST_F(Graphs, ALongRunOfBlockingConstructsIsPackedUntilAGraphOfItsOwnPays) {
+  adds_blocking_constructs = true;
+  // Tasks of this length are not packed.
+  take_micros(20);
+  for (Word round = 1; round < 16; ++round) run_chain(32, round);
+  EXPECT_EQ(counters[Counter::graph_tasks], 0);
+  EXPECT_EQ(counters[Counter::packed_tasks], 14 * 32);
+  run_chain(32, 16);
+  EXPECT_EQ(counters[Counter::graph_tasks], 32);
+}
+
+TEST_F(Graphs, AShortRunOfBlockingConstructsAndARunOfTasksGetTheirGraphsAtOnce) {
+  for (const std::size_t length : {31U, 32U}) {
+    adds_blocking_constructs = length == 31;
+    const auto before = counters[Counter::graph_tasks];
+    for (const Word digit : {1U, 2U}) run_chain(length, digit);
+    EXPECT_EQ(counters[Counter::graph_tasks] - before, length);
+  }
 }
 
 TEST_F(Graphs, LongKernelsAreLaunchedOneByOneOnSeveralStreams) {
