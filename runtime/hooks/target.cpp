@@ -6,6 +6,7 @@
 #include "capture/record/notes.hpp"
 #include "capture/record/recording.hpp"
 #include "hooks/hook.hpp"
+#include "hooks/loading.hpp"
 #include "llvm/offloading.hpp"
 #include "llvm/repairs.hpp"
 #include "observe/trace_scope.hpp"
@@ -26,6 +27,7 @@ namespace {
 /// Passes a construct on to libomptarget while Funnel is off.
 template <typename Call>
 void pass_on(DeviceNumber device, const llvm::MapArrays& arrays, ConstructKind kind, Call call) {
+  require_device_code();
   const capture::MappingNotes notes{llvm::MapItems{arrays}, kind};
   call();
   if (Runtime* const runtime = process::runtime(); runtime != nullptr && process::usable()) {

@@ -116,6 +116,14 @@ TEST_F(Wrapper, LinksAProgramWhoseDeviceCodeIsAllInArchives) {
   }
 }
 
+TEST_F(Wrapper, AProgramThatWasLinkedWithoutItsDeviceCodeSaysSo) {
+  ASSERT_THAT(cc({"-c", source(), "-o", path("main.o")}), SucceedsQuietly());
+  ASSERT_THAT(run({FUNNEL_CLANG, "-fopenmp", path("main.o"), "-L" + library_folder(), "-lfunnel",
+                   "-Wl,-rpath," + library_folder(), "-o", path("a")}),
+              SucceedsQuietly());
+  EXPECT_THAT(run({path("a")}), FailsWith(1, "linked without their device code"));
+}
+
 TEST_F(Wrapper, LinksKernelsWithDifferentParametersAtLowLevels) {
   const std::string file = FUNNEL_SOURCE_DIR "/tests/install/project/loop.c";
   for (const char* level : {"-O1", "-Og"}) {
