@@ -24,7 +24,7 @@ bool lies_in_struct(const MapItems& items, std::size_t index) {
   });
 }
 
-bool differ_in_parent_only(MapType first, MapType second) {
+bool differ_in_parent_only(const MapType& first, const MapType& second) {
   return ((first.bits ^ second.bits) & ~MapType::kMemberOf) == 0;
 }
 

@@ -15,6 +15,7 @@ enum class Way : char { mapped, copied_back, firstprivate, nowait, present };
 template <typename Body>
 long on_device(Way way, Body& body) {
   long result = 0;
+  // NOLINTNEXTLINE(bugprone-branch-clone): their clauses differ.
   if (way == Way::mapped) {
 #pragma omp target map(to : body) map(from : result)
     result = body();
