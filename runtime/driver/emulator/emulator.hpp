@@ -15,6 +15,14 @@ namespace funnel::emulator {
 /// With a seed, fresh and freed memory is filled with this: a NaN as a float and as a double.
 inline constexpr std::uint32_t kPoison = 0xFFF5A5A5;
 
+/// How many threads a whole device runs at once.
+inline constexpr std::size_t kResidentThreads = 8192;
+
+/// A context can always have this many streams. Another needs kRoomForStream free bytes on the
+/// device, although it takes none.
+inline constexpr std::size_t kStreamsOnFullDevice = 8;
+inline constexpr std::size_t kRoomForStream = std::size_t{2} << 20U;
+
 struct Options {
   /// With a seed, work is delayed and runs in any order that CUDA allows.
   std::optional<std::uint64_t> seed;
@@ -22,8 +30,9 @@ struct Options {
   /// Bytes of memory on each device.
   std::size_t memory = std::size_t{8} << 30U;
   /// The driver call with this number, counted from 1, fails and has no effect: an allocation with
-  /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. Stream and event queries,
-  /// cuCtxGetCurrent and the texts of errors are not counted.
+  /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. These are not counted:
+  /// stream and event queries, cuCtxGetCurrent, cuCtxGetId, cuDevicePrimaryCtxReset,
+  /// cuThreadExchangeStreamCaptureMode and the texts of errors.
   std::optional<std::uint64_t> fail_call;
   /// The edge with this number, counted from 1 over stream waits and graph edges, is ignored.
   std::optional<std::uint64_t> drop_edge;
@@ -46,6 +55,14 @@ void report_activities(driver::ActivitySink sink);
 /// The edges that count towards Options::drop_edge, since start().
 [[nodiscard]] std::uint64_t edges_made();
 
+/// Acts as if the calling thread had begun to capture a stream of its own, in CUDA's global mode.
+/// Until end_capture(), a call that allocates, frees, loads, queries or waits fails and invalidates
+/// the capture, unless its thread's capture mode allows it. No mode allows cuCtxSynchronize.
+void begin_capture();
+
+/// Returns CUDA_ERROR_STREAM_CAPTURE_INVALIDATED if a call has disturbed the capture.
+[[nodiscard]] CUresult end_capture();
+
 /// Names the x86-64 image that holds the twins of a cubin's kernels and variables. A module loaded
 /// from `cubin.data()` then runs them. The devices report the compute capability `sm` (90 for 9.0).
 void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
@@ -59,8 +76,15 @@ struct Geometry {
 /// The CPU twin of a handwritten kernel. It gets the launch's parameter buffer.
 using Twin = void (*)(Geometry geometry, std::span<const std::byte> parameters);
 
+/// What a kernel needs of a device. A cubin states this for each of its kernels.
+struct Resources {
+  /// The stack of one thread. If that is more than the context's CU_LIMIT_STACK_SIZE, a launch or
+  /// an executable graph first raises the limit, which takes device memory for kResidentThreads.
+  std::size_t frame_bytes = 0;
+};
+
 /// Makes a function that can be launched in any context.
-[[nodiscard]] CUfunction register_twin(std::string_view name, Twin twin);
+[[nodiscard]] CUfunction register_twin(std::string_view name, Twin twin, Resources resources = {});
 [[nodiscard]] CUfunction register_twin(const KernelCode& code);
 
 }  // namespace funnel::emulator

@@ -34,7 +34,7 @@ Device& Machine::device(CUdevice number) {
 Device& Machine::device_of(CUcontext context) {
   const auto found = std::ranges::find(devices, context, &Device::context);
   require(found != devices.end(), CUDA_ERROR_INVALID_CONTEXT);
-  require(found->retained > 0, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  require(found->id.has_value(), CUDA_ERROR_CONTEXT_IS_DESTROYED);
   return *found;
 }
 
@@ -52,6 +52,20 @@ std::shared_ptr<const Function> Machine::function(CUfunction handle) {
   auto handwritten = registry().find_function(handle);
   require(handwritten != nullptr, CUDA_ERROR_INVALID_HANDLE);
   return handwritten;
+}
+
+void Machine::resize_stacks(Device& device, std::size_t bytes) {
+  require(bytes <= kMaxStackBytes);
+  const auto memory_for = [](std::size_t each) {
+    return each > kDefaultStackBytes ? each * kResidentThreads : 0;
+  };
+  std::size_t& limit = device.limits.at(CU_LIMIT_STACK_SIZE);
+  memory.resize_reserve(device.number, memory_for(limit), memory_for(bytes));
+  limit = bytes;
+}
+
+void Machine::fit_stacks(Device& device, std::size_t frame_bytes) {
+  if (frame_bytes > device.limits.at(CU_LIMIT_STACK_SIZE)) resize_stacks(device, frame_bytes);
 }
 
 Point Machine::enqueue(Stream& stream, SharedWork work, Point after) {

@@ -50,6 +50,7 @@ struct RegionTraits {
   bool prints = false;
   /// Whether the compiler plugin has found that the result does not depend on the grid.
   bool takes_any_grid = false;
+  emulator::Resources resources{};
 };
 
 /// Define each region at namespace scope, so that it is known when the image is made.

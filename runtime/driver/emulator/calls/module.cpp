@@ -8,6 +8,7 @@ namespace {
 
 void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*option_count*/,
                  const CUjit_option* /*options*/, void* const* /*option_values*/) {
+  call->capture.check_unsafe_call();
   const CUdevice device = call->current_device().number;
   require(handle != nullptr && cubin != nullptr);
   const auto image = registry().find_image(static_cast<const std::byte*>(cubin));
@@ -27,6 +28,7 @@ void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*opt
 }
 
 void module_unload(Call& call, CUmodule handle) {
+  call->capture.check_unsafe_call();
   call.wait(call->end_of_work(call->device(call->modules.at(handle).device)));
   Module module = call->modules.take(handle);
   for (const auto& [name, function] : module.functions) call->functions.take(function);
@@ -40,8 +42,8 @@ void module_get_function(Call& call, CUfunction* function, CUmodule handle, cons
   if (!module.functions.contains(name)) {
     auto kernel = module.library->find_kernel(name);
     require(kernel != nullptr, CUDA_ERROR_NOT_FOUND);
-    module.functions[name] = call->functions.add(
-        std::make_shared<const Function>(Function{module.device, std::move(kernel)}));
+    module.functions[name] = call->functions.add(std::make_shared<const Function>(
+        Function{module.device, std::move(kernel), module.library->resources_of(name)}));
   }
   *function = module.functions[name];
 }
@@ -65,6 +67,8 @@ unsigned attribute_value(const Function& function, CUfunction_attribute attribut
       return kMaxBlockThreads;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
       return function.most_shared_bytes;
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
+      return static_cast<unsigned>(function.resources.frame_bytes);
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
       return registry().compute_capability();
