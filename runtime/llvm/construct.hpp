@@ -111,6 +111,8 @@ struct Construct {
   RegionId region{};
   GridRequest grid{};
   KernelCall call{};
+  /// Whether the compiler got an item wrong, so that a RepairedConstruct must run in its place.
+  bool needs_repair = false;
 
   /// Whether the construct can map data, and so attach pointers.
   [[nodiscard]] bool enters() const {

@@ -24,6 +24,13 @@ Recording::Recording(ThreadDevice& device, const llvm::Construct& construct, Cha
 
 Recording::~Recording() { this_thread.recording = nullptr; }
 
+bool Recording::is_in_one_piece(HostRange range) const {
+  Mappings& mappings = device_->target.mappings;
+  const std::lock_guard guard{mappings.lock};
+  const Mapping* const mapping = mappings.find(range);
+  return mapping != nullptr ? mapping->host.contains(range) : !mappings.has_lost_track();
+}
+
 CUdeviceptr Recording::allocate(std::size_t size) {
   memory::Pool& pool = device_->target.device.memory;
   memory::Block& block = allocated_.emplace_back();
@@ -79,8 +86,8 @@ void Recording::upload_or_store(Destination to, HostRange from) {
 void Recording::download(HostRange to, CUdeviceptr from) {
   // libomptarget restores the host's attached pointers now, so the copy must leave them alone.
   std::vector<std::size_t> holes;
-  notes_.attached_in(to, holes);
   std::unique_lock guard{device_->target.mappings.lock};
+  notes_.attached_in(to, device_->target.mappings, holes);
   device_->target.mappings.attached_in(from, to.size, holes);
   guard.unlock();
   steps_.download(to, from, std::move(holes));

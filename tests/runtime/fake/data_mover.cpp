@@ -24,7 +24,8 @@ struct MapperState {
   }
 };
 
-void push_mapper_component(MapperState* state, const MapItem& component, const MapName* /*name*/) {
+void push_mapper_component(MapperState* state, const MapItem& component, const MapName* /*name*/,
+                           bool /*is_in_one_piece*/) {
   state->bases.push_back(component.base);
   state->begins.push_back(component.range.begin);
   state->sizes.push_back(component.range.size);
@@ -74,8 +75,8 @@ void DataMover::enter(const llvm::MapItems& items, bool counts_first) {
     MappedData* holder = nullptr;
     if (item.kind() == ItemKind::pointee) {
       const MapType without_copies{item.bits & ~(MapType::kTo | MapType::kAlways)};
-      holder = map({without_copies, pointer, {pointer, sizeof pointer}, false}, 0,
-                   may_count && !item.is_member());
+      // As llvm/v19/pointer_repair.hpp has it, this adds no reference to data that is mapped.
+      holder = map({without_copies, pointer, {pointer, sizeof pointer}, false}, 0, false);
       item.base = pointer_at(pointer);
     }
     const MappedData* const data =
