@@ -3,6 +3,7 @@
 
 #include "api/default_target.hpp"
 #include "observe/journal.hpp"
+#include "process/binaries.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
 #include "support/error.hpp"
@@ -32,6 +33,8 @@ DriverKind driver_kind() {
 }
 
 std::optional<DeviceInfo> device_info(int device) {
+  process::initialise();
+  process::check_device_number(device);
   Runtime* const runtime = process::runtime();
   const capture::Target* const target =
       runtime != nullptr ? runtime->platform.target(device) : nullptr;

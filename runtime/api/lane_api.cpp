@@ -5,6 +5,7 @@
 #include <new>
 
 #include "order/launches.hpp"
+#include "process/binaries.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
 
@@ -37,6 +38,7 @@ omp_interop_t lane() { return lane(process::stock().default_device()); }
 
 omp_interop_t lane(int device) {
   process::initialise();
+  process::check_device_number(device);
   Runtime* const runtime = process::runtime();
   if (runtime == nullptr || device < 0) return omp_interop_none;
   return guarded([&]() -> omp_interop_t {

@@ -6,10 +6,12 @@ namespace funnel::capture {
 
 void Platform::open_device(CUdevice ordinal) {
   const std::lock_guard guard{devices_mutex_};
-  auto& target = targets_[ordinal];
-  if (!target) target = std::make_unique<Target>(table_, ordinal, *pump_);
-  if (numbered_.empty()) first_device_name_ = target->device.context.name();
-  numbered_.push_back(target.get());
+  if (!targets_.contains(ordinal)) {
+    targets_.emplace(ordinal, std::make_unique<Target>(table_, ordinal, *pump_));
+  }
+  Target& target = *targets_.at(ordinal);
+  if (numbered_.empty()) first_device_name_ = target.device.context.name();
+  numbered_.push_back(&target);
   start_generation();
 }
 
@@ -37,6 +39,12 @@ Target* Platform::target(llvm::DeviceNumber number) {
 std::vector<Target*> Platform::targets() {
   const std::lock_guard guard{devices_mutex_};
   return numbered_;
+}
+
+void Platform::leave_out(CUdevice ordinal) {
+  close_device(ordinal);
+  const std::lock_guard guard{devices_mutex_};
+  first_device_name_ = numbered_.empty() ? "" : numbered_.front()->device.context.name();
 }
 
 std::string Platform::first_device_name() {

@@ -16,6 +16,7 @@
 #include "capture/data/host_blocks.hpp"
 #include "capture/data/host_traffic.hpp"
 #include "capture/data/mappings.hpp"
+#include "capture/openings.hpp"
 #include "llvm/layouts.hpp"
 #include "schedule/device.hpp"
 #include "schedule/early_work.hpp"
@@ -43,6 +44,8 @@ class Platform {
   /// libomptarget numbers devices in the order in which it opens them.
   void open_device(CUdevice ordinal);
   void close_device(CUdevice ordinal);
+  /// For a device that libomptarget has begun to open, and then given up. Later ones move down.
+  void leave_out(CUdevice ordinal);
 
   /// Null if the number is the host's, or no device's.
   [[nodiscard]] Target* target(llvm::DeviceNumber number);
@@ -72,6 +75,7 @@ class Platform {
   void start_generation() { ++generation_; }
 
   Catalog catalog;
+  Openings openings;
 
   /// The capture lock. Bodies pass through libomptarget one at a time, which its own locks nearly
   /// enforce anyway. So a mapping that a construct makes and deletes has no other user. A Handover

@@ -44,6 +44,15 @@ class ParameterBuffer {
 
 }  // namespace
 
+std::string describe(const Table& table, CUresult result) {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  table.get_error_name(result, &name);
+  table.get_error_string(result, &text);
+  return fmt::format("{} ({})", name != nullptr ? name : std::to_string(result),
+                     text != nullptr ? text : "unknown error");
+}
+
 Context::Current::Current(const Context& context) : table_{context.table_}, relaxed_{*table_} {
   CUcontext current = nullptr;
   context.check(table_->ctx_get_current(&current), "cuCtxGetCurrent");
@@ -77,13 +86,8 @@ void Context::fail(CUresult result, const char* call) const {
       result == CUDA_ERROR_ILLEGAL_INSTRUCTION) {
     table_->ctx_synchronize();
   }
-  const char* name = nullptr;
-  const char* text = nullptr;
-  table_->get_error_name(result, &name);
-  table_->get_error_string(result, &text);
-  throw DriverError{fmt::format("{} failed on device {} with {} ({})", call, device_,
-                                name != nullptr ? name : std::to_string(result),
-                                text != nullptr ? text : "unknown error")};
+  throw DriverError{
+      fmt::format("{} failed on device {} with {}", call, device_, describe(*table_, result))};
 }
 
 std::string Context::name() const {

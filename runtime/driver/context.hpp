@@ -54,6 +54,9 @@ using PinnedMemory = std::unique_ptr<std::byte, Destroy<void*>>;
 
 using Duration = std::chrono::duration<float, std::micro>;
 
+/// The name of an error, and the driver's text for it.
+[[nodiscard]] std::string describe(const Table& table, CUresult result);
+
 /// Calls that create a resource or submit work need the context to be `Current`. Queries and waits
 /// do not. No call disturbs a stream capture of the program's.
 class Context {

@@ -12,6 +12,8 @@ namespace funnel::llvm {
 [[nodiscard]] int device_count();
 /// Whether OMP_TARGET_OFFLOAD=disabled sends every region to the host.
 [[nodiscard]] bool is_offloading_disabled();
+/// Whether OMP_TARGET_OFFLOAD=mandatory forbids the host in place of a device.
+[[nodiscard]] bool is_offloading_mandatory();
 /// Whether a tool or a setting asks libomptarget to report each construct.
 [[nodiscard]] bool is_observed();
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <mutex>
@@ -16,6 +17,7 @@
 #include "llvm/offloading.hpp"
 #include "observe/journal.hpp"
 #include "process/driver_choice.hpp"
+#include "process/open_devices.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
 #include "support/error.hpp"
@@ -32,6 +34,9 @@ struct Registry {
   std::map<const llvm::Binary*, llvm::Registration*> registered;
   bool has_chosen = false;
 };
+
+/// As of the latest registration. libomptarget itself can be asked only while it has a binary.
+constinit std::atomic<int> device_count = 0;
 
 Registry& registry() {
   static auto* const instance = new Registry;
@@ -64,17 +69,14 @@ void register_through_shim(const llvm::Binary& binary, const llvm::DeviceCode& c
     platform.catalog.add_image(registration.shown(index), images[index]);
   }
   if (observe::is_on()) observe::journal().add_regions(code.regions);
+  const std::size_t earlier_failures = platform.openings.failures().size();
+  platform.openings.begin_turn(std::nullopt);
   registration.add();
+  check_open_devices(platform, code, earlier_failures);
 
   if (code.requires_shared_memory) runtime.threads.shared_memory = true;
   platform.plans_allowed = !runtime.threads.shared_memory && !llvm::is_observed();
   const auto targets = platform.targets();
-  if (targets.empty() && !cubin.empty()) {
-    warn(
-        fmt::format("no device here can run code for sm_{}, so target regions run on the host; "
-                    "rebuild with the GPU's --offload-arch",
-                    llvm::architecture_of(cubin)));
-  }
   // Pinning takes milliseconds, so only the device that the program will most likely use gets it.
   capture::Target* const likely = platform.target(llvm::default_device());
   if (likely != nullptr && platform.enabled) likely->device.prepare(platform.pump());
@@ -107,10 +109,22 @@ void register_binary(llvm::Binary& binary) {
   } else {
     llvm::stock.register_binary(&binary);
   }
-  if (current != nullptr && llvm::device_count() > std::ssize(current->platform.targets())) {
+  device_count = llvm::device_count();
+  if (current != nullptr && device_count > std::ssize(current->platform.targets())) {
     stand_aside("the program also offloads to devices other than NVIDIA GPUs");
     current->pump.drain();
   }
+}
+
+void check_device_number(int number) {
+  // OpenMP 5.2 gives the host this number too, as omp_initial_device.
+  constexpr int kInitialDevice = -1;
+  const int host = device_count;
+  if ((number >= kInitialDevice && number <= host) || llvm::is_offloading_disabled()) return;
+  fatal(
+      fmt::format("device {} does not exist: there {} {}, and the host has the number {}; check "
+                  "the device number, OMP_DEFAULT_DEVICE and CUDA_VISIBLE_DEVICES",
+                  number, host == 1 ? "is" : "are", host, host));
 }
 
 void unregister_binary(llvm::Binary& binary) {

@@ -4,6 +4,7 @@
 #include <funnel/funnel.hpp>
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "driver/table.hpp"
@@ -20,7 +21,10 @@ inline constexpr std::string_view kNoTwin =
     "the emulator needs an x86-64 image beside the GPU's, and this program or library lacks one; "
     "build it with funnel-c++ or funnel-cc";
 
-/// Throws if the driver that the settings demand cannot be had. Any choice other than a GPU that
+/// The setting that forbids running target regions anywhere else, such as "FUNNEL_DRIVER=nvidia".
+[[nodiscard]] std::optional<std::string> demand_for_device(const Settings& settings);
+
+/// Throws if there is such a demand, and no GPU for it. Any choice other than a GPU that
 /// the user did not ask for is announced. Nothing means that target regions run on the host.
 [[nodiscard]] std::optional<DriverChoice> choose_driver(const Settings& settings, bool has_twin);
 

@@ -47,14 +47,23 @@ foreach(factor 3 5)
   funnel_add_offload_program(plugin${factor} SOURCES loading/plugin.cpp SHARED)
   target_compile_definitions(plugin${factor} PRIVATE FACTOR=${factor})
 endforeach()
-list(APPEND programs probe probe-foreign shared-memory loader plugin3 plugin5)
+funnel_add_offload_program(devices SOURCES loading/devices.cpp)
+target_include_directories(devices PRIVATE .)
+
+# Outside lib/, where it would be taken for the driver.
+add_library(closed_gpu MODULE loading/closed_gpu.cpp loading/idle_driver.cpp)
+set_target_properties(closed_gpu PROPERTIES
+  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/closed_gpu)
+target_link_libraries(closed_gpu PRIVATE funnel_internal funnel_warnings)
+list(APPEND programs probe probe-foreign shared-memory loader plugin3 plugin5 devices closed_gpu)
 
 add_executable(program_tests
-  cases_test.cpp command_test.cpp faults_test.cpp foreign_test.cpp harness.cpp interface_test.cpp
-  workloads_test.cpp)
+  cases_test.cpp command_test.cpp devices_test.cpp faults_test.cpp foreign_test.cpp harness.cpp
+  interface_test.cpp workloads_test.cpp)
 # They only start programs, so optimising them would be a waste of build time.
 target_compile_options(program_tests PRIVATE -O0)
-target_compile_definitions(program_tests PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}")
+target_compile_definitions(program_tests PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}"
+  CLOSED_GPU_FOLDER="$<TARGET_FILE_DIR:closed_gpu>" GPU_ARCH="${FUNNEL_GPU_ARCH}")
 target_include_directories(program_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 funnel_compile_by_folder(program_tests)
 target_link_libraries(program_tests PRIVATE

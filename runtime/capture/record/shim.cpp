@@ -1,5 +1,7 @@
 #include "capture/record/shim.hpp"
 
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -37,9 +39,20 @@ CUresult record_or_call(Captured captured, Direct direct) {
   return CUDA_SUCCESS;
 }
 
+/// What it means if a GPU cannot be opened with this error.
+std::string_view meaning_of(CUresult result) {
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return "its memory is full, so ";
+  if (result == CUDA_ERROR_DEVICE_UNAVAILABLE) return "it is busy in exclusive mode, so ";
+  return "";
+}
+
 /// Within a construct libomptarget carries on after some failures, and then crashes. A variable
 /// that an image lacks is no failure.
 CUresult checked(CUresult result, const char* call) {
+  if (result != CUDA_SUCCESS && this_thread.is_registering) {
+    platform->openings.note_failure(fmt::format("{}{} failed with {}", meaning_of(result), call,
+                                                driver::describe(real(), result)));
+  }
   const Recording* const recording = Recording::active();
   if (recording != nullptr && result != CUDA_ERROR_NOT_FOUND) {
     guarded([&] { recording->context().check(result, call); });
@@ -58,10 +71,27 @@ Symbol forwarded(CUresult (* /*function*/)(Arguments...), const char* name) {
   });
 }
 
+CUresult get_device(CUdevice* device, int ordinal) {
+  if (this_thread.is_registering) platform->openings.begin_turn(ordinal);
+  return checked(real().device_get(device, ordinal), "cuDeviceGet");
+}
+
+/// If Funnel cannot open the device, libomptarget must leave it out too.
 CUresult retain_context(CUcontext* context, CUdevice device) {
   const CUresult result = real().primary_ctx_retain(context, device);
-  if (result == CUDA_SUCCESS) guarded([device] { platform->open_device(device); });
-  return result;
+  if (result != CUDA_SUCCESS) return checked(result, "cuDevicePrimaryCtxRetain");
+  return guarded([&] {
+    try {
+      platform->open_device(device);
+    } catch (const DriverError& error) {
+      platform->openings.note_failure(error.what());
+      real().primary_ctx_release(device);
+      *context = nullptr;
+      return CUDA_ERROR_UNKNOWN;
+    }
+    platform->openings.note_retained();
+    return CUDA_SUCCESS;
+  });
 }
 
 CUresult release_context(CUdevice device) {
@@ -275,6 +305,7 @@ void install_shim(Platform& installed) { platform = &installed; }
 
 Symbol shim_function(std::string_view name) {
   std::map<std::string_view, Symbol> functions{
+      {"cuDeviceGet", symbol(get_device)},
       {"cuDevicePrimaryCtxRetain", symbol(retain_context)},
       {"cuDevicePrimaryCtxRelease", symbol(release_context)},
       {"cuModuleLoadDataEx", symbol(load_module)},

@@ -53,7 +53,8 @@ void* funnel_pinned_alloc(size_t size);
 void funnel_pinned_free(void* memory);
 
 /* The omp_interop_t of the calling thread's lane on a device. It belongs to Funnel, so never
- * destroy it. It is NULL (omp_interop_none) if target regions for that number run on the host. */
+ * destroy it. It is NULL (omp_interop_none) if target regions for that number run on the host. A
+ * number that is neither a device's nor the host's ends the program. */
 void* funnel_lane(int device);
 
 /* That object's targetsync stream, as a cudaStream_t or CUstream, or NULL without an object.

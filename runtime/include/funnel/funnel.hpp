@@ -43,7 +43,8 @@ struct DeviceInfo {
   std::size_t copier_threads;
 };
 
-/// Nothing if target regions for that device number run on the host.
+/// Nothing if target regions for that device number run on the host. A number that is neither a
+/// device's nor the host's ends the program.
 [[nodiscard]] std::optional<DeviceInfo> device_info(int device);
 
 /// Whether copies of this memory skip staging.

@@ -16,6 +16,7 @@ namespace funnel {
 
 /// The interop object of the calling thread's lane on a device, or on the default one. It belongs
 /// to Funnel, so never destroy it. It is `omp_interop_none` where target regions run on the host.
+/// A number that is neither a device's nor the host's ends the program.
 [[nodiscard]] omp_interop_t lane();
 [[nodiscard]] omp_interop_t lane(int device);
 

@@ -8,6 +8,7 @@ namespace funnel::llvm {
 DeviceNumber default_device() { return stock.default_device(); }
 int device_count() { return stock.device_count(); }
 bool is_offloading_disabled() { return stock.offload_policy() == OffloadPolicy::disabled; }
+bool is_offloading_mandatory() { return stock.offload_policy() == OffloadPolicy::mandatory; }
 
 CUdeviceptr mapped_address(HostAddress address, DeviceNumber device) {
   return stock.mapped_address(address, static_cast<int>(device));

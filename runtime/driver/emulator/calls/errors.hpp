@@ -21,6 +21,8 @@ inline constexpr std::array kErrorTexts{
     FUNNEL_ERROR(CUDA_ERROR_OUT_OF_MEMORY, "out of memory"),
     FUNNEL_ERROR(CUDA_ERROR_NOT_INITIALIZED, "initialization error"),
     FUNNEL_ERROR(CUDA_ERROR_DEINITIALIZED, "driver shutting down"),
+    FUNNEL_ERROR(CUDA_ERROR_DEVICE_UNAVAILABLE,
+                 "CUDA-capable device(s) is/are busy or unavailable"),
     FUNNEL_ERROR(CUDA_ERROR_NO_DEVICE, "no CUDA-capable device is detected"),
     FUNNEL_ERROR(CUDA_ERROR_INVALID_DEVICE, "invalid device ordinal"),
     FUNNEL_ERROR(CUDA_ERROR_INVALID_IMAGE, "device kernel image is invalid"),

@@ -62,7 +62,7 @@ static void check_lanes(void) {
   EXPECT(streams[0] == funnel_lane_stream(0) && streams[1] != NULL && streams[0] != streams[1]);
   EXPECT(funnel_lane(omp_get_initial_device()) == omp_interop_none);
   EXPECT(funnel_lane_stream(omp_get_initial_device()) == NULL);
-  EXPECT(funnel_lane_stream(-1) == NULL && funnel_lane_stream(1000) == NULL);
+  EXPECT(funnel_lane_stream(-1) == NULL);
 }
 
 static void check_names(void) {
