@@ -44,6 +44,15 @@ class ParameterBuffer {
 
 }  // namespace
 
+std::string describe(const Table& table, CUresult result) {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  table.get_error_name(result, &name);
+  table.get_error_string(result, &text);
+  return fmt::format("{} ({})", name != nullptr ? name : std::to_string(result),
+                     text != nullptr ? text : "unknown error");
+}
+
 Context::Current::Current(const Context& context) : table_{context.table_}, relaxed_{*table_} {
   CUcontext current = nullptr;
   context.check(table_->ctx_get_current(&current), "cuCtxGetCurrent");
@@ -83,13 +92,8 @@ void Context::fail(CUresult result, const char* call) const {
       result == CUDA_ERROR_ILLEGAL_INSTRUCTION) {
     table_->ctx_synchronize();
   }
-  const char* name = nullptr;
-  const char* text = nullptr;
-  table_->get_error_name(result, &name);
-  table_->get_error_string(result, &text);
-  const std::string message = fmt::format("{} failed on device {} with {} ({})", call, device_,
-                                          name != nullptr ? name : std::to_string(result),
-                                          text != nullptr ? text : "unknown error");
+  const std::string message =
+      fmt::format("{} failed on device {} with {}", call, device_, describe(*table_, result));
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     throw DeviceFull{message + "; leave more of the device's memory free"};
   }

@@ -60,6 +60,9 @@ class DeviceFull : public DriverError {
 
 using Duration = std::chrono::duration<float, std::micro>;
 
+/// The name of an error, and the driver's text for it.
+[[nodiscard]] std::string describe(const Table& table, CUresult result);
+
 /// Calls that create a resource or submit work need the context to be `Current`. Queries and waits
 /// do not. No call disturbs a stream capture of the program's.
 class Context {
