@@ -233,8 +233,27 @@ void Steps::commit(Download& download) {
   }
   schedule::Points predecessors;
   std::ignore = device_->platform.traffic.conflicts(download.to, Direction::to_host, predecessors);
-  add_transfer(transfer, std::move(predecessors));
+  if (transfer->route == Route::bulk && download.to.size <= memory::StagingPool::kLargest) {
+    committed_.push_back({transfer, std::move(predecessors), {}, true});
+  } else {
+    add_transfer(transfer, std::move(predecessors));
+  }
   note_host_access(transfer);
+}
+
+// A construct can have more copies back than there are buffers. By the time that a later one is
+// queued, the earlier ones have given theirs back.
+void Steps::stage_late(memory::Transfer& download) const {
+  memory::StagingBuffer staging = device_->target.device.staging.take(download.host.size);
+  if (!staging) {
+    device_->counters.add_slowdown(Counter::bulk_copies);
+    return;
+  }
+  device_->counters.add(Counter::staged_copies);
+  // Other threads can see the transfer already.
+  const std::lock_guard guard{device_->platform.traffic.lock};
+  download.staging = std::move(staging);
+  download.route = Route::staged;
 }
 
 void Steps::try_to_stage(memory::Transfer& transfer) const {
@@ -289,6 +308,7 @@ void Steps::enqueue() {
   std::ranges::sort(unmapped_, {}, &memory::Block::address);
   for (Committed& next : committed_) {
     if (const auto* const transfer = std::get_if<schedule::TransferCommand>(&next.command)) {
+      if (next.lacks_staging) stage_late(**transfer);
       if (!next.source.empty()) take_copy(**transfer, next.source);
       if ((*transfer)->direction == Direction::to_host) follow_earlier_users(**transfer);
     }

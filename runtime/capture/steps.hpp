@@ -96,6 +96,8 @@ class Steps {
     schedule::Points predecessors{};
     /// What `enqueue` must copy into the transfer.
     std::span<const std::byte> source{};
+    /// Whether it is a small copy back for which no staging buffer was free.
+    bool lacks_staging = false;
   };
 
   [[nodiscard]] bool is_pinned(HostRange range, memory::Direction direction) const;
@@ -112,6 +114,7 @@ class Steps {
   void add_unordered(const Upload& upload);
   void add_inline(const Upload& upload);
   void try_to_stage(memory::Transfer& transfer) const;
+  void stage_late(memory::Transfer& download) const;
   void add_transfer(const schedule::TransferCommand& transfer, schedule::Points predecessors);
   /// The last committed command will touch the program's memory.
   void note_host_access(const schedule::TransferCommand& transfer);

@@ -49,6 +49,8 @@ void Window::add(Node& node, More more) {
   if (alone) {
     cut();
   } else if (stage_ < kRamp.size()) {
+    // One construct may have more commands than a batch can hold.
+    if (gathered() == kLargest) spill();
     if (++length_ < kRamp[stage_] || more == More::follows) return;
     // If a wait is expected soon, the first command stays to go with the rest of its burst.
     if (stage_++ == 0 && expects_wait_) {

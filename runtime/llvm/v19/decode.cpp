@@ -21,13 +21,20 @@ constexpr std::int32_t kNoTeams = -1;
       place.empty() ? "" : " at ", place, what)};
 }
 
-struct Findings {
+[[noreturn, gnu::noinline]] void refuse_type(const Site* site, MapType type) {
+  refuse(site, fmt::format("the map type {:#x}", type.bits & ~MapType::kKnown));
+}
+
+/// What any of a construct's items has.
+struct Summary {
+  MapType all;
+  bool has_mapper;
+
   /// Whether the items are all that the construct does.
-  bool is_self_contained;
-  bool may_have_captures;
+  [[nodiscard]] bool is_self_contained() const { return !has_mapper && !all.has_strides(); }
 };
 
-Findings check_items(const Site* site, const MapArrays& arrays) {
+Summary check_items(const Site* site, const MapArrays& arrays) {
   MapType all{0};
   bool has_mapper = false;
   for (const MapItem item : MapItems{arrays}) {
@@ -35,9 +42,9 @@ Findings check_items(const Site* site, const MapArrays& arrays) {
     has_mapper |= item.has_mapper;
   }
   if (all.any(~MapType::kKnown)) [[unlikely]] {
-    refuse(site, fmt::format("the map type {:#x}", all.bits & ~MapType::kKnown));
+    refuse_type(site, all);
   }
-  return {!has_mapper && !all.has_strides(), all.kind() == ItemKind::capture};
+  return {all, has_mapper};
 }
 
 }  // namespace
@@ -59,24 +66,25 @@ Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
     refuse(site, fmt::format("kernel arguments of version {}", arguments.version));
   }
   const MapItems items{arguments.arrays()};
-  const Findings findings = check_items(site, items.arrays());
-  return {ConstructKind::kernel,
-          site,
-          device,
-          arguments.nowait(),
-          items,
-          findings.is_self_contained && arguments.version == KernelArguments::kVersion,
-          region,
-          {call.teams == kNoTeams ? 1 : arguments.teams[0], arguments.thread_limit[0],
-           arguments.trip_count, arguments.dynamic_memory},
-          call,
-          findings.may_have_captures && has_faulty_lambda(items)};
+  const Summary summary = check_items(site, items.arrays());
+  return {
+      ConstructKind::kernel,
+      site,
+      device,
+      arguments.nowait(),
+      items,
+      summary.is_self_contained() && arguments.version == KernelArguments::kVersion,
+      region,
+      {call.teams == kNoTeams ? 1 : arguments.teams[0], arguments.thread_limit[0],
+       arguments.trip_count, arguments.dynamic_memory},
+      call,
+      summary.all.kind() == ItemKind::capture && has_faulty_lambda(MapItems{arguments.arrays()})};
 }
 
 Construct decode_data(ConstructKind kind, const Site* site, DeviceNumber device,
                       const MapArrays& arrays, bool nowait) {
   return {
-      kind, site, device, nowait, MapItems{arrays}, check_items(site, arrays).is_self_contained};
+      kind, site, device, nowait, MapItems{arrays}, check_items(site, arrays).is_self_contained()};
 }
 
 }  // namespace funnel::llvm
