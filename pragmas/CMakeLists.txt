@@ -16,6 +16,7 @@ find_package(MPI QUIET COMPONENTS C)
 # Shared, so that its users need neither MPI's headers nor its link flags.
 add_library(funnel_ranks SHARED ranks.cpp)
 target_include_directories(funnel_ranks PUBLIC ${headers})
+target_include_directories(funnel_ranks PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_compile_features(funnel_ranks PUBLIC cxx_std_20)
 target_link_libraries(funnel_ranks PRIVATE funnel_warnings)
 funnel_export_only(funnel_ranks ranks.map)

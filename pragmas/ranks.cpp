@@ -1,10 +1,11 @@
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <funnel/ranks.hpp>
 #include <limits>
 #include <stdexcept>
 #include <string>
+
+#include "process/launcher.hpp"
 
 #ifdef FUNNEL_HAS_MPI
 #include <mpi.h>
@@ -19,8 +20,7 @@ Ranks::Ranks() {
   int is_running = 0;
   MPI_Initialized(&is_running);
   if (is_running == 0) {
-    const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
-    if (!is_set("OMPI_COMM_WORLD_SIZE") && !is_set("PMIX_RANK") && !is_set("PMI_RANK")) return;
+    if (!process::is_launched_for_mpi()) return;
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     started_mpi_ = true;

@@ -1,7 +1,8 @@
 // What the launcher of a job, such as mpirun or srun, tells each rank. The runtime, the `funnel`
-// command and the benchmarks share this file.
+// command, the header library and the benchmarks share this file.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <filesystem>
@@ -37,6 +38,15 @@ inline constexpr std::array kLaunchers{
     Launcher{"PALS_RANKID", "", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
     Launcher{"PMIX_RANK", "", "", ""},
     kSlurm};
+
+/// Slurm's own variables do not count: it sets them for programs that cannot start MPI too, and
+/// those of PMI or PMIx for the others.
+[[nodiscard]] inline bool is_launched_for_mpi() {
+  return std::ranges::any_of(kLaunchers, [](const Launcher& launcher) {
+    return std::string_view{launcher.rank} != kSlurm.rank &&
+           environment_variable(launcher.rank) != nullptr;
+  });
+}
 
 /// This process's rank in a job of several. Rank 0 has none if its launcher gives no size.
 [[nodiscard]] inline std::optional<unsigned> rank_among_several() {

@@ -137,8 +137,8 @@ TEST(AFailureAtStart, LeavesOutOneGpuAndNumbersTheOthersFromZero) {
 }
 
 TEST(ADeviceNumber, IsADevicesOrTheHostsOrAnError) {
-  for (const char* function : {"lane", "default_lane", "funnel_lane", "funnel_lane_stream",
-                               "funnel_pinned_alloc"}) {
+  for (const char* function :
+       {"lane", "default_lane", "funnel_lane", "funnel_lane_stream", "funnel_pinned_alloc"}) {
     SCOPED_TRACE(function);
     const auto ask = [&](const char* number, const Environment& environment = {}) {
       return run_under({"emulator", "per-thread"}, {"devices", function, number}, 1, environment);

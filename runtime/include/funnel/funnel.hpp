@@ -57,7 +57,7 @@ struct DeviceInfo {
 struct Statistics {
   std::uint64_t tasks = 0;            ///< Target tasks (constructs with `nowait`).
   std::uint64_t slow_path_tasks = 0;  ///< Those of them that were ordered on the host.
-  std::uint64_t plan_hits = 0;        ///< Constructs that skipped libomptarget.
+  std::uint64_t plan_hits = 0;        ///< Launches that skipped libomptarget.
   std::uint64_t graph_tasks = 0;      ///< Kernels replayed from a CUDA graph.
 };
 
