@@ -25,7 +25,9 @@ funnel_add_offload_program(funnel-sar SOURCES
   pipeline/contexts.cpp pipeline/cpu_former.cpp pipeline/detector.cpp pipeline/device_fft.cpp
   pipeline/gpu_former.cpp pipeline/pipeline.cpp)
 target_compile_options(funnel-sar PRIVATE -fno-math-errno)
-# The baseline of a context for each thread launches the library's kernels by itself.
+# The baseline of a context for each thread launches the library's kernels by itself. The library
+# does not export those.
+funnel_cuda_sources(funnel-sar ${PROJECT_SOURCE_DIR}/kernels/correlate.cu)
 target_include_directories(funnel-sar PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(funnel-sar PRIVATE
   funnel_sar_command funnel_sar_model funnel_pragmas funnel_ranks funnel_bench_cuda)

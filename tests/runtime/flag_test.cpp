@@ -28,7 +28,8 @@ class Flags : public DeviceTest {
   }
 
   Word& gate = closed_gate();
-  schedule::TrackedStream stream{device.context, device.staging, 0, {}};
+  schedule::TrackedStream stream{
+      device.context, device.staging, 0, {}, device.context.create_stream()};
 };
 
 TEST_F(Flags, ARaisedFlagEndsItsPieceAndThoseBeforeItOnly) {

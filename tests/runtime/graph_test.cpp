@@ -148,7 +148,7 @@ class FlaggedGraphs : public Graphs {
     return flags;
   }
 
-  const schedule::Kernel cannot_print{"quiet", false};
+  const schedule::Kernel cannot_print{"quiet", schedule::Kernel::Output::none};
   const memory::Block result = device.memory.allocate(4 * kKiB);
 };
 

@@ -173,7 +173,8 @@ TEST_F(Neighbours, AFullDeviceUsesTheStreamsThatExist) {
   while (auto stream = context.try_create_stream()) streams.push_back(std::move(stream));
   // The second thread's lane has no stream yet.
   omp::parallel(2, [&] {
-    for (Word& word : std::span{words}.subspan(20U * fake::libomp::thread_number(), 20)) {
+    const auto thread = static_cast<std::size_t>(fake::libomp::thread_number());
+    for (Word& word : std::span{words}.subspan(20 * thread, 20)) {
       append(map::alloc(word), 5).nowait({depend::inout(word)});
     }
   });

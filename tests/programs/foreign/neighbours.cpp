@@ -36,8 +36,15 @@ void unmapping_beside_kernel() {
   }
 }
 
+// Loading takes device memory, so it must come before the free memory is measured.
+void load_device_code() {
+#pragma omp target
+  {
+  }
+}
+
 void free_most_of_what_is_left() {
-  run_chain(2);
+  load_device_code();
   expect("the ballast", take_from_cuda(free_on_device() - (5 * kGibibyte)), true);
   for (int round = 0; round < 3; ++round) omp_target_free(omp_target_alloc(4 * kGibibyte, 0), 0);
 }
@@ -49,7 +56,7 @@ void freed_memory_serves_malloc() {
 
 // The array is freed by a task, so the pool still has it when the kernel needs its stacks.
 void freed_memory_serves_stacks() {
-  run_chain(2);
+  load_device_code();
   int index = getpid() % 7, found = -1;
   [[maybe_unused]] char* const array = static_cast<char*>(std::malloc(4 * kGibibyte));
   expect("the ballast", take_from_cuda(free_on_device() - (9 * kGibibyte / 2)), true);
