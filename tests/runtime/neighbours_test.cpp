@@ -31,6 +31,8 @@ const Region kMeetAndPrint{[](Arguments arguments) {
 
 class Neighbours : public OpenMpTest {
  protected:
+  Neighbours() : OpenMpTest{{.memory = 8192 * kMiB}} {}
+
   void bring_other_cuda() {
     process.platform->has_other_cuda = [] { return true; };
   }

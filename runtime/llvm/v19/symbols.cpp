@@ -51,6 +51,11 @@ std::optional<std::string> bind() {
   FUNNEL_LLVM_FUNCTIONS(FUNNEL_BIND)
 #undef FUNNEL_BIND
   libomp = object_range(stock.task);
+  // libomp has this name too. Its function searches for libomptarget's, and may not find it in a
+  // library that has been opened again. The symbol's version tells the two apart.
+  if (auto* const own = dlvsym(RTLD_DEFAULT, "omp_get_num_devices", "VERS1.0")) {
+    stock.device_count = reinterpret_cast<decltype(stock.device_count)>(own);
+  }
 
   const auto libomptarget = file_of(stock.kernel);
   if (libomptarget.find("libomptarget.so.19") == std::string_view::npos) {

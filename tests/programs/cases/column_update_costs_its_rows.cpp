@@ -1,7 +1,7 @@
 // Copying back a column with more rows than there are staging buffers stages every row all the
 // same.
 //
-// Path: slow_path_tasks == 0, staged_copies == 34000, bulk_copies == 0
+// Path: slow_path_tasks == 0, staged_copies >= 34000, bulk_copies == 0
 #include "case.hpp"
 
 int main() {

@@ -7,17 +7,12 @@
 #include "libomp.hpp"
 
 namespace funnel::fake {
-namespace {
-
-constexpr std::size_t kMemoryOfADevice = 256 * kMiB;
-
-}  // namespace
 
 Process::Process(const ProcessOptions& options) {
   emulator::Options machine;
   machine.seed = options.seed;
   machine.devices = options.devices;
-  machine.memory = kMemoryOfADevice;
+  machine.memory = options.memory;
   platform.emplace(with_regions(emulator::start(machine)), pump);
   platform->catalog.add_image(image_of_regions(), image_of_regions());
   platform->enabled = true;
@@ -38,7 +33,8 @@ Process::~Process() {
   // asked for a size that it lacks.
   for (capture::Target* const target : platform->targets()) {
     std::array<memory::Block, 1> none;
-    std::ignore = target->device.memory.take_all(std::array{kMemoryOfADevice}, nullptr, none);
+    std::ignore = target->device.memory.take_all(std::array{target->device.context.total_memory()},
+                                                 nullptr, none);
   }
   pump.stop();
   libomptarget.reset();

@@ -15,6 +15,8 @@ struct ProcessOptions {
   int devices = 1;
   /// FUNNEL_SYNC.
   bool synchronous = false;
+  /// Of each device.
+  std::size_t memory = 256 * kMiB;
 };
 
 /// Only one exists at a time. The thread that makes it must be the last to end.
