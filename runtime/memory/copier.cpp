@@ -110,6 +110,11 @@ void Copier::start(Transfer& transfer) {
         .push_back({{&transfer, 0, size}, piece_size_for(size)});
     queued_bytes_ += size;
   }
+  // On a single processor, another thread could only take turns with those that poll for it.
+  if (threads_.empty() && service_processors() == 1) {
+    move_queued_pieces(0);
+    return;
+  }
   const std::size_t wanted =
       std::min({(queued_bytes_ / kSmallestPiece) + 1, most_threads(), slots_.size() / 2});
   ++alarm_;
@@ -151,14 +156,20 @@ bool Copier::wait_for_work() {
   return true;
 }
 
+void Copier::move_queued_pieces(std::size_t thread) {
+  const driver::Context::Current current{*context_};
+  Slot* next = slots_[2 * thread].get();
+  Slot* earlier = slots_[(2 * thread) + 1].get();
+  do {
+    if (const auto piece = take_piece()) next->begin(*piece);
+    earlier->finish();
+    std::swap(next, earlier);
+  } while (earlier->busy() || queued_bytes_ != 0);
+}
+
 void Copier::serve(std::size_t thread) {
   const driver::Context::Current current{*context_};
-  for (std::size_t next = 0;; next ^= 1U) {
-    Slot& earlier = *slots_[(2 * thread) + (next ^ 1U)];
-    if (!earlier.busy() && !wait_for_work()) return;
-    if (const auto piece = take_piece()) slots_[(2 * thread) + next]->begin(*piece);
-    earlier.finish();
-  }
+  while (wait_for_work()) move_queued_pieces(thread);
 }
 
 }  // namespace funnel::memory

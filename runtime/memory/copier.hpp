@@ -30,7 +30,8 @@ class Copier {
   /// holds up every launch meanwhile, so it is best done before the program's work begins.
   void prepare();
 
-  /// The transfer must live until its `remaining` is 0.
+  /// The transfer must live until its `remaining` is 0. In a process that has only one processor,
+  /// the calling thread carries it out at once.
   void start(Transfer& transfer);
 
   /// Ends the threads when they have nothing left to do. A later transfer starts them again.
@@ -54,6 +55,8 @@ class Copier {
   class Slot;
 
   void serve(std::size_t thread);
+  /// Uses that thread's two slots until no piece is left.
+  void move_queued_pieces(std::size_t thread);
   [[nodiscard]] std::optional<Piece> take_piece();
   /// Returns false if the thread is to end.
   [[nodiscard]] bool wait_for_work();

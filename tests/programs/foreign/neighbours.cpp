@@ -73,24 +73,24 @@ void freed_memory_serves_stacks() {
   expect("the kernel's result", found, index);
 }
 
+void burst(long* cells, int width, int length) {
+  for (int task = 0; task < width; ++task) {
+#pragma omp target nowait depend(inout : cells[task])
+    for (volatile int i = 0; i < length; i = i + 1) cells[task] += i & 1;
+  }
+#pragma omp taskwait
+}
+
 void full_device() {
   static long all[128];
-  long* const cells = all;
-  const auto burst = [cells](int width, int length) {
-    for (int task = 0; task < width; ++task) {
-#pragma omp target nowait depend(inout : cells[task])
-      for (volatile int i = 0; i < length; i = i + 1) cells[task] += i & 1;
-    }
-#pragma omp taskwait
-  };
-#pragma omp target data map(tofrom : cells[ : 128])
+#pragma omp target data map(tofrom : all)
   {
-    burst(1, 0);
+    burst(all, 1, 0);
     expect("the ballast", take_from_cuda(free_on_device() - (64 << 20)), true);
     while (take_from_cuda(2 << 20)) {
     }
     for (int round = 0; round < 4; ++round) {
-      for (const int width : {5, 128, 77}) burst(width, 20'000);
+      for (const int width : {5, 128, 77}) burst(all, width, 20'000);
     }
   }
   expect("the first cell", all[0], 12L * 10'000);
