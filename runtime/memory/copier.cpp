@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t kLargestPiece = kMiB;
 /// Below this, a piece's driver calls take longer than its memcpy.
 constexpr std::size_t kSmallestPiece = 128 * kKiB;
+/// From this size on, the driver copies pageable memory faster than a single thread of the copier.
+constexpr std::size_t kQuickerByDriver = 8 * kMiB;
 /// Waking a thread takes as long as a piece does, and copies tend to come in runs. So a thread
 /// stays awake this long after its last piece.
 constexpr std::chrono::microseconds kStaysAwake{400};
@@ -64,6 +66,20 @@ class Copier::Slot {
     transfer->remaining.fetch_sub(size);
   }
 
+  /// Has the driver copy all of it from or to the pageable memory, and waits for that.
+  void leave_to_driver(Transfer& transfer) {
+    const driver::Context::Current current{*context_};
+    const driver::Tagging tagging{transfer.tag};
+    const std::span bytes{transfer.host.data(), transfer.host.size};
+    if (transfer.direction == Direction::to_device) {
+      context_->upload(transfer.device, bytes, stream_.get());
+    } else {
+      context_->download(bytes, transfer.device, stream_.get());
+    }
+    context_->synchronize(stream_.get());
+    transfer.remaining = 0;
+  }
+
  private:
   const driver::Context* context_;
   std::byte* buffer_;
@@ -104,14 +120,19 @@ void Copier::start(Transfer& transfer) {
   follow_binding_now_and_then();
   prepare();
   const std::lock_guard guard{threads_mutex_};
+  // On a single processor, another thread could only take turns with those that poll for it.
+  const bool is_alone = threads_.empty() && service_processors() == 1;
+  if (is_alone && size >= kQuickerByDriver && transfer.holes.empty()) {
+    slots_.front()->leave_to_driver(transfer);
+    return;
+  }
   {
     const std::lock_guard queueing{queues_lock_};
     queues_.at(static_cast<std::size_t>(transfer.direction))
         .push_back({{&transfer, 0, size}, piece_size_for(size)});
     queued_bytes_ += size;
   }
-  // On a single processor, another thread could only take turns with those that poll for it.
-  if (threads_.empty() && service_processors() == 1) {
+  if (is_alone) {
     move_queued_pieces(0);
     return;
   }

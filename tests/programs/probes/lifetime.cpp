@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <funnel/funnel.hpp>
+#include <numeric>
 #include <thread>
 #include <vector>
 
@@ -94,12 +95,17 @@ void main_leaves_and_is_terminated() {
   pthread_exit(nullptr);
 }
 
+std::string name_of(const std::filesystem::path& task) {
+  std::string name;
+  std::ifstream{task / "comm"} >> name;
+  return name;
+}
+
 /// Checks that the pump and the copier have exactly these processors.
 void expect_service_threads_on(const cpu_set_t& wanted) {
   int count = 0;
   for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
-    std::string name;
-    std::ifstream{task.path() / "comm"} >> name;
+    const std::string name = name_of(task);
     if (name != "funnel-pump" && name != "funnel-copier") continue;
     cpu_set_t set;
     sched_getaffinity(std::stoi(task.path().filename()), sizeof set, &set);
@@ -109,6 +115,32 @@ void expect_service_threads_on(const cpu_set_t& wanted) {
   expect("there are service threads", count >= 2, true);
 }
 
+// Each array is copied by the calling thread: in pieces, by the driver, or in pieces again for the
+// sake of its attached pointer.
+void copy_on_one_processor() {
+  constexpr int kLarge = 3 << 20;
+  static struct {
+    int values[kLarge];
+    int* last;
+  } table;
+  int* const values = table.values;
+  for (const int count : {1 << 18, kLarge}) {
+    std::fill_n(values, count, 1);
+#pragma omp target map(tofrom : values[ : count])
+    values[0] += 1, values[count - 1] += 2;
+    expect("the sum", std::accumulate(values, values + count, 0), count + 3);
+  }
+  int last = 0;
+  table.last = &last;
+#pragma omp target map(tofrom : table, table.last[ : 1])
+  *table.last = table.values[kLarge - 1];
+  expect("the pointer is the host's", table.last == &last, true);
+  expect("the last value", last, 3);
+  for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
+    expect("a thread of the copier", name_of(task) == "funnel-copier", false);
+  }
+}
+
 void late_binding() {
   cpu_set_t all;
   sched_getaffinity(0, sizeof all, &all);
@@ -116,7 +148,10 @@ void late_binding() {
   cpu_set_t one;
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
-  for (const cpu_set_t& set : {one, all, one}) {
+  sched_setaffinity(0, sizeof one, &one);
+  usleep(30'000);
+  copy_on_one_processor();
+  for (const cpu_set_t& set : {all, one}) {
     sched_setaffinity(0, sizeof set, &set);
     usleep(30'000);
     copy_in_bulk();
