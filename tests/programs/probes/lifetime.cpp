@@ -123,7 +123,7 @@ void copy_on_one_processor() {
     int values[kLarge];
     int* last;
   } table;
-  int* const values = table.values;
+  int* values = table.values;
   for (const int count : {1 << 18, kLarge}) {
     std::fill_n(values, count, 1);
 #pragma omp target map(tofrom : values[ : count])
