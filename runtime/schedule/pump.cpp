@@ -14,6 +14,8 @@ namespace {
 using std::chrono::microseconds;
 
 constexpr microseconds kTick{40};
+/// On a single processor, every tick is taken from the program's time.
+constexpr microseconds kSlowTick{500};
 /// A lane that gets no command for this long has its window sent off.
 constexpr microseconds kQuiet{40};
 /// Waking the pump costs a system call, so it stays up this long after its last work.
@@ -120,7 +122,7 @@ void Pump::run() {
       sleep_until_needed();
       needed_at = submitted_at = Ticks::now();
     } else {
-      std::this_thread::sleep_for(kTick);
+      std::this_thread::sleep_for(service_processors() > 1 ? kTick : kSlowTick);
     }
   }
 }
