@@ -58,7 +58,7 @@ void find_next(PassThrough& hook) {
   if (auto* const next = dlsym(RTLD_NEXT, hook.name)) {
     hook.next = reinterpret_cast<Symbol>(next);
   } else {
-    std::ignore = dlerror();
+    std::ignore = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
   }
 }
 

@@ -151,7 +151,7 @@ bool Slabs::remove_if_alone(Held block) {
 
 void Slabs::forget(Slab& slab) {
   list_of(slab).remove(slab);
-  all_.erase(CUdeviceptr{slab.base});
+  all_.erase(all_.find(slab.base));
 }
 
 }  // namespace funnel::memory

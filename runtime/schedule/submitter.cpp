@@ -29,6 +29,20 @@ void place(Batch batch, Position position) {
   }
 }
 
+/// If the batch is a short loop, a part is a whole number of its rounds. Each pack then finds most
+/// of its kernels in place from the one before, and needs few patches.
+std::size_t longest_part_of(Batch batch) {
+  if (batch.size() < kLongestPack + kShortestLongRun) return kLongestPack;
+  const auto function_of = [](const Node* node) { return node->kernel.launch.function; };
+  for (std::size_t length = kLongestPack; length > kLongestPack / 2; --length) {
+    if (std::ranges::equal(batch.first(batch.size() - length), batch.subspan(length), {},
+                           function_of, function_of)) {
+      return length;
+    }
+  }
+  return kLongestPack;
+}
+
 }  // namespace
 
 Submitter::Submitter(const driver::Context& context, const Ring& ring, StreamSet& streams,
@@ -39,11 +53,7 @@ Submitter::Submitter(const driver::Context& context, const Ring& ring, StreamSet
       counters_{&counters},
       borrow_{std::move(borrow)},
       graphs_{context, counters},
-      stopwatch_{context} {
-  for (std::size_t length = 1; length <= kLongestPack; length *= 2) {
-    chains_.push_back(Topology::chain(length));
-  }
-}
+      stopwatch_{context} {}
 
 void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
   if (batch.front()->kind == Node::Kind::meeting) {
@@ -77,9 +87,10 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
   }
   // The batch now goes in parts. An earlier part may have a copy back, so no part gets a flag.
   awaits_landing_ = true;
+  const std::size_t longest = longest_part_of(batch);
   // Launching the first kernels one by one times them, and then the rest may turn out brief.
   while (!batch.empty()) {
-    const std::size_t length = std::min(std::bit_floor(batch.size()), kLongestPack);
+    const std::size_t length = batch.size() >= longest ? longest : std::bit_floor(batch.size());
     const Batch part = batch.first(length);
     if (length < kShortestPack || !pack(part)) {
       for (Node* node : part) submit_alone(*node);
@@ -108,7 +119,9 @@ bool Submitter::builds_at_first_sight() {
 
 bool Submitter::pack(Batch batch) {
   shape_.describe(batch, *ring_);
-  const Topology& chain = chains_[static_cast<std::size_t>(std::countr_zero(batch.size()))];
+  const auto [known, is_new] = chains_.try_emplace(batch.size());
+  Topology& chain = known->second;
+  if (is_new) chain = Topology::chain(batch.size());
   if (!shape_.suits_packing() || !graphs_.recurs(chain) ||
       !launch_graph(chain, batch, std::nullopt, shape_.total())) {
     return false;

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
-#include <vector>
 
 #include "driver/context.hpp"
 #include "schedule/graph_cache.hpp"
@@ -57,8 +57,8 @@ class Submitter {
   /// Whether a copy back that was submitted before this batch has yet to land.
   bool awaits_landing_ = false;
   driver::Event meeting_{nullptr, nullptr};
-  /// Chains whose lengths are the powers of two, by exponent.
-  std::vector<Topology> chains_;
+  /// The topologies of packs, by length.
+  std::map<std::size_t, Topology> chains_;
   std::uint64_t graphs_launched_ = 0;
   unsigned early_builds_ = 0;
 };

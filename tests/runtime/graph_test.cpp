@@ -332,6 +332,24 @@ TEST_F(Graphs, ALongRunOfBlockingConstructsIsPackedUntilAGraphOfItsOwnPays) {
   EXPECT_EQ(counters[Counter::graph_tasks], 32);
 }
 
+TEST_F(Graphs, ThePacksOfAShortLoopHoldWholeRounds) {
+  adds_blocking_constructs = true;
+  constexpr std::size_t kPack = 126, kPacks = 4;
+  cells[0] = cells[1] = cells[2] = 0;
+  // Each round counts twice, and leaves a 7 in the third cell.
+  const std::array round{launch_of(kernels.count, {address_of(cells[0]), address_of(cells[0]), 7}),
+                         launch_of(kernels.count, {address_of(cells[1]), address_of(cells[1]), 7}),
+                         append(cells[2], cells[3], 7)};
+  cells[3] = 0;
+  Serial last = add(round[0]);
+  for (std::size_t i = 1; i < kPack * kPacks; ++i) last = add(round.at(i % 3), {last});
+  finish();
+  EXPECT_EQ(cells[1], kPack * kPacks / 3);
+  EXPECT_EQ(cells[2], 7);
+  EXPECT_EQ(counters[Counter::packed_tasks], kPack * (kPacks - 1));
+  EXPECT_EQ(counters[Counter::patched_nodes], 0);
+}
+
 TEST_F(Graphs, AShortRunOfBlockingConstructsAndARunOfTasksGetTheirGraphsAtOnce) {
   for (const std::size_t length : {31U, 32U}) {
     adds_blocking_constructs = length == 31;

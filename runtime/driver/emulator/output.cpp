@@ -51,7 +51,7 @@ void Output::reset() {
 }
 
 Output*& output_of_this_thread() {
-  thread_local Output* output = nullptr;
+  static thread_local Output* output = nullptr;
   return output;
 }
 

@@ -6,14 +6,18 @@
 #include <initializer_list>
 #include "case.hpp"
 
-static double steady() {
+namespace {
+
+double steady() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
-static double of_day() {
+double of_day() {
   timeval now;
   gettimeofday(&now, nullptr);
   return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_usec) * 1e-6);
 }
+
+}  // namespace
 
 int main() {
   for (double (*clock)() : {omp_get_wtime, steady, of_day})

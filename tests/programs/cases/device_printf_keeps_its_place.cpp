@@ -13,7 +13,7 @@ int main() {
     std::printf("%d\n", line + 1);
   }
   std::fflush(stdout);
-  std::rewind(file);
+  expect("seeking", std::fseek(file, 0, SEEK_SET), 0);
   for (int line = 0; line < 40; ++line) {
     int got = -1;
     expect("line", std::fscanf(file, "%d", &got) == 1 ? got : -1, line);

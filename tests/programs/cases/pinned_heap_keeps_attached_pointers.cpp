@@ -9,17 +9,21 @@
 
 #include "case.hpp"
 
+namespace {
+
 // Blocks of 512 bytes come from a pinned arena once there is one. The newest free block goes first.
 constexpr std::size_t kBlock = 512, kBlocks = 4096;
-static char* arena;
-static void* free_list;
-static std::mutex guard;
+char* arena;
+void* free_list;
+std::mutex guard;
 
-static void give_back(void* block) {
+void give_back(void* block) {
   const std::lock_guard lock{guard};
   std::memcpy(block, &free_list, sizeof free_list);
   free_list = block;
 }
+
+}  // namespace
 
 #ifndef __NVPTX__
 void* operator new(std::size_t size) {

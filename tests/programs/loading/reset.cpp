@@ -27,7 +27,7 @@ Function* from_driver(const char* name) {
 
 }  // namespace
 
-void* open_library(const char* name, void* error) __asm__(OPEN_LIBRARY);
+extern "C" void* open_library(const char* name, void* error) __asm__(OPEN_LIBRARY);
 void* open_library(const char* name, void* error) {
   auto* const next = reinterpret_cast<decltype(&open_library)>(dlsym(RTLD_NEXT, OPEN_LIBRARY));
   void* const library = next(name, error);

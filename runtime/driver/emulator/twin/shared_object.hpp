@@ -32,7 +32,7 @@ class SharedObject {
     handle_ = dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
       std::fprintf(stderr, "funnel: the emulator cannot load the program's x86-64 kernels: %s\n",
-                   dlerror());
+                   dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
       throw Refusal{CUDA_ERROR_INVALID_IMAGE};
     }
     dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map_));
