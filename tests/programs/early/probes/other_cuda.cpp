@@ -128,7 +128,8 @@ void opening_on_other_thread() {
   }
   asked = -1;
   opener.join();
-  usleep(1'100'000);
+  // Funnel's second is longer where the time-stamp counter is slow.
+  usleep(2'500'000);
   witness.expect_early();
 }
 
