@@ -117,7 +117,8 @@ std::optional<Pool::Held> Pool::grow(std::size_t capacity, std::size_t blocks) {
   std::unique_lock guard{lock_};
   const Held block = slabs_.add(*base, capacity, blocks);
   const bool asks = bytes >= growth_until_asking_;
-  growth_until_asking_ = asks ? kDevicePage : growth_until_asking_ - bytes;
+  growth_until_asking_ = asks ? allowance() : growth_until_asking_ - bytes;
+  free_bytes_ -= std::min(free_bytes_.load(), bytes);
   guard.unlock();
   if (asks) free_bytes_ = context_->free_memory();
   return block;

@@ -184,9 +184,9 @@ class Pool {
   std::atomic<bool> has_large_in_quarantine_ = false;
 
   std::atomic<bool> is_shared_ = false;
-  /// What the driver had free when the pool last asked, and what the pool has given it since.
+  /// What the driver had free when the pool last asked, and what has changed hands since.
   std::atomic<std::size_t> free_bytes_ = 0;
-  /// The pool asks again when it has grown by this much.
+  /// Asking is slow, so the pool asks again when it has grown by this much.
   std::size_t growth_until_asking_ = 0;
   std::atomic<Ticks::time_point> expired_at_{};
 };
