@@ -1,13 +1,9 @@
-// The entry points by which device code, and the CUDA driver, reach libomptarget.
+// The entry points by which device code reaches libomptarget.
 #include "hooks/loading.hpp"
 
 #include <atomic>
-#include <string>
-#include <string_view>
 
-#include "capture/record/shim.hpp"
 #include "hooks/hook.hpp"
-#include "llvm/driver_loading.hpp"
 #include "llvm/offloading.hpp"
 #include "process/binaries.hpp"
 
@@ -32,19 +28,6 @@ FUNNEL_HOOK void __tgt_register_lib(llvm::Binary* binary) {
 
 FUNNEL_HOOK void __tgt_unregister_lib(llvm::Binary* binary) {
   enter([binary] { process::unregister_binary(*binary); });
-}
-
-FUNNEL_HOOK llvm::DynamicLibrary open_library(const char* name,
-                                              std::string* error) __asm__(FUNNEL_OPEN_LIBRARY);
-FUNNEL_HOOK Symbol find_symbol(llvm::DynamicLibrary* library,
-                               const char* name) __asm__(FUNNEL_FIND_SYMBOL);
-
-llvm::DynamicLibrary open_library(const char* name, std::string* error) {
-  return enter([&] { return llvm::open_library(name, error); });
-}
-
-Symbol find_symbol(llvm::DynamicLibrary* library, const char* name) {
-  return enter([&] { return llvm::find_symbol(library, name, capture::shim_function); });
 }
 
 }  // namespace funnel

@@ -14,6 +14,7 @@
 #include "driver/emulator/emulator.hpp"
 #include "hooks/clocks.hpp"
 #include "llvm/binary.hpp"
+#include "llvm/driver_loading.hpp"
 #include "llvm/offloading.hpp"
 #include "observe/journal.hpp"
 #include "process/driver_choice.hpp"
@@ -117,6 +118,7 @@ void register_binary(llvm::Binary& binary) {
       auto* const created = new Runtime{choice->kind, choice->table, settings()};
       created->threads.early_return.loaded_code.set_clock_hooks(hook_clocks);
       capture::install_shim(created->platform);
+      llvm::give_shim_to_libomptarget(capture::shim_function);
       start(*created);
     }
   }

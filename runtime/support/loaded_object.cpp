@@ -75,9 +75,9 @@ std::uint64_t LoadedObject::loads() {
   return count;
 }
 
-std::string_view LoadedObject::file() const { return map_->l_name; }
+const char* LoadedObject::path() const { return map_->l_name; }
 
-bool LoadedObject::needs(bool (*test)(std::string_view)) const {
+bool LoadedObject::needs(const std::function<bool(std::string_view)>& test) const {
   const auto* const names = reinterpret_cast<const char*>(dynamic_entry(*map_, DT_STRTAB));
   for (const Elf64_Dyn* entry = map_->l_ld; entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag == DT_NEEDED && test(names + entry->d_un.d_val)) return true;
@@ -92,7 +92,9 @@ void LoadedObject::for_each_import(
   for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
     const std::span relocations{reinterpret_cast<const Elf64_Rela*>(dynamic_entry(*map_, table)),
                                 dynamic_entry(*map_, size) / sizeof(Elf64_Rela)};
-    for (const Elf64_Rela& relocation : relocations) {
+    // The relative ones come first, and libLLVM has some hundred thousand.
+    const std::size_t relative = table == DT_RELA ? dynamic_entry(*map_, DT_RELACOUNT) : 0;
+    for (const Elf64_Rela& relocation : relocations.subspan(relative)) {
       const auto type = ELF64_R_TYPE(relocation.r_info);
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
       if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
@@ -117,9 +119,18 @@ bool LoadedObject::is_sealed(HostAddress address) const {
 
 bool LoadedObject::redirect_import(std::string_view name, Symbol replacement) const {
   bool found = false;
-  for_each_import([&](std::string_view imported, Symbol& slot) {
-    if (imported != name) return;
-    found = true;
+  redirect_imports([&](std::string_view imported) {
+    found |= imported == name;
+    return imported == name ? replacement : nullptr;
+  });
+  return found;
+}
+
+void LoadedObject::redirect_imports(
+    const std::function<Symbol(std::string_view)>& replacement_of) const {
+  for_each_import([&](std::string_view name, Symbol& slot) {
+    const Symbol replacement = replacement_of(name);
+    if (replacement == nullptr) return;
     const auto address = reinterpret_cast<HostAddress>(&slot);
     const auto protect = [&](int access) {
       if (is_sealed(address) &&
@@ -134,7 +145,6 @@ bool LoadedObject::redirect_import(std::string_view name, Symbol replacement) co
     std::atomic_ref{slot} = replacement;
     protect(PROT_READ);
   });
-  return found;
 }
 
 }  // namespace funnel

@@ -33,14 +33,18 @@ class LoadedObject {
 
   [[nodiscard]] HostRange range() const { return range_; }
   /// Empty for the executable.
-  [[nodiscard]] std::string_view file() const;
+  [[nodiscard]] std::string_view file() const { return path(); }
+  /// The same as a C string.
+  [[nodiscard]] const char* path() const;
 
   /// Whether it was linked with a library whose name passes the test.
-  [[nodiscard]] bool needs(bool (*test)(std::string_view name)) const;
+  [[nodiscard]] bool needs(const std::function<bool(std::string_view name)>& test) const;
 
   /// Makes this object's calls of an imported function go to `replacement`. Other objects keep the
   /// original. Returns false if the object does not import the function.
   [[nodiscard]] bool redirect_import(std::string_view name, Symbol replacement) const;
+  /// The same for each import for which `replacement_of` does not return null.
+  void redirect_imports(const std::function<Symbol(std::string_view name)>& replacement_of) const;
 
  private:
   LoadedObject(const link_map& map, HostRange range) : map_{&map}, range_{range} {}

@@ -79,9 +79,8 @@ check_exports() {
       fail "no public header declares funnel::$symbol"
     fi
   done
-  nm -D --defined-only "$llvm"/lib{omp,omptarget}.so \
-    "$(ldd "$llvm/libomptarget.so" | awk '/libLLVM/ {print $3}')" | sed -E 's/.* //; s/@.*//' |
-    grep -E '^(__kmpc_|__tgt_|omp_|_ZN4llvm3sys)' >hooked
+  nm -D --defined-only "$llvm"/lib{omp,omptarget}.so | sed -E 's/.* //; s/@.*//' |
+    grep -E '^(__kmpc_|__tgt_|omp_)' >hooked
   nm -D --defined-only "$(ldd "$1" | awk '/libc\.so/ {print $3}')" | sed -E 's/.* //; s/@.*//' >>hooked
   ! grep -vE '^(funnel_|_ZN6funnel)' names | grep -vxFf hooked ||
     fail "those hook nothing in LLVM or the C library"

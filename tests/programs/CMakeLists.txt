@@ -62,11 +62,13 @@ list(APPEND programs probe probe-foreign probe-reset shared-memory loader plugin
   devices closed_gpu)
 
 add_subdirectory(early)
-list(APPEND programs early_probes)
+add_subdirectory(stand_ins)
+list(APPEND programs early_probes stand_ins)
 
 add_executable(program_tests
-  cases_test.cpp command_test.cpp devices_test.cpp early_return_test.cpp faults_test.cpp
-  foreign_test.cpp harness.cpp interface_test.cpp lifetime_test.cpp workloads_test.cpp)
+  builds_test.cpp cases_test.cpp command_test.cpp devices_test.cpp early_return_test.cpp
+  faults_test.cpp foreign_test.cpp harness.cpp interface_test.cpp lifetime_test.cpp
+  workloads_test.cpp)
 # They only start programs, so optimising them would be a waste of build time.
 target_compile_options(program_tests PRIVATE -O0)
 target_compile_definitions(program_tests PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}"

@@ -29,10 +29,15 @@ function(funnel_find_llvm)
   # Clang is asked, since the compiler may be a script or ccache's link.
   execute_process(COMMAND ${clang} -print-resource-dir
     OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  find_library(FUNNEL_LIBOMPTARGET omptarget
-    PATHS ${resources}/../.. PATH_SUFFIXES x86_64-unknown-linux-gnu NO_DEFAULT_PATH)
-  if(NOT FUNNEL_LIBOMPTARGET)
-    message(FATAL_ERROR "${clang} has no libomptarget; install libomp-19-dev")
+  execute_process(COMMAND ${clang} -dumpmachine
+    OUTPUT_VARIABLE triple OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  # A build from source keeps some of its libraries in a folder for their target.
+  set(where PATHS ${resources}/../.. PATH_SUFFIXES ${triple} NO_DEFAULT_PATH)
+  find_library(FUNNEL_LIBOMPTARGET omptarget ${where})
+  find_path(FUNNEL_DEVICE_RUNTIME_DIR libomptarget-nvptx-sm_80.bc ${where})
+  if(NOT FUNNEL_LIBOMPTARGET OR NOT FUNNEL_DEVICE_RUNTIME_DIR)
+    message(FATAL_ERROR "${clang} lacks libomptarget or its device runtime for NVIDIA GPUs; install "
+      "libomp-19-dev, or build LLVM with the NVPTX target and the runtimes openmp and offload")
   endif()
   cmake_path(GET FUNNEL_LIBOMPTARGET PARENT_PATH folder)
   cmake_path(NORMAL_PATH folder)
@@ -81,7 +86,7 @@ function(funnel_find_toolchain scripts toolkit)
   # warns of missing debug sections in each file that has no device code.
   set(FUNNEL_OPTIMISED_FLAG -foffload-lto CACHE INTERNAL "")
   set(FUNNEL_UNOPTIMISED_FLAGS
-    --libomptarget-nvptx-bc-path=${FUNNEL_LLVM_LIBRARY_DIR}
+    --libomptarget-nvptx-bc-path=${FUNNEL_DEVICE_RUNTIME_DIR}
     -Xcuda-ptxas --disable-warnings -Xoffload-linker -Qunused-arguments
     CACHE INTERNAL "")
 

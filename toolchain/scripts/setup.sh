@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Installs what the build needs and this machine lacks. Sourced by toolchain/run.
 
+llvm_packages=(clang-19 clang-tools-19 lld-19 llvm-19 llvm-19-dev libomp-19-dev libclang-rt-19-dev)
 build_packages=(
-  clang-19 clang-tools-19 lld-19 llvm-19 llvm-19-dev libomp-19-dev libclang-rt-19-dev
   g++ cmake ninja-build pkg-config xz-utils dpkg-dev file git
   libffi-dev libboost1.81-dev libfmt-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
   libkissfft-dev libstb-dev
@@ -19,15 +19,17 @@ fail() { say "$@" && exit 1; }
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
 
-# install_packages [EXTRA...]
+# install_packages [EXTRA...] leaves LLVM alone if llvm_choice is the folder of an installation.
 install_packages() {
+  local package missing=() as_root=() wanted=("${build_packages[@]}" "$@")
+  [[ ${llvm_choice-} == */* ]] || wanted=("${llvm_packages[@]}" "${wanted[@]}")
   if ! command -v apt-get >/dev/null; then
-    command -v clang++-19 >/dev/null || command -v clang++ >/dev/null ||
-      fail "there is no apt-get here; install this system's equivalents of: ${build_packages[*]} $*"
+    [[ ${llvm_choice-} == */* ]] || command -v clang++-19 >/dev/null || command -v clang++ >/dev/null ||
+      fail "there is no apt-get here; install this system's equivalents of: ${wanted[*]};" \
+        "-DFUNNEL_LLVM=FOLDER names an LLVM that is not on PATH"
     return
   fi
-  local package missing=() as_root=()
-  for package in "${build_packages[@]}" "$@"; do
+  for package in "${wanted[@]}"; do
     is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]})) || return 0

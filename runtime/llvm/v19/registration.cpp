@@ -1,8 +1,6 @@
 #include <string_view>
 
 #include "llvm/binary.hpp"
-#include "llvm/driver_loading.hpp"
-#include "llvm/offloading.hpp"
 #include "llvm/stock.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
@@ -10,9 +8,6 @@
 
 namespace funnel::llvm {
 namespace {
-
-/// Its address is the handle of the library that the shim poses as.
-constexpr char kShimHandle = 0;
 
 const char* getenv_for_libomptarget(const char* name) {
   const bool is_pool_limit = std::string_view{name} == "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD";
@@ -59,17 +54,5 @@ void Registration::add() {
 }
 
 void Registration::remove() { stock.unregister_binary(&binary_); }
-
-DynamicLibrary open_library(const char* name, std::string* error) {
-  if (!this_thread.is_registering || name == nullptr) return stock.open_library(name, error);
-  if (std::string_view{name}.find("libcuda.so") != std::string_view::npos) return {&kShimHandle};
-  // A repair. Debian keeps this name off the loader's path, so OMPT tools would get no callbacks.
-  if (std::string_view{name} == "libomp.so" && is_observed()) name = "libomp.so.5";
-  return stock.open_library(name, error);
-}
-
-Symbol find_symbol(DynamicLibrary* library, const char* name, ShimLookup shim) {
-  return library->handle == &kShimHandle ? shim(name) : stock.find_symbol(library, name);
-}
 
 }  // namespace funnel::llvm

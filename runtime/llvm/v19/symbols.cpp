@@ -63,7 +63,7 @@ std::optional<std::string> bind() {
                        libomptarget);
   }
   if (missing != nullptr) {
-    return fmt::format("LLVM's libraries lack {}; use LLVM 19 with a shared libLLVM", missing);
+    return fmt::format("LLVM's libraries lack {}; use libomp and libomptarget of LLVM 19", missing);
   }
   for (const char* hook : {"__kmpc_omp_taskwait", "__tgt_target_kernel"}) {
     auto* const first = dlsym(RTLD_DEFAULT, hook);

@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include "llvm/layouts.hpp"
 #include "support/loaded_object.hpp"
@@ -27,16 +26,6 @@ using InteropUse = void(const Site*, ThreadId, omp_interop_t*, std::int32_t devi
 
 /// The value of OMP_TARGET_OFFLOAD.
 enum class OffloadPolicy : std::int32_t { disabled, by_default, mandatory };
-
-/// An `llvm::sys::DynamicLibrary`: a handle from dlopen, or the address of a marker if it failed.
-struct DynamicLibrary {
-  const char* handle;
-};
-
-#define FUNNEL_OPEN_LIBRARY                                                                    \
-  "_ZN4llvm3sys14DynamicLibrary19getPermanentLibraryEPKcPNSt7__cxx1112basic_stringIcSt11char_" \
-  "traitsIcESaIcEEE"
-#define FUNNEL_FIND_SYMBOL "_ZN4llvm3sys14DynamicLibrary18getAddressOfSymbolEPKc"
 
 // X(member, symbol, function type)
 // clang-format off
@@ -111,9 +100,7 @@ struct DynamicLibrary {
   X(interop_destroy, "__tgt_interop_destroy", InteropUse)                                          \
   X(interop_int, "omp_get_interop_int", decltype(omp_get_interop_int))                             \
   X(interop_ptr, "omp_get_interop_ptr", decltype(omp_get_interop_ptr))                             \
-  X(interop_str, "omp_get_interop_str", decltype(omp_get_interop_str))                             \
-  X(open_library, FUNNEL_OPEN_LIBRARY, DynamicLibrary(const char*, std::string*))                  \
-  X(find_symbol, FUNNEL_FIND_SYMBOL, Symbol(DynamicLibrary*, const char*))
+  X(interop_str, "omp_get_interop_str", decltype(omp_get_interop_str))
 // clang-format on
 
 struct Functions {
