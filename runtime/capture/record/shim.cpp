@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -305,7 +306,19 @@ CUresult query(CUstream stream) {
   return guarded([&] { return recording->query() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; });
 }
 
-// The stream-ordered allocator serves only a kernel's own calls of malloc, through the host.
+/// The stream-ordered allocator serves only a kernel's own calls of malloc, through the host. The
+/// others serve libomptarget's tool for recording and replaying a kernel.
+constexpr std::array kUnsupported{"cuMemAllocAsync",
+                                  "cuMemFreeAsync",
+                                  "cuMemAddressReserve",
+                                  "cuMemAddressFree",
+                                  "cuMemCreate",
+                                  "cuMemRelease",
+                                  "cuMemMap",
+                                  "cuMemUnmap",
+                                  "cuMemSetAccess",
+                                  "cuMemGetAllocationGranularity"};
+
 CUresult unsupported() { return CUDA_ERROR_NOT_SUPPORTED; }
 
 template <typename Function>
@@ -337,9 +350,8 @@ Symbol shim_function(std::string_view name) {
       {"cuEventRecord", symbol(record_event)},
       {"cuStreamWaitEvent", symbol(wait_event)},
       {"cuStreamSynchronize", symbol(synchronize)},
-      {"cuStreamQuery", symbol(query)},
-      {"cuMemAllocAsync", symbol(unsupported)},
-      {"cuMemFreeAsync", symbol(unsupported)}};
+      {"cuStreamQuery", symbol(query)}};
+  for (const char* const unused : kUnsupported) functions.emplace(unused, symbol(unsupported));
   const auto unversioned = [](std::string_view text) { return text.substr(0, text.find('_')); };
 #define FUNNEL_FORWARD(member, exported, type)  \
   functions.try_emplace(unversioned(#exported), \

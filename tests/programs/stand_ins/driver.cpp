@@ -6,4 +6,5 @@ CUresult cuDeviceGetCount(int* count) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemUnmap(CUdeviceptr /*ptr*/, size_t /*size*/) { return CUDA_SUCCESS; }
 CUresult cuCtxResetPersistingL2Cache() { return CUDA_SUCCESS; }

@@ -34,6 +34,8 @@ extern "C" void register_binary() {
       DRIVER(cuMemAlloc)(&memory, 1) != CUDA_SUCCESS) {
     return;
   }
+  // The real one imports such functions too, for a tool of its own.
+  if (DRIVER(cuMemUnmap)(memory, 1) != CUDA_ERROR_NOT_SUPPORTED) return;
 #ifdef CALLS_UNKNOWN_FUNCTION
   cuCtxResetPersistingL2Cache();
 #endif
