@@ -240,7 +240,12 @@ Event Context::create_event() const { return create_event(CU_EVENT_DISABLE_TIMIN
 Event Context::create_timed_event() const { return create_event(CU_EVENT_DEFAULT); }
 
 void Context::record(CUevent event, CUstream stream) const {
-  check(table_->event_record(event, stream), "cuEventRecord");
+  try {
+    check(table_->event_record(event, stream), "cuEventRecord");
+  } catch (const DeviceFull& full) {
+    // The work before the event has been launched, and must not be tried again.
+    throw DriverError{full.what()};
+  }
 }
 
 void Context::wait(CUstream stream, CUevent event) const {

@@ -84,6 +84,7 @@ std::optional<Pool::Held> Pool::obtain_when_full(std::size_t capacity) {
     block = take_idle(capacity);
     if (!block) {
       trim({});
+      wait_until([this] { return trims_under_way_ == 0; });
       block = grow(capacity, 1);
     }
     return block || retiring == 0;

@@ -188,6 +188,8 @@ class Pool {
   std::atomic<std::size_t> free_bytes_ = 0;
   /// Asking is slow, so the pool asks again when it has grown by this much.
   std::size_t growth_until_asking_ = 0;
+  /// These have slabs that the pool has forgotten, and that the driver has yet to get back.
+  std::atomic<unsigned> trims_under_way_ = 0;
   std::atomic<Ticks::time_point> expired_at_{};
 };
 

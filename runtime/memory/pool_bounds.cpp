@@ -129,13 +129,15 @@ bool Pool::trim(Slabs::Budget budget) {
   std::unique_lock guard{lock_};
   collect();
   const std::vector<Block> slabs = slabs_.remove_beyond(budget);
-  guard.unlock();
   if (slabs.empty()) return false;
+  ++trims_under_way_;
+  guard.unlock();
   const driver::Context::Current current{*context_};
   for (const Block& slab : slabs) {
     context_->free(slab.address);
     free_bytes_ += slab.size;
   }
+  --trims_under_way_;
   return true;
 }
 

@@ -12,6 +12,9 @@ namespace {
 
 /// Stock has this many threads for target tasks, and so at most this many kernels in flight.
 constexpr std::size_t kMostPrinters = 8;
+/// Another thread may be about to give memory back, so a launch on a full device is tried for this
+/// long.
+constexpr std::chrono::milliseconds kPatienceWhenFull{1000};
 
 /// A staged copy back lands only after its stream has moved on, so the device must not reach that
 /// host memory by itself until then.
@@ -242,6 +245,7 @@ void Lane::submit_batch() {
   // After a failure, other threads go on until it has been reported. Nothing may follow the batch.
   if (pump_->is_halted() || std::exchange(failed_, true)) return;
   const driver::Context::Current current{device_->context};
+  std::optional<Ticks::time_point> full_since;
   while (true) {
     try {
       submitter_.submit(batch, transfers_);
@@ -250,7 +254,11 @@ void Lane::submit_batch() {
       const auto rest = std::ranges::find(batch, Node::State::ready, &Node::state);
       note_transfers({batch.begin(), rest});
       batch = {rest, batch.end()};
-      if (batch.empty() || !free_device_memory()) throw;
+      if (batch.empty()) throw;
+      if (free_device_memory()) continue;
+      if (!full_since) full_since = Ticks::now();
+      if (Ticks::now() - *full_since > kPatienceWhenFull) throw;
+      std::this_thread::sleep_for(kPatienceWhenFull / 100);
     }
   }
   failed_ = false;
@@ -263,10 +271,11 @@ void Lane::note_transfers(Batch submitted) {
   }
 }
 
-// Freed blocks may be waiting for work that is on the device. A barred stream may be waiting for
-// the calling thread, so then no memory can be had.
+// Freed blocks may be waiting for work that is on the device, or with the copier. A barred stream
+// may be waiting for the calling thread, so then no memory can be had.
 bool Lane::free_device_memory() {
   if (device_->context.bars() != 0) return false;
+  for (const Node* node : copying_) wait_until([node] { return node->transfer->remaining == 0; });
   device_->context.synchronize();
   settle();
   pump_->for_each_lane([this](Lane& other) {

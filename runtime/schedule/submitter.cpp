@@ -134,6 +134,7 @@ bool Submitter::launch_graph(const Topology& topology, Batch batch,
                              std::optional<std::uint64_t> arguments,
                              std::optional<driver::Duration> expected) {
   TrackedStream& stream = streams_->choose(shape_.entries().positions(), batch.front()->priority);
+  stream.prepare_mark();
   Replay* replay = nullptr;
   bool timed = false;
   bool flagged = false;
@@ -208,6 +209,7 @@ void Submitter::meet(Node& node, std::span<Node* const> transfers) {
 void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
   const Entries entries = entries_of(node);
   TrackedStream& stream = streams_->choose(entries.positions(), node.priority);
+  stream.prepare_mark();
   wait_for(entries, stream);
 
   const Submission submission{node};

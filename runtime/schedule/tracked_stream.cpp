@@ -34,9 +34,13 @@ const std::atomic<std::uint32_t>* TrackedStream::offer_flag() {
   return std::construct_at(reinterpret_cast<std::atomic<std::uint32_t>*>(flag_.get()), 0U);
 }
 
-Position TrackedStream::mark(Ending ending) {
+void TrackedStream::prepare_mark() {
   if (spare_.empty() && pending_.size() >= kEventsBeforePolling) poll();
   if (spare_.empty()) spare_.push_back(context_->create_event());
+}
+
+Position TrackedStream::mark(Ending ending) {
+  prepare_mark();
   context_->record(spare_.back().get(), handle());
   pending_.push_back(std::move(spare_.back()));
   spare_.pop_back();

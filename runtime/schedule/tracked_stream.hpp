@@ -60,6 +60,9 @@ class TrackedStream {
 
   enum class Ending : std::uint8_t { plain, may_print, raises_flag };
 
+  /// Call before giving the stream work. A full device is then found out while the work can still
+  /// be tried again.
+  void prepare_mark();
   /// Ends a piece of work.
   [[nodiscard]] Position mark(Ending ending = Ending::plain);
 

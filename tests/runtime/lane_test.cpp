@@ -28,6 +28,15 @@ TEST_F(Lanes, AChainStaysOnOneStreamAndNeedsNoWaits) {
   EXPECT_EQ(spy.stream_waits, 0);
 }
 
+TEST_F(Lanes, AKernelRunsOnceIfTheDeviceIsFullForAMoment) {
+  Lane& own = pump.add_lane(device);
+  Word& word = device_word();
+  spy.events_to_refuse = 3;
+  wait_for(send(own, append(word, word, 7)));
+  EXPECT_EQ(spy.events_to_refuse, 0);
+  EXPECT_EQ(word, 7);
+}
+
 TEST_F(Lanes, IndependentWorkPassesABusyKernel) {
   const Point busy = send(lane, wait_at(gate));
   wait_for(send(lane, append(cells[0], cells[0], 7)));

@@ -167,6 +167,19 @@ TEST_F(Neighbours, ALaunchThatNeedsStacksGetsTheMemoryThatATaskHasFreed) {
   EXPECT_EQ(on_device(y), 1);
 }
 
+TEST_F(Neighbours, ALaunchGetsThatMemoryBehindALongCopyToo) {
+  const auto copied = std::make_unique<std::array<std::byte, 64 * kMiB>>();
+  omp::enter_data({map::alloc(*large), map::alloc(*copied), map::to(y)}).run();
+  append_task(x, 1);
+  omp::taskwait();
+  leave_free(100 * kMiB);
+  omp::update({map::to(*copied)}).nowait();
+  omp::exit_data({map::alloc(*large)}).nowait({depend::inout(x)});
+  omp::target(kDeepStack, {map::alloc(y)}).nowait({depend::inout(x)});
+  omp::taskwait();
+  EXPECT_EQ(on_device(y), 1);
+}
+
 TEST_F(Neighbours, AFullDeviceUsesTheStreamsThatExist) {
   std::array<Word, 40> words{};
   omp::enter_data({map::to(words)}).run();

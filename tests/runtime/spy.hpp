@@ -36,6 +36,13 @@ class Spy {
       current->priorities_[*stream] = priority;
       return result;
     };
+    table.event_create = [](CUevent* event, unsigned flags) {
+      if (flags == CU_EVENT_DISABLE_TIMING && current->events_to_refuse > 0) {
+        --current->events_to_refuse;
+        return CUDA_ERROR_OUT_OF_MEMORY;
+      }
+      return current->real_.event_create(event, flags);
+    };
     table.event_query = [](CUevent event) {
       if (current->answers_late.exchange(false)) return CUDA_ERROR_NOT_READY;
       return current->real_.event_query(event);
@@ -95,6 +102,8 @@ class Spy {
   std::atomic<int> pinned_blocks = 0;
 
   std::atomic<bool> fails_launch = false;
+  /// The device is full for this many of the events that end pieces of work.
+  std::atomic<int> events_to_refuse = 0;
   /// A launch is counted, but does not return while this is set.
   std::atomic<bool> holds_launches = false;
   /// The next query finds its event not reached, as if it had come a moment sooner.
