@@ -39,6 +39,13 @@ file(REAL_PATH ${FUNNEL_LIBOMPTARGET} libomptarget)
 cmake_path(GET libomptarget FILENAME libomptarget_name)
 file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 file(CREATE_LINK ${libomptarget} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${libomptarget_name} SYMBOLIC)
+# The loader then looks beside that link for the libraries that libomptarget needs.
+file(GLOB needed ${FUNNEL_LLVM_LIBRARY_DIR}/libLLVM*.so.${FUNNEL_LLVM_VERSION}*
+  ${FUNNEL_LLVM_LIBRARY_DIR}/../libLLVM*.so.${FUNNEL_LLVM_VERSION}*)
+foreach(library IN LISTS needed)
+  cmake_path(GET library FILENAME name)
+  file(CREATE_LINK ${library} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
+endforeach()
 
 add_subdirectory(cli)
 

@@ -21,12 +21,12 @@ CUfunction locate(const KernelCode& code, const driver::Context& context) {
 
 void Catalog::add_image(llvm::Image shown, llvm::Image original) {
   const std::lock_guard guard{mutex_};
-  originals_[shown.data()] = original;
+  originals_[llvm::identity_of(shown.data())] = original;
 }
 
 llvm::Image Catalog::original_of(const std::byte* shown) {
   const std::lock_guard guard{mutex_};
-  const auto found = originals_.find(shown);
+  const auto found = originals_.find(llvm::identity_of(shown));
   return found != originals_.end() ? found->second : llvm::Image{};
 }
 

@@ -46,7 +46,7 @@ class Catalog {
   /// libomptarget is shown `shown`, where the driver must get `original`.
   void add_image(llvm::Image shown, llvm::Image original);
 
-  /// Empty if libomptarget made the image itself.
+  /// `shown` may be a copy. Empty if libomptarget made the image itself.
   [[nodiscard]] llvm::Image original_of(const std::byte* shown);
 
   void add_module(CUmodule module, llvm::Image image);
@@ -64,7 +64,7 @@ class Catalog {
 
  private:
   Mutex mutex_;
-  std::map<const std::byte*, llvm::Image> originals_;
+  std::map<llvm::Identity, llvm::Image> originals_;
   std::map<CUmodule, llvm::Cubin> modules_;
   std::map<CUfunction, KernelRecord*> functions_;
   std::deque<KernelRecord> records_;

@@ -13,7 +13,7 @@ struct Geometry {
   std::uint32_t blocks = 1;
   std::uint32_t threads = 1;
   std::uint32_t shared_bytes = 0;
-  /// Only handwritten kernels have more than one dimension.
+  /// Only handwritten and bare kernels have more than one dimension.
   std::uint16_t blocks_y = 1;
   std::uint16_t blocks_z = 1;
   std::uint16_t threads_y = 1;

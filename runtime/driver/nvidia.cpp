@@ -28,6 +28,9 @@ std::optional<Table> load_nvidia(std::string& why_not) {
     why_not = fmt::format("NVIDIA's driver lacks {}, so it is older than CUDA 12", missing);
     return std::nullopt;
   }
+  resolve(table.device_get_uuid, "cuDeviceGetUuid_v2");
+  resolve(table.func_set_attribute, "cuFuncSetAttribute");
+  resolve(table.func_get_parameter, "cuFuncGetParamInfo");
 #if CUDA_VERSION >= 12030
   resolve(table.graph_add_edges, "cuGraphAddDependencies_v2");
 #endif

@@ -92,6 +92,12 @@ struct Table {
   PFN_cuGraphAddDependencies_v12030 graph_add_edges = nullptr;
 #endif
 
+  /// Only libomptarget 22 calls these. The last is null with a driver that is older than CUDA 12.4.
+  PFN_cuDeviceGetUuid_v11040 device_get_uuid = nullptr;
+  PFN_cuFuncSetAttribute_v9000 func_set_attribute = nullptr;
+  CUresult (*func_get_parameter)(CUfunction, std::size_t index, std::size_t* offset,
+                                 std::size_t* size) = nullptr;
+
   /// Only the emulator has this. It makes a function from a handwritten kernel's CPU twin.
   CUfunction (*register_twin)(const KernelCode& code) = nullptr;
 };

@@ -21,6 +21,7 @@ namespace funnel::llvm {
 ///     strided       where the array would begin   unusable; only libomptarget reads the strides
 ///     private_copy  where the array would begin   the variable
 ///     capture       the address of the pointer    what it points to
+///     attachment    the address of the pointer    where its target begins, and the pointer's size
 struct MapItem : MapType {
   HostAddress base;
   HostRange range;
@@ -33,11 +34,13 @@ struct MapItem : MapType {
   }
 
   /// Where the array would begin. For a pointee, this reads the program's pointer.
-  [[nodiscard]] HostAddress array() const {
-    if (kind() != ItemKind::pointee) return base;
-    HostAddress pointer = 0;
-    std::memcpy(&pointer, HostRange{base}.data(), sizeof pointer);
-    return pointer;
+  [[nodiscard]] HostAddress array() const { return kind() == ItemKind::pointee ? pointer() : base; }
+
+  /// Reads the program's pointer at `base`.
+  [[nodiscard]] HostAddress pointer() const {
+    HostAddress value = 0;
+    std::memcpy(&value, HostRange{base}.data(), sizeof value);
+    return value;
   }
 
   /// Whether it is an array or a struct whose value the kernel's private copy starts with.
@@ -88,6 +91,9 @@ class MapItems {
   MapArrays arrays_;
 };
 static_assert(std::ranges::forward_range<MapItems>);
+
+/// Whether an attachment is carried out even if its pointer and its target were both mapped before.
+[[nodiscard]] bool attaches_always(const MapItem& attachment);
 
 /// Where libomptarget puts the first byte of a new mapping, counted from the start of its block. A
 /// part of a struct keeps its alignment, up to kMostStructAlignment.

@@ -47,6 +47,12 @@ unsigned architecture_of(Image cubin) {
   return (has_new_header(cubin) ? flags >> 8U : flags) & 0xffU;
 }
 
+Identity identity_of(const std::byte* image) {
+  Identity identity;
+  std::copy_n(image, identity.size(), identity.begin());
+  return identity;
+}
+
 Cubin::Cubin(Image image) : elf_{image}, symbols_{elf_.symbols(SHT_SYMTAB)} {
   for (std::size_t index = 0; index < symbols_.size(); ++index) {
     indices_.emplace(symbols_[index].name, index);

@@ -3,6 +3,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -22,6 +23,11 @@ enum class ImageKind : std::uint8_t { cubin, host, bitcode, other };
 
 /// A cubin's architecture: 90 for sm_90.
 [[nodiscard]] unsigned architecture_of(Image cubin);
+
+/// The first bytes of an ELF image. A copy has the same, and a Registration numbers its cubins
+/// there.
+using Identity = std::array<std::byte, EI_NIDENT>;
+[[nodiscard]] Identity identity_of(const std::byte* image);
 
 /// An index of one cubin's symbols. The image must outlive it, and may be empty.
 class Cubin {

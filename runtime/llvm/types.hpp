@@ -33,6 +33,10 @@ enum class ItemKind : std::uint8_t {
   strided,       ///< A section with strides, in `target update`.
   private_copy,  ///< A variable of which the kernel gets a copy of its own.
   capture,       ///< A pointer inside a lambda, which gets the device address of its target.
+  /// A pointer that is attached if it and its target are mapped, and the construct has mapped one
+  /// of them afresh or the item has `always`. It maps nothing itself. LLVM 22 has it in place of
+  /// most pointees.
+  attachment,
 };
 
 /// What a target region asks of its launch. A zero leaves the choice to the runtime.

@@ -70,6 +70,7 @@ void register_through_shim(const llvm::Binary& binary, const llvm::DeviceCode& c
   llvm::Registration& registration = registry().all.emplace_back(binary, images);
   registry().registered[&binary] = &registration;
   for (std::size_t index = 0; index < images.size(); ++index) {
+    if (llvm::kind_of(images[index]) != ImageKind::cubin) continue;
     platform.catalog.add_image(registration.shown(index), images[index]);
   }
   if (observe::is_on()) observe::journal().add_regions(code.regions);
@@ -110,10 +111,16 @@ void close_for_exit(Runtime& runtime) {
 
 void register_binary(llvm::Binary& binary) {
   const std::lock_guard guard{registry().mutex};
+  // The binary may be laid out for another version of LLVM.
+  if (!usable() && runtime() == nullptr) {
+    llvm::stock.register_binary(&binary);
+    device_count = llvm::device_count();
+    return;
+  }
   const llvm::DeviceCode code{binary};
   const bool for_gpu =
       !code.image(ImageKind::cubin).empty() || !code.image(ImageKind::bitcode).empty();
-  if (for_gpu && usable() && !std::exchange(registry().has_chosen, true)) {
+  if (for_gpu && !std::exchange(registry().has_chosen, true)) {
     if (const auto choice = choose_driver(settings(), !code.image(ImageKind::host).empty())) {
       auto* const created = new Runtime{choice->kind, choice->table, settings()};
       created->threads.early_return.loaded_code.set_clock_hooks(hook_clocks);

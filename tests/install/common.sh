@@ -16,6 +16,7 @@ setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
 
 cuda=$(setting FUNNEL_CUDA_PATH)
 llvm=$(setting FUNNEL_LLVM_LIBRARY_DIR)
+llvm_version=$(setting FUNNEL_LLVM_VERSION)
 cmake_binary=$(setting CMAKE_COMMAND)
 export PATH=${cmake_binary%/*}:$PATH CMAKE_GENERATOR=Ninja FUNNEL_DRIVER=emulator
 unset FUNNEL_MODE LD_LIBRARY_PATH DESTDIR

@@ -30,10 +30,12 @@ class Loading : public PluginTest {
 };
 
 TEST_F(Loading, WorksWithoutLinkTimeOptimisation) {
-  ASSERT_THAT(plain_clang({std::string{"-fpass-plugin="} + FUNNEL_PLUGIN,
-                           std::string{"--libomptarget-nvptx-bc-path="} + FUNNEL_LLVM_LIBRARY_DIR,
-                           write("a.c", kOneLoop), "-o", path("a")}),
-              SucceedsQuietly());
+  ASSERT_THAT(
+      plain_clang({std::string{"-fpass-plugin="} + FUNNEL_PLUGIN,
+                   __clang_major__ >= 22 ? "-fno-offload-lto"
+                                         : "--libomptarget-nvptx-bc-path=" FUNNEL_LLVM_LIBRARY_DIR,
+                   write("a.c", kOneLoop), "-o", path("a")}),
+      SucceedsQuietly());
   EXPECT_EQ(marks_in(path("a")), (Marks{{3, true}}));
 }
 
@@ -49,7 +51,7 @@ TEST_F(Loading, TwiceIsTheSameAsOnce) {
 TEST_F(Loading, WarnsInAnotherVersionOfClang) {
   const std::string other = library("other.so", R"(
     void LLVMGetVersion(unsigned* major, unsigned* minor, unsigned* patch) {
-      *major = 17, *minor = 1, *patch = 0;
+      *major = __clang_major__ + 1, *minor = 1, *patch = 0;
     })");
   expect_warning(FUNNEL_PLUGIN, "another version", {{"LD_PRELOAD", other}});
 }

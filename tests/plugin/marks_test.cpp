@@ -6,6 +6,15 @@
 namespace funnel::test {
 namespace {
 
+/// The kernels' comments name functions as LLVM 19 does.
+std::string as_this_clang_says(const std::string& reason) {
+  const std::map<std::string, std::string> renamed{
+      {"it calls __kmpc_parallel_51", "it calls __kmpc_parallel_60"},
+      {"it calls __llvm_omp_vprintf", "it calls vprintf"},
+      {"it calls llvm.nvvm.bar.sync", "it calls llvm.nvvm.barrier.cta.sync"}};
+  return __clang_major__ >= 22 && renamed.contains(reason) ? renamed.at(reason) : reason;
+}
+
 /// For the line of each target directive, the reason that the comment above it gives for a refusal.
 using Reasons = std::map<int, std::optional<std::string>>;
 
@@ -51,8 +60,9 @@ TEST_P(Verdicts, AreInTheLinkedProgram) {
   for (const auto& [line, reason] : reasons_in(source)) {
     expected[line] = !reason.has_value();
     if (!reason) continue;
-    EXPECT_THAT(compiled.err, testing::HasSubstr("_l" + std::to_string(line) +
-                                                 " keeps LLVM's grid, since " + *reason));
+    EXPECT_THAT(compiled.err,
+                testing::HasSubstr("_l" + std::to_string(line) + " keeps LLVM's grid, since " +
+                                   as_this_clang_says(*reason)));
   }
   ASSERT_THAT(expected, testing::Not(testing::IsEmpty()));
   EXPECT_THAT(marks_in(path("a")), testing::ContainerEq(expected)) << compiled.err;
@@ -76,6 +86,7 @@ TEST_F(Plugin, MarksNothingWithoutOptimisation) {
 }
 
 TEST_F(Plugin, ChangesNoLineOfPtxButTheMarks) {
+  if (__clang_major__ >= 22) GTEST_SKIP() << "only LLVM 19 saves the PTX of its link";
   // The linker saves its temporary files in the working folder.
   const auto ptx = [&](Words arguments) {
     const auto before = std::filesystem::current_path();

@@ -1,4 +1,5 @@
-// What the self-checking programs share. Exit 0 is right, 1 is wrong, and 77 is skipped.
+// What the self-checking programs share. Exit 0 is right, 1 is wrong, 77 needs a second GPU, and 78
+// needs clang 19.
 #pragma once
 
 #include <omp.h>

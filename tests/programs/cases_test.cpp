@@ -53,6 +53,9 @@ testing::AssertionResult meets(const Result& result, const std::string& conditio
          << "'" << condition << "' fails with " << *got << " and " << *bound;
 }
 
+/// A case ends with this if it relies on how clang 19 maps a chain of pointers.
+constexpr int kNeedsLlvm19 = 78;
+
 using Case = testing::TestWithParam<std::tuple<Rig, std::string>>;
 
 TEST_P(Case, IsRight) {
@@ -62,6 +65,7 @@ TEST_P(Case, IsRight) {
   if (const auto why = obstacle(rig); !why.empty()) GTEST_SKIP() << why;
   for (int seed = 1; seed <= (rig.emulated() ? 20 : 1) && !HasFailure(); ++seed) {
     const Result result = run_under(rig, {"case-" + name}, seed);
+    if (result.status == kNeedsLlvm19) GTEST_SKIP() << "only clang 19 maps the pointers on the way";
     // The emulator has all that a case may ask for.
     if (result.status == kSkipped && !rig.emulated()) GTEST_SKIP() << "it needs a second GPU";
     ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;

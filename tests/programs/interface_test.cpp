@@ -55,6 +55,7 @@ TEST(Settings, AnUnknownLlvmGetsOneWarningAndStockBehaviour) {
   const Result result =
       run_under(kEmulator, {"probe", "chain"}, 1,
                 {{"LD_PRELOAD", library_folder() + "/libfunnel.so:" + stranger.string()},
+                 {"LD_LIBRARY_PATH", library_folder()},
                  {"LIBOMP_USE_HIDDEN_HELPER_TASK", "0"}});
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.err, AllOf(HasSubstr("switched off"), HasSubstr("libomptarget.so.99.1")));

@@ -23,6 +23,10 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kTimeToShrink{45};
 
+/// The programs attach pointers in data that is mapped already. LLVM 22 does that only with this
+/// setting.
+constexpr const char* kAttachAlways = "LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS";
+
 struct Family {
   const char* interpreter;
   /// How many programs a run without RC_PARAMS has.
@@ -69,14 +73,14 @@ class RandomPrograms : public EveryRig {
     const TemporaryFolder folder;
     const auto file = folder.path() / "program";
     std::ofstream{file} << program;
-    const Result result = run({family.interpreter, file}, emulator_seed_);
+    const Result result = run({family.interpreter, file}, emulator_seed_, {{kAttachAlways, "1"}});
     if (result.status != 0) {
       if (!failed_at_) failed_at_ = Clock::now();
       std::ostringstream report;
       report << program << "\nFUNNEL_DRIVER=" << GetParam().driver
              << " FUNNEL_MODE=" << GetParam().mode
              << " FUNNEL_EMULATOR_DEVICES=2 FUNNEL_EMULATOR_SEED=" << emulator_seed_ << ' '
-             << family.interpreter << " FILE\n"
+             << kAttachAlways << "=1 " << family.interpreter << " FILE\n"
              << (result.signal == SIGALRM ? "it hung: " : "") << result;
       last_failure_ = report.str();
       RC_FAIL(last_failure_);

@@ -1,4 +1,4 @@
-// The hooks' decoding of a construct, which refuses whatever clang 19 does not produce.
+// The hooks' decoding of a construct, which refuses whatever its clang does not produce.
 #include <gmock/gmock.h>
 
 #include "llvm/construct.hpp"
@@ -50,23 +50,27 @@ class Decoding : public testing::Test {
   }();
 };
 
+const std::string kRemedy = ", which clang " + std::to_string(__clang_major__) +
+                            " does not produce; compile it with clang " +
+                            std::to_string(__clang_major__) + ", or run with FUNNEL_MODE=off";
+
 TEST_F(Decoding, AnUnknownMapBitIsRefusedWithThePlaceTheBitAndTheRemedy) {
-  types[1].bits |= 0x4000;
+  types[1].bits |= 0x8000;
   const std::string message =
-      "the target construct at solver.cpp:88 has the map type 0x4000, which clang 19 does not "
-      "produce; compile it with clang 19, or run with FUNNEL_MODE=off";
+      "the target construct at solver.cpp:88 has the map type 0x8000" + kRemedy;
   EXPECT_EQ(kernel_refusal(), message);
   EXPECT_EQ(data_refusal(), message);
   site = nullptr;
-  EXPECT_THAT(data_refusal(), testing::StartsWith("the target construct has the map type 0x4000"));
+  EXPECT_THAT(data_refusal(), testing::StartsWith("the target construct has the map type 0x8000"));
 }
 
-TEST_F(Decoding, ExactlyTheBitsOfClang19AreKnown) {
-  constexpr std::uint64_t kClang19 = 0xffff'1000'0000'37ff;
+TEST_F(Decoding, ExactlyTheBitsOfThisClangAreKnown) {
+  constexpr std::uint64_t kKnown =
+      __clang_major__ >= 22 ? 0xffff'1000'0000'77ff : 0xffff'1000'0000'37ff;
   for (unsigned bit = 0; bit < 64; ++bit) {
     types[1].bits = std::uint64_t{1} << bit;
-    EXPECT_EQ(kernel_refusal().empty(), types[1].any(kClang19)) << "bit " << bit;
-    EXPECT_EQ(data_refusal().empty(), types[1].any(kClang19)) << "bit " << bit;
+    EXPECT_EQ(kernel_refusal().empty(), types[1].any(kKnown)) << "bit " << bit;
+    EXPECT_EQ(data_refusal().empty(), types[1].any(kKnown)) << "bit " << bit;
   }
 }
 
@@ -76,9 +80,7 @@ TEST_F(Decoding, AnUnknownVersionIsRefusedBeforeItsItemsAreRead) {
     arguments.version = version;
     EXPECT_EQ(kernel_refusal(),
               "the target construct at solver.cpp:88 has kernel arguments of version " +
-                  std::to_string(version) +
-                  ", which clang 19 does not produce; compile it with clang 19, or run with "
-                  "FUNNEL_MODE=off");
+                  std::to_string(version) + kRemedy);
   }
 }
 

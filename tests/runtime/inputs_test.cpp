@@ -125,7 +125,8 @@ TEST(Images, OnlyTheFlagsOfANewHeaderAreRepaired) {
   Cubin cubin;
   EXPECT_EQ(llvm::architecture_of(cubin.image()), 90);
   const auto repaired = llvm::with_readable_header(cubin.image());
-  cubin.header.e_flags = 0x55a;
+  // LLVM 22 reads the new header, and would misread a repaired one.
+  if (__clang_major__ < 22) cubin.header.e_flags = 0x55a;
   EXPECT_TRUE(std::ranges::equal(repaired, cubin.image()));
 }
 

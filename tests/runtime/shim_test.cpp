@@ -29,7 +29,7 @@ class Shim : public OpenMpTest {
 TEST_F(Shim, KnowsAFunctionByItsNameWithOrWithoutAVersion) {
   EXPECT_NE(capture::shim_function("cuMemAlloc"), nullptr);
   EXPECT_EQ(capture::shim_function("cuMemAlloc_v2"), capture::shim_function("cuMemAlloc"));
-  EXPECT_EQ(capture::shim_function("cuMemMap"), nullptr);
+  EXPECT_EQ(capture::shim_function("cuArrayCreate"), nullptr);
 }
 
 TEST_F(Shim, FreedMemoryWaitsForTheKernelsThatAreQueued) {

@@ -11,11 +11,12 @@ MATCHER_P2(Prints, status, pattern, "") {
 }
 
 TEST_F(Doctor, BuildsAndRunsATaskInEachMode) {
-  EXPECT_THAT(shell("MOCK_GPUS=0 funnel doctor"),
-              Prints(0,
-                     "compiler +ok +clang 19.*toolkit +ok +CUDA 1.*build +ok.*libomptarget +ok.*"
-                     "GPU +warning +[^\n]*no device\n +Remedy.*off +ok.*per-thread +ok.*"
-                     "master-only +ok +right result.*only to the CPU emulator"));
+  EXPECT_THAT(
+      shell("MOCK_GPUS=0 funnel doctor"),
+      Prints(0,
+             "compiler +ok +clang [0-9]+.*toolkit +ok +CUDA 1.*build +ok.*libomptarget +ok.*"
+             "GPU +warning +[^\n]*no device\n +Remedy.*off +ok.*per-thread +ok.*"
+             "master-only +ok +right result.*only to the CPU emulator"));
 }
 
 TEST_F(Doctor, NeedsNoCompiler) {
@@ -32,7 +33,8 @@ TEST_F(Doctor, NeedsNoCompiler) {
 }
 
 TEST_F(Doctor, ComparesTheToolkitWithTheDriverAndTheGpu) {
-  write_script("bin/funnel-cc", "echo 'clang version 19.1.7\nFound CUDA installation: cuda,' >&2");
+  write_script("bin/funnel-cc",
+               "echo 'clang version " __clang_version__ "\nFound CUDA installation: cuda,' >&2");
   write_script("cuda/bin/ptxas", "echo release $RELEASE, V1");
   std::filesystem::copy(program("funnel"), path("bin"));
   const auto doctor = [&](const std::string& machine) {

@@ -214,7 +214,7 @@ TEST_F(Wrapper, ReadsResponseFiles) {
 TEST_F(Wrapper, LinksNothingWithoutInputs) {
   const auto version = cc({"--version"});
   EXPECT_THAT(version, SucceedsQuietly());
-  EXPECT_THAT(version.out, HasSubstr("clang version 19"));
+  EXPECT_THAT(version.out, HasSubstr("clang version " + std::to_string(__clang_major__)));
   EXPECT_EQ(cc({"-v"}).status, 0);
   EXPECT_THAT(cc({}), FailsWith(1, "no input files"));
 }
@@ -235,8 +235,8 @@ TEST_F(Wrapper, TargetsSm90WithoutAGpu) {
 }
 
 TEST_F(Wrapper, WarnsOfAGpuThatLlvmDoesNotKnow) {
-  EXPECT_THAT(plan("echo 12.0").err,
-              AllOf(targets("sm_90"), HasSubstr("cannot compile for this machine's sm_120")));
+  EXPECT_THAT(plan("echo 19.0").err,
+              AllOf(targets("sm_90"), HasSubstr("cannot compile for this machine's sm_190")));
 }
 
 TEST_F(Wrapper, FlagOverridesVariableOverridesMachine) {
@@ -261,7 +261,7 @@ TEST_F(Wrapper, LoadsThePluginForTheGpuAlone) {
 }
 
 TEST_F(Wrapper, ListsTheArchitecturesAfterAnUnknownOne) {
-  EXPECT_THAT(cc({"--offload-arch=sm_100", "-c", source()}), FailsWith(1, "sm_89 sm_90"));
+  EXPECT_THAT(cc({"--offload-arch=sm_190", "-c", source()}), FailsWith(1, "sm_89 sm_90"));
 }
 
 TEST_F(Wrapper, PlainClangLinksFunnelToo) {

@@ -9,7 +9,9 @@
 
 namespace funnel::cli {
 
-inline constexpr const char* kLibomptarget = "libomptarget.so.19.1";
+/// The LLVM that this build of Funnel serves, and the name of its libomptarget.
+inline constexpr int kLlvm = __clang_major__;
+inline constexpr const char* kLibomptarget = FUNNEL_LIBOMPTARGET_NAME;
 
 /// Takes a path under the prefix, such as "lib/libfunnel.so".
 [[nodiscard]] fs::path installed(const fs::path& part);

@@ -14,7 +14,7 @@ namespace {
 using enum Check::Verdict;
 
 constexpr std::chrono::seconds kPatience{60};
-constexpr unsigned kNewestOfLlvm = 90;
+constexpr unsigned kNewestOfLlvm = kLlvm >= 22 ? 121 : 90;
 
 /// Whether the driver and the GPUs can run what a toolkit of this major version builds. A driver
 /// takes machine code from any toolkit up to its own major version.
@@ -45,7 +45,7 @@ void check_build_tools(const Survey& survey, Checks& checks) {
   const fs::path wrapper = installed("bin/funnel-cc");
   const Captured compiler = capture(executing({wrapper, "-v"}), kPatience);
   const std::string version = between(compiler.err, "clang version ", " \n");
-  if (!compiler.ending.succeeded() || !version.starts_with("19.")) {
+  if (!compiler.ending.succeeded() || !version.starts_with(fmt::format("{}.", kLlvm))) {
     checks.push_back({warning, "compiler",
                       !fs::exists(wrapper) ? wrapper.string() + " is missing"
                       : version.empty()    ? "funnel-cc ends with " + compiler.complaint()
@@ -161,7 +161,9 @@ void check_gpus(const Survey& survey, Checks& checks) {
     if (gpu.prohibited) {
       check.remedy = "its compute mode is 'prohibited'; ask the machine's administrator";
     } else if (gpu.multiprocessor.architecture > kNewestOfLlvm) {
-      check.remedy = "LLVM 19 cannot compile for it; use a GPU up to sm_90";
+      check.remedy =
+          fmt::format("LLVM {} cannot compile for it; use a GPU up to sm_{}{}", kLlvm,
+                      kNewestOfLlvm, kLlvm < 22 ? ", or build Funnel with -DFUNNEL_LLVM=22" : "");
     } else if (emulator_is_chosen()) {
       check.remedy = "unset FUNNEL_DRIVER=emulator to use it";
     }

@@ -98,8 +98,9 @@ void check_libraries(const Libraries& alone, const Libraries& launched, Checks& 
     return;
   }
   if (target->name != kLibomptarget) {
-    checks.push_back({failure, "libomptarget", "it needs " + target->name + ", not LLVM 19's",
-                      "build it with funnel-c++"});
+    checks.push_back({failure, "libomptarget",
+                      fmt::format("it needs {}, not LLVM {}'s", target->name, kLlvm),
+                      "build it with funnel-c++, or build Funnel for its LLVM with -DFUNNEL_LLVM"});
   } else if (target->file.empty()) {
     checks.push_back({failure, "libomptarget", "it is not found", kInstallLibomptarget});
   } else {
@@ -129,7 +130,8 @@ Check check_code_on(const Gpu& gpu, std::size_t index, int driver_version, const
   if (cubin == code.cubins.end()) {
     if (code.has_bitcode) return {ok, subject, "compiled from bitcode when it starts"};
     return {failure, subject, fmt::format("none of it runs on sm_{}", architecture),
-            fmt::format("build it with --offload-arch=sm_{}, if LLVM 19 has that", architecture)};
+            fmt::format("build it with --offload-arch=sm_{}, if LLVM {} has that", architecture,
+                        kLlvm)};
   }
   if (cubin->is_from_cuda_13() && driver_version < 13000) {
     return {failure, subject, "it was built with CUDA 13, and the driver is older",

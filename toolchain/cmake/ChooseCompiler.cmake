@@ -1,13 +1,16 @@
-# Funnel's hooks follow LLVM 19's ABI, so everything is built with clang 19. Include this file
-# before project(): it chooses that compiler where the user has named none.
+# A build of Funnel serves the LLVM whose clang compiles it. Include this file before project(): it
+# chooses that compiler where the user has named none.
 
 set(FUNNEL_LLVM "" CACHE STRING
   "The folder in which LLVM is installed, or its major version (default: the clang on PATH)")
 
 function(funnel_default_compiler language variable program)
-  if(FUNNEL_LLVM MATCHES "^[0-9]+$" AND NOT FUNNEL_LLVM EQUAL 19)
-    message(FATAL_ERROR "FUNNEL_LLVM is ${FUNNEL_LLVM}, but Funnel works with LLVM 19 only")
-  elseif(FUNNEL_LLVM AND NOT FUNNEL_LLVM EQUAL 19)
+  if(FUNNEL_LLVM MATCHES "^[0-9]+$")
+    set(names ${program}-${FUNNEL_LLVM})
+  else()
+    set(names ${program}-19 ${program} ${program}-22)
+  endif()
+  if(FUNNEL_LLVM AND NOT FUNNEL_LLVM MATCHES "^[0-9]+$")
     cmake_path(APPEND FUNNEL_LLVM bin ${program} OUTPUT_VARIABLE compiler)
     if(NOT IS_ABSOLUTE "${compiler}" OR NOT EXISTS "${compiler}")
       message(FATAL_ERROR "FUNNEL_LLVM is '${FUNNEL_LLVM}'; set it to the absolute path of the "
@@ -20,10 +23,11 @@ function(funnel_default_compiler language variable program)
     endif()
     set(CMAKE_${language}_COMPILER "${compiler}" CACHE FILEPATH "The ${language} compiler")
   elseif(NOT DEFINED CMAKE_${language}_COMPILER AND "$ENV{${variable}}" STREQUAL "")
-    find_program(CMAKE_${language}_COMPILER NAMES ${program}-19 ${program})
+    find_program(CMAKE_${language}_COMPILER NAMES ${names})
     if(NOT CMAKE_${language}_COMPILER)
       unset(CMAKE_${language}_COMPILER CACHE)
-      message(FATAL_ERROR "${program}-19 is not on PATH; run 'toolchain/run build' to install it, "
+      list(GET names 0 name)
+      message(FATAL_ERROR "${name} is not on PATH; run 'toolchain/run build' to install it, "
         "or name an installation with -DFUNNEL_LLVM=FOLDER")
     endif()
   endif()

@@ -1,10 +1,14 @@
 # What `cpack` makes: a tarball that works wherever it is unpacked, and a Debian package.
 
-set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_GENERATOR TGZ)
+# Debian's packages of LLVM 22 cannot offload by themselves, so no package could depend on them.
+if(FUNNEL_LLVM_VERSION EQUAL 19)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
 set(CPACK_PACKAGE_NAME funnel)
 set(CPACK_PACKAGE_FILE_NAME funnel-${PROJECT_VERSION}-linux-x86_64)
 set(CPACK_PACKAGE_CONTACT "Funnel's maintainers")
-set(CPACK_PACKAGE_DESCRIPTION "Funnel runs under stock clang 19 and libomptarget. It keeps the
+set(CPACK_PACKAGE_DESCRIPTION "Funnel runs under stock clang ${FUNNEL_LLVM_VERSION} and libomptarget. It keeps the
 dependences of target tasks on the device, and replays recurring work as
 CUDA graphs. This package has its libraries, headers and commands.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)

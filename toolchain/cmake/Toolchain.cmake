@@ -4,19 +4,33 @@
 set(FUNNEL_OFFLOAD_ARCH "" CACHE STRING
   "GPU architectures, such as sm_80,sm_90 (default: this machine's, or sm_90)")
 
-# Stops unless the project's C and C++ compilers, as far as it has them, are clang 19.
+# Stops unless the project's C and C++ compilers, as far as it has them, are the clang that Funnel
+# serves. An installed Funnel has set FUNNEL_LLVM_VERSION. In Funnel's own build, this sets it.
 function(funnel_check_compiler)
   if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
     message(FATAL_ERROR "Funnel needs C or CXX among the languages of project()")
   endif()
+  if(FUNNEL_LLVM MATCHES "^(19|22)$" AND NOT FUNNEL_LLVM_VERSION)
+    set(FUNNEL_LLVM_VERSION ${FUNNEL_LLVM})
+  endif()
   foreach(language C CXX)
     set(found "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
-    if(CMAKE_${language}_COMPILER_LOADED AND NOT found MATCHES "^Clang 19\\.")
+    if(NOT CMAKE_${language}_COMPILER_LOADED)
+      continue()
+    elseif(NOT FUNNEL_LLVM_VERSION AND found MATCHES "^Clang (19|22)\\.")
+      set(FUNNEL_LLVM_VERSION ${CMAKE_MATCH_1})
+    elseif(NOT FUNNEL_LLVM_VERSION)
       message(FATAL_ERROR
-        "Funnel needs clang 19, but ${CMAKE_${language}_COMPILER} is ${found}. Install clang-19, "
+        "Funnel needs clang 19 or 22, but ${CMAKE_${language}_COMPILER} is ${found}. Install clang-19, "
         "and configure a fresh build folder with CC=clang-19 and CXX=clang++-19 in the environment.")
+    elseif(NOT found MATCHES "^Clang ${FUNNEL_LLVM_VERSION}\\.")
+      set(version ${FUNNEL_LLVM_VERSION})
+      message(FATAL_ERROR
+        "Funnel needs clang ${version}, but ${CMAKE_${language}_COMPILER} is ${found}. Configure a "
+        "fresh build folder with CC=clang-${version} and CXX=clang++-${version} in the environment.")
     endif()
   endforeach()
+  set(FUNNEL_LLVM_VERSION ${FUNNEL_LLVM_VERSION} CACHE INTERNAL "")
 endfunction()
 
 # Debian keeps libomptarget off the loader's search path, so programs need an rpath to it.
@@ -34,10 +48,11 @@ function(funnel_find_llvm)
   # A build from source keeps some of its libraries in a folder for their target.
   set(where PATHS ${resources}/../.. PATH_SUFFIXES ${triple} NO_DEFAULT_PATH)
   find_library(FUNNEL_LIBOMPTARGET omptarget ${where})
-  find_path(FUNNEL_DEVICE_RUNTIME_DIR libomptarget-nvptx-sm_80.bc ${where})
+  find_path(FUNNEL_DEVICE_RUNTIME_DIR
+    NAMES libomptarget-nvptx-sm_80.bc nvptx64-nvidia-cuda/libompdevice.a ${where})
   if(NOT FUNNEL_LIBOMPTARGET OR NOT FUNNEL_DEVICE_RUNTIME_DIR)
     message(FATAL_ERROR "${clang} lacks libomptarget or its device runtime for NVIDIA GPUs; install "
-      "libomp-19-dev, or build LLVM with the NVPTX target and the runtimes openmp and offload")
+      "libomp-19-dev, run toolchain/run with -DFUNNEL_LLVM=22, or build LLVM with the NVPTX target and the runtimes openmp and offload")
   endif()
   cmake_path(GET FUNNEL_LIBOMPTARGET PARENT_PATH folder)
   cmake_path(NORMAL_PATH folder)
@@ -65,7 +80,7 @@ function(funnel_find_toolchain scripts toolkit)
   funnel_check_compiler()
   funnel_find_llvm()
   funnel_find_cuda("${toolkit}")
-  execute_process(COMMAND ${scripts}/offload-arch ${FUNNEL_OFFLOAD_ARCH}
+  execute_process(COMMAND ${scripts}/offload-arch "${FUNNEL_OFFLOAD_ARCH}" ${FUNNEL_LLVM_VERSION}
     OUTPUT_VARIABLE architectures OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   set(FUNNEL_GPU_ARCH ${architectures} CACHE INTERNAL "")
 
@@ -84,11 +99,15 @@ function(funnel_find_toolchain scripts toolkit)
   # Link-time optimisation gives kernels with fewer registers and less shared memory, but it crashes
   # LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is, and ptxas
   # warns of missing debug sections in each file that has no device code.
-  set(FUNNEL_OPTIMISED_FLAG -foffload-lto CACHE INTERNAL "")
-  set(FUNNEL_UNOPTIMISED_FLAGS
-    --libomptarget-nvptx-bc-path=${FUNNEL_DEVICE_RUNTIME_DIR}
-    -Xcuda-ptxas --disable-warnings -Xoffload-linker -Qunused-arguments
-    CACHE INTERNAL "")
+  set(optimised -foffload-lto)
+  set(unoptimised --libomptarget-nvptx-bc-path=${FUNNEL_DEVICE_RUNTIME_DIR}
+    -Xcuda-ptxas --disable-warnings -Xoffload-linker -Qunused-arguments)
+  # LLVM 22 cannot link objects with and without it, so it has it at every level.
+  if(FUNNEL_LLVM_VERSION GREATER 19)
+    set(unoptimised ${optimised})
+  endif()
+  set(FUNNEL_OPTIMISED_FLAG ${optimised} CACHE INTERNAL "")
+  set(FUNNEL_UNOPTIMISED_FLAGS ${unoptimised} CACHE INTERNAL "")
 
   string(REPLACE "," ";" nvcc_flags ${architectures})
   list(TRANSFORM nvcc_flags REPLACE "sm_(.+)" "-gencode=arch=compute_\\1,code=[sm_\\1,compute_\\1]")

@@ -10,7 +10,7 @@ build_packages=(
   libopenmpi-dev openmpi-bin libeigen3-dev libcsv-dev libicu-dev
 )
 conda_packages=(cuda-nvcc-impl cuda-cudart-static cuda-driver-dev cuda-nvtx-dev)
-conda_folder=${XDG_CACHE_HOME:-$HOME/.cache}/funnel
+cache_folder=${XDG_CACHE_HOME:-$HOME/.cache}/funnel
 mapfile -t system_toolkits < <(printf '%s\n' /usr/local/cuda-* /opt/cuda-* | sort -rV)
 system_toolkits=(/usr/local/cuda /opt/cuda "${system_toolkits[@]}")
 
@@ -85,7 +85,7 @@ find_cuda_limit() {
   fi
   # An architecture that cannot be used is reported when CMake asks for the same list.
   oldest=$("$(dirname "${BASH_SOURCE[0]}")/../wrapper/offload-arch" \
-    "$(cmake_option FUNNEL_OFFLOAD_ARCH "$@")" 2>/dev/null) || return 0
+    "$(cmake_option FUNNEL_OFFLOAD_ARCH "$@")" 22 2>/dev/null) || return 0
   if [[ $oldest =~ ^sm_([0-9]+) ]] && ((BASH_REMATCH[1] < 75)); then
     newest_cuda=12 cuda_limit="CUDA 13 and newer cannot compile for ${BASH_REMATCH[0]}"
   fi
@@ -100,7 +100,7 @@ find_or_install_cuda() {
   [[ -z $cuda_root ]] || return 0
   find_cuda_limit "$@"
   [[ $newest_cuda != 12 ]] || version=12.4
-  local prefix=$conda_folder/cuda-$version
+  local prefix=$cache_folder/cuda-$version
 
   nvcc=$(command -v nvcc) && nvcc=$(realpath "$nvcc")
   for cuda_root in "${CUDAToolkit_ROOT-}" "${CUDA_HOME-}" "${CUDA_PATH-}" "${nvcc%/bin/nvcc}" \

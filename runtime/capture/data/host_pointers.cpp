@@ -28,7 +28,7 @@ bool reads_unsettled_data(const ThreadDevice& device, const llvm::MapItems& item
     // The pieces of a strided section look like libomptarget's own buffers, which are read at once.
     if (item.has_strides() && follows_foreign_work) return true;
     // Attaching a pointer reads it.
-    return item.kind() == ItemKind::pointee &&
+    return (item.kind() == ItemKind::pointee || item.kind() == ItemKind::attachment) &&
            (traffic.will_write_pointer(item.base) || is_pinned(item.base));
   });
 }

@@ -20,6 +20,14 @@ constexpr std::uint32_t kMostDeferredReferences = 1024;
 /// A member of a struct has no reference of its own.
 bool counts(const MapItem& item) { return !item.is_member() || item.kind() == ItemKind::pointee; }
 
+/// Whether the range is mapped now, or will be once the items have been entered.
+bool may_be_mapped(HostRange range, const llvm::MapItems& items, Mappings& mappings) {
+  return mappings.find(range) != nullptr ||
+         std::ranges::any_of(items, [range](const MapItem& item) {
+           return item.is_mapped() && item.range.overlaps(range);
+         });
+}
+
 Destination destination_of(const MapItem& item, const Mapping& mapping) {
   return {mapping.address_of(item.range.begin), mapping.is_fixed()};
 }
@@ -32,6 +40,7 @@ std::optional<Effects> DataPlans::run(const llvm::Construct& construct, Chain& c
   // A deferred mapping's block may be one that only blocking constructs are sure to follow.
   if (!construct.is_self_contained || items.size() > kMostItems ||
       !(is_update || chain.is_blocking()) || std::ranges::any_of(items, [](const MapItem& item) {
+        if (item.kind() == ItemKind::attachment) return llvm::attaches_always(item);
         return !item.is_mapped() || item.is_hold() || item.returns_address();
       })) {
     return std::nullopt;
@@ -55,7 +64,8 @@ bool DataPlans::look_up(const llvm::MapItems& items) {
   }
   found_.clear();
   return std::ranges::all_of(items, [&](const MapItem& item) {
-    const Mapping* const mapping = found_.emplace_back(mappings.find(item.range));
+    const Mapping* const mapping =
+        found_.emplace_back(item.is_mapped() ? mappings.find(item.range) : nullptr);
     if (mapping == nullptr) return !item.must_be_present();
     return item.range.size == 0 || mapping->host.contains(item.range);
   });
@@ -101,6 +111,7 @@ bool DataPlans::can_enter(const llvm::MapItems& items) {
   for (std::size_t index = 0; index < items.size(); ++index) {
     const MapItem item = items[index];
     const Mapping* const mapping = found_[index];
+    if (!item.is_mapped()) continue;
     if (item.is_member() && (item.parent() >= index || found_[item.parent()] == nullptr))
       return false;
     if (item.kind() == ItemKind::pointee) {
@@ -119,12 +130,17 @@ bool DataPlans::can_enter(const llvm::MapItems& items) {
   }
   if (new_sizes_.empty()) return true;
 
-  // An item would find the mapping that an earlier one makes.
+  // An item would find the mapping that an earlier one makes, and a pointer would be attached.
   for (std::size_t index = 0; index < items.size(); ++index) {
     const MapItem item = items[index];
     if (item.range.size == 0) return false;
+    if (item.kind() == ItemKind::attachment) {
+      if (may_be_mapped({item.base, item.range.size}, items, device_->target.mappings))
+        return false;
+      continue;
+    }
     for (std::size_t earlier = 0; found_[index] == nullptr && earlier < index; ++earlier) {
-      if (items[earlier].range.overlaps(item.range)) return false;
+      if (items[earlier].is_mapped() && items[earlier].range.overlaps(item.range)) return false;
     }
   }
   return true;
@@ -146,7 +162,7 @@ bool DataPlans::enter(const llvm::MapItems& items, Steps& steps, Chain& chain) {
     const Mapping* const mapping = found_[index];
     if (mapping != nullptr) mapping->lease->add_upload(chain.tail);
     if (const Attachment* const attachment = attachment_of(item)) attachment->add_store(chain.tail);
-    if (item.range.size == 0) continue;
+    if (item.range.size == 0 || !item.is_mapped()) continue;
     const Destination to =
         mapping != nullptr ? destination_of(item, *mapping) : Destination{block++->address};
     if (item.is_to() && (mapping == nullptr || item.is_always())) steps.upload(to, item.range);
@@ -159,7 +175,7 @@ bool DataPlans::enter(const llvm::MapItems& items, Steps& steps, Chain& chain) {
   for (std::size_t index = 0; index < items.size(); ++index) {
     const MapItem item = items[index];
     Mapping* mapping = found_[index];
-    if (mapping == nullptr && item.range.size != 0) {
+    if (mapping == nullptr && item.range.size != 0 && item.is_mapped()) {
       mapping = &mappings.add({.host = item.range,
                                .base = item.base,
                                .device = block->address,

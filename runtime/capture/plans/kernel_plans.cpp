@@ -15,8 +15,9 @@ using llvm::MapItem;
 constexpr std::size_t kMostGeometries = 1024;
 constexpr std::size_t kMostPatterns = 64;
 
-/// On data that is present, such an item does nothing but translate an address.
+/// On data that is present, such an item does no more than translate an address.
 bool is_plain(const MapItem& item) {
+  if (item.kind() == ItemKind::attachment) return !llvm::attaches_always(item);
   return (item.kind() == ItemKind::value || item.kind() == ItemKind::section) && !item.is_always();
 }
 
@@ -75,7 +76,7 @@ bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items,
   parameters.push_back(llvm::teams_reduction::no_header());
   for (const MapItem item : items) {
     std::uint64_t value = item.base;
-    if (item.kind() != ItemKind::value) {
+    if (item.kind() == ItemKind::section) {
       const auto begin = device_->translations.find(item.range, reservation, chain.tail);
       // libomptarget reports a `present` pointer that is not mapped.
       if (!begin || (item.must_be_present() && *begin == item.range.begin)) return false;
@@ -91,7 +92,7 @@ bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items,
 
 std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItems& items,
                                                  schedule::KernelLaunch& kernel, Chain& chain) {
-  if (!plan.has_plain_items && reads_unsettled_data(*device_, items, chain)) return std::nullopt;
+  if (plan.reads_pointers && reads_unsettled_data(*device_, items, chain)) return std::nullopt;
   Steps steps{*device_, chain};
   NewBlocks blocks{*device_, chain};
   std::unique_lock guard{device_->target.mappings.lock, std::defer_lock};
@@ -184,6 +185,9 @@ void KernelPlans::learn(const llvm::Construct& construct, const Steps& recorded)
   if (!std::ranges::equal(items.types(), plan.types) || plan.patterns.size() == kMostPatterns) {
     plan.types.assign(items.types().begin(), items.types().end());
     plan.has_plain_items = std::ranges::all_of(items, is_plain);
+    plan.reads_pointers = !std::ranges::all_of(items, [](const MapItem& item) {
+      return is_plain(item) && item.kind() != ItemKind::attachment;
+    });
     plan.only_translates = false;
     plan.patterns.clear();
   }

@@ -41,6 +41,8 @@ class KernelPlans {
     bool only_translates = false;
     /// Whether a run without temporaries does nothing else.
     bool has_plain_items = false;
+    /// Whether placing its items may read the program's pointers.
+    bool reads_pointers = false;
 
     /// It is given up for good if it ever disagrees with libomptarget. Then only `seen` serves.
     std::optional<llvm::GridRule> rule;

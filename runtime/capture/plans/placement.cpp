@@ -111,9 +111,23 @@ bool Placement::is_attached(const MapItem& item, const Item& placed) {
   return true;
 }
 
+// The item is given a holder only if its pointer is to be stored.
+bool Placement::resolve_attachment(const MapItem& item, Item& placed) {
+  const HostRange pointer{item.base, sizeof(HostAddress)};
+  const Mapping* const holder = find(pointer);
+  const Mapping* const target = find({item.range.begin, 0});
+  if (holder == nullptr || target == nullptr) return device_->target.mappings.is_complete();
+  if (!is_temporary(holder)) return !is_temporary(target) && !llvm::attaches_always(item);
+  placed.holder = holder;
+  placed.mapping = target;
+  placed.array = item.pointer();
+  return holder->host.contains(pointer);
+}
+
 bool Placement::resolve_pointer(const llvm::MapItems& items, std::size_t index) {
   const MapItem item = items[index];
   Item& placed = items_[index];
+  if (item.kind() == ItemKind::attachment) return resolve_attachment(item, placed);
   if (item.kind() == ItemKind::capture) {
     if (item.is_parameter() || !item.is_implicit() || !item.is_member() || item.parent() >= index) {
       return false;
@@ -196,7 +210,7 @@ void Placement::add_uploads(const llvm::MapItems& items, Steps& steps) const {
     const MapItem item = items[index];
     const Item& placed = items_[index];
     const bool is_capture = item.kind() == ItemKind::capture;
-    if (is_capture && placed.mapping != nullptr) {
+    if ((is_capture || item.kind() == ItemKind::attachment) && placed.mapping != nullptr) {
       store_pointer(steps, *placed.holder, item.base, value_of(item, placed));
       // Whichever construct copies the lambda back must leave the host's pointer alone.
       if (placed.holder->lease) {
@@ -231,8 +245,10 @@ void Placement::add_downloads(const llvm::MapItems& items, Steps& steps) const {
     if (!placed.is_new) device_->target.mappings.attached_in(from, item.range.size, holes);
     for (std::size_t other = 0; placed.is_new && other < items.size(); ++other) {
       const MapItem pointer = items[other];
-      const bool is_set = pointer.kind() == ItemKind::pointee ||
-                          (pointer.kind() == ItemKind::capture && items_[other].mapping != nullptr);
+      const bool is_set =
+          pointer.kind() == ItemKind::pointee ||
+          ((pointer.kind() == ItemKind::capture || pointer.kind() == ItemKind::attachment) &&
+           items_[other].mapping != nullptr);
       if (is_set && item.range.contains({pointer.base, 1})) {
         holes.push_back(pointer.base - item.range.begin);
       }

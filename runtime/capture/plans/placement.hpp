@@ -66,6 +66,7 @@ class Placement {
   [[nodiscard]] const Mapping* find(HostRange range);
   [[nodiscard]] bool resolve_mapped(const llvm::MapItems& items, std::size_t index);
   [[nodiscard]] bool resolve_pointer(const llvm::MapItems& items, std::size_t index);
+  [[nodiscard]] bool resolve_attachment(const llvm::MapItem& item, Item& placed);
   [[nodiscard]] bool is_attached(const llvm::MapItem& item, const Item& placed);
   const Mapping& add_temporary(const llvm::MapItems& items, std::size_t index);
   /// What the kernel gets for the item, or what its pointer is set to.

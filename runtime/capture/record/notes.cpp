@@ -1,6 +1,7 @@
 #include "capture/record/notes.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -26,8 +27,9 @@ void MappingNotes::add_component(const llvm::MapItem& component) {
 }
 
 void MappingNotes::add(const llvm::MapItem& item) {
-  if ((kind_ != ConstructKind::enter && kind_ != ConstructKind::kernel) || !item.is_mapped())
-    return;
+  if (kind_ != ConstructKind::enter && kind_ != ConstructKind::kernel) return;
+  if (item.kind() == llvm::ItemKind::attachment) attachable_.insert(item.base);
+  if (!item.is_mapped()) return;
   const Section section{item.range, item.array()};
   if (item.kind() == llvm::ItemKind::pointee) {
     pointers_.push_back({item.base, pointers_.size(), section});
@@ -50,8 +52,20 @@ void MappingNotes::add(const llvm::MapItem& item) {
   }
 }
 
-void MappingNotes::attached_in(HostRange range, Mappings& mappings,
+void MappingNotes::note_store(CUdeviceptr to, HostRange from) {
+  // A mapper's component may be the program's pointer itself.
+  if (attachable_.empty() || from.size != sizeof(CUdeviceptr) || attachable_.contains(from.begin))
+    return;
+  std::memcpy(&stores_[to], from.data(), from.size);
+}
+
+void MappingNotes::attached_in(HostRange range, CUdeviceptr there, Mappings& mappings,
                                std::vector<std::size_t>& offsets) {
+  for (auto pointer = attachable_.lower_bound(range.begin);
+       pointer != attachable_.end() && *pointer < range.end(); ++pointer) {
+    const std::size_t offset = *pointer - range.begin;
+    if (stores_.contains(there + offset)) offsets.push_back(offset);
+  }
   for (const Capture& capture : captures_) {
     if (range.contains({capture.address, sizeof(HostAddress)}) && capture.is_translated(mappings)) {
       offsets.push_back(capture.address - range.begin);
@@ -107,6 +121,12 @@ void MappingNotes::commit_attachments(Mappings& mappings,
       mappings.attach(holder->address_of(pointer.address), {value_of(pointer, mappings), uploaded});
     }
   }
+  for (const HostAddress pointer : attachable_) {
+    const Mapping* const holder = mappings.find({pointer, sizeof(HostAddress)});
+    const auto store =
+        holder != nullptr ? stores_.find(holder->address_of(pointer)) : stores_.end();
+    if (store != stores_.end()) mappings.attach(store->first, {store->second, uploaded});
+  }
   for (const Capture& capture : captures_) {
     const Mapping* const holder = mappings.find({capture.address, sizeof(HostAddress)});
     if (holder != nullptr && capture.is_translated(mappings)) {
@@ -116,13 +136,19 @@ void MappingNotes::commit_attachments(Mappings& mappings,
 }
 
 void MappingNotes::commit_while_off(Platform& platform, llvm::DeviceNumber device) const {
-  if (sections_.empty()) return;
+  if (sections_.empty() && attachable_.empty()) return;
   const llvm::DeviceNumber number = llvm::resolved(device);
   if (Target* const target = platform.target(number)) {
     const std::lock_guard guard{target->mappings.lock};
     target->mappings.find_variables(number);
     commit_mappings(*target, number, std::nullopt);
     commit_attachments(target->mappings, std::nullopt);
+    // No store has been seen, so any of these may have been attached.
+    for (const HostAddress pointer : attachable_) {
+      if (const Mapping* const holder = target->mappings.find({pointer, sizeof(HostAddress)})) {
+        target->mappings.attach(holder->address_of(pointer), {});
+      }
+    }
   }
 }
 

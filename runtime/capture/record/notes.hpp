@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "capture/platform.hpp"
@@ -23,9 +25,13 @@ class MappingNotes {
   /// Adds a component of a mapper to the calling thread's notes, if it has any.
   static void add_component(const llvm::MapItem& component);
 
-  /// Adds the offsets of the pointers within a range of host memory. It needs the lock of the
-  /// mappings.
-  void attached_in(HostRange range, Mappings& mappings, std::vector<std::size_t>& offsets);
+  /// libomptarget uploads bytes that lie in no item, which is how it attaches a pointer.
+  void note_store(CUdeviceptr to, HostRange from);
+
+  /// Adds the offsets of the pointers within a range of host memory, which is at `there` on the
+  /// device. It needs the lock of the mappings.
+  void attached_in(HostRange range, CUdeviceptr there, Mappings& mappings,
+                   std::vector<std::size_t>& offsets);
 
   // These tell the device's mappings, after libomptarget has returned. The first two need the lock
   // of the mappings. `uploaded` is the construct's last upload.
@@ -74,6 +80,9 @@ class MappingNotes {
   std::vector<Pointer> pointers_;
   bool is_sorted_ = true;
   std::vector<Capture> captures_;
+  /// The pointers of the attachments. libomptarget has attached those to which it has stored.
+  std::set<HostAddress> attachable_;
+  std::map<CUdeviceptr, CUdeviceptr> stores_;
   /// All that a kernel's items and their bases cover, and more.
   HostAddress lowest_ = UINTPTR_MAX;
   HostAddress highest_ = 0;

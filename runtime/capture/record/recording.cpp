@@ -62,6 +62,7 @@ void Recording::upload(CUdeviceptr to, HostRange from) {
     return;
   }
   const bool is_item = lies_in_item(from, &llvm::MapItem::is_mapped);
+  if (!is_item) notes_.note_store(to, from);
   if (!is_item && construct_->is_self_contained) {
     steps_.store(destination, from.bytes());
   } else if (!is_item && llvm::may_upload_own_buffer(items, from.size)) {
@@ -87,7 +88,7 @@ void Recording::download(HostRange to, CUdeviceptr from) {
   // libomptarget restores the host's attached pointers now, so the copy must leave them alone.
   std::vector<std::size_t> holes;
   std::unique_lock guard{device_->target.mappings.lock};
-  notes_.attached_in(to, device_->target.mappings, holes);
+  notes_.attached_in(to, from, device_->target.mappings, holes);
   device_->target.mappings.attached_in(from, to.size, holes);
   guard.unlock();
   steps_.download(to, from, std::move(holes));
@@ -125,6 +126,11 @@ void Recording::synchronize() {
   commit();
   enqueue();
   chain_->wait();
+}
+
+void Recording::complete() {
+  waits_ = true;
+  synchronize();
 }
 
 // libomptarget polls only while it serves a kernel's calls to the host.

@@ -45,6 +45,8 @@ class Recording {
   /// Returns at once, unless libomptarget itself needs the results.
   void synchronize();
   [[nodiscard]] bool query();
+  /// Carries out all that has been recorded, and waits for it. No plan is made of such a construct.
+  void complete();
 
   /// Loading an image reads results back, and runs constructors.
   void loads_module() { waits_ = true; }

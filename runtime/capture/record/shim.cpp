@@ -300,6 +300,26 @@ CUresult synchronize(CUstream stream) {
                         [&] { return real().stream_synchronize(stream); });
 }
 
+// libomptarget 22 follows a launch with this if it serves kernels' calls of the host. The function
+// lets the server's thread sleep, so it must not run before the kernel has ended.
+CUresult call_on_host(CUstream stream, CUhostFn function, void* data) {
+  return record_or_call(
+      [&](Recording& recording) {
+        recording.complete();
+        function(data);
+      },
+      [&] { return real().launch_host_function(stream, function, data); });
+}
+
+// libomptarget asks for one parameter after another until this fails.
+CUresult get_parameter(CUfunction function, std::size_t index, std::size_t* offset,
+                       std::size_t* size) {
+  if (real().func_get_parameter == nullptr) {
+    fatal("LLVM 22 needs a driver for CUDA 12.4 or newer; update NVIDIA's driver, or use LLVM 19");
+  }
+  return real().func_get_parameter(function, index, offset, size);
+}
+
 CUresult query(CUstream stream) {
   Recording* const recording = Recording::active();
   if (recording == nullptr) return real().stream_query(stream);
@@ -307,7 +327,7 @@ CUresult query(CUstream stream) {
 }
 
 /// The stream-ordered allocator serves only a kernel's own calls of malloc, through the host. The
-/// others serve libomptarget's tool for recording and replaying a kernel.
+/// others serve libomptarget's tool for recording and replaying a kernel, or LLVM's liboffload.
 constexpr std::array kUnsupported{"cuMemAllocAsync",
                                   "cuMemFreeAsync",
                                   "cuMemAddressReserve",
@@ -317,7 +337,15 @@ constexpr std::array kUnsupported{"cuMemAllocAsync",
                                   "cuMemMap",
                                   "cuMemUnmap",
                                   "cuMemSetAccess",
-                                  "cuMemGetAllocationGranularity"};
+                                  "cuMemGetAllocationGranularity",
+                                  "cuMemsetD8Async",
+                                  "cuMemsetD16Async",
+                                  "cuMemsetD32Async",
+                                  "cuMemsetD2D8Async",
+                                  "cuMemsetD2D16Async",
+                                  "cuMemsetD2D32Async",
+                                  "cuStreamAddCallback",
+                                  "cuOccupancyMaxPotentialBlockSize"};
 
 CUresult unsupported() { return CUDA_ERROR_NOT_SUPPORTED; }
 
@@ -350,6 +378,8 @@ Symbol shim_function(std::string_view name) {
       {"cuEventRecord", symbol(record_event)},
       {"cuStreamWaitEvent", symbol(wait_event)},
       {"cuStreamSynchronize", symbol(synchronize)},
+      {"cuLaunchHostFunc", symbol(call_on_host)},
+      {"cuFuncGetParamInfo", symbol(get_parameter)},
       {"cuStreamQuery", symbol(query)}};
   for (const char* const unused : kUnsupported) functions.emplace(unused, symbol(unsupported));
   const auto unversioned = [](std::string_view text) { return text.substr(0, text.find('_')); };
@@ -357,6 +387,8 @@ Symbol shim_function(std::string_view name) {
   functions.try_emplace(unversioned(#exported), \
                         forwarded<&driver::Table::member>(real().member, #exported));
   FUNNEL_DRIVER_FUNCTIONS(FUNNEL_FORWARD)
+  FUNNEL_FORWARD(device_get_uuid, cuDeviceGetUuid, );
+  FUNNEL_FORWARD(func_set_attribute, cuFuncSetAttribute, );
 #undef FUNNEL_FORWARD
   const auto found = functions.find(unversioned(name));
   return found != functions.end() ? found->second : nullptr;

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "driver/activity.hpp"
 #include "driver/emulator/calls/limits.hpp"
@@ -88,6 +89,12 @@ struct Resources {
   std::size_t frame_bytes = 0;
   /// Its launch bounds. A launch with more threads in a block is refused.
   unsigned most_threads = kMaxBlockThreads;
+
+  struct Parameter {
+    std::size_t offset;
+    std::size_t size;
+  };
+  std::vector<Parameter> parameters{};
 };
 
 /// Makes a function that can be launched in any context.

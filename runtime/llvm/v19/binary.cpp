@@ -18,6 +18,7 @@ DeviceCode::DeviceCode(const Binary& binary) {
     images.emplace_back(image.begin, image.end);
   }
   for (const OffloadEntry& entry : std::span{binary.entries_begin, binary.entries_end}) {
+    if (!entry.is_openmp()) continue;
     if (entry.size != 0) {
       variables.push_back({entry.address, entry.size});
     } else if (entry.address != 0) {
@@ -36,7 +37,7 @@ Image DeviceCode::image(ImageKind kind) const {
 // A repair. libomptarget 19 would skip a cubin from CUDA 13, and then find no device.
 std::vector<std::byte> with_readable_header(Image cubin) {
   std::vector<std::byte> copy(cubin.begin(), cubin.end());
-  if (has_new_header(cubin)) {
+  if (has_new_header(cubin) && !v22::kIsServed) {
     Elf64_Ehdr header = Elf{cubin}.header();
     header.e_flags = kOld64BitFlags | architecture_of(cubin);
     std::memcpy(copy.data(), &header, sizeof header);

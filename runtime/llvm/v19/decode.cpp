@@ -5,6 +5,7 @@
 #include "llvm/construct.hpp"
 #include "llvm/place.hpp"
 #include "llvm/v19/lambda_repair.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
 
 namespace funnel::llvm {
@@ -15,10 +16,11 @@ constexpr std::int32_t kNoTeams = -1;
 
 [[noreturn]] void refuse(const Site* site, const std::string& what) {
   const std::string place = Place::of(site != nullptr ? site->text : nullptr).text();
-  throw Error{fmt::format(
-      "the target construct{}{} has {}, which clang 19 does not produce; compile it with clang 19, "
-      "or run with FUNNEL_MODE=off",
-      place.empty() ? "" : " at ", place, what)};
+  throw Error{
+      fmt::format("the target construct{0}{1} has {2}, which clang {3} does not produce; compile "
+                  "it with clang {3}, "
+                  "or run with FUNNEL_MODE=off",
+                  place.empty() ? "" : " at ", place, what, kVersion)};
 }
 
 [[noreturn, gnu::noinline]] void refuse_type(const Site* site, MapType type) {
@@ -40,6 +42,11 @@ Summary check_items(const Site* site, const MapArrays& arrays) {
   for (const MapItem item : MapItems{arrays}) {
     all.bits |= item.bits;
     has_mapper |= item.has_mapper;
+    // libomptarget 22 also takes these for a private pointer, and for Fortran's descriptors.
+    if (item.any(v22::kAttach) &&
+        (item.any(MapType::kPrivate) || item.range.size != sizeof(HostAddress))) [[unlikely]] {
+      refuse(site, "an attachment of more than a mapped pointer");
+    }
   }
   if (all.any(~MapType::kKnown)) [[unlikely]] {
     refuse_type(site, all);
@@ -47,7 +54,21 @@ Summary check_items(const Site* site, const MapArrays& arrays) {
   return {all, has_mapper};
 }
 
+/// Whether a plan could launch the kernel as libomptarget does.
+bool is_ordinary(const KernelArguments& arguments) {
+  return arguments.version == KernelArguments::kVersion &&
+         (!v22::kIsServed ||
+          (arguments.is_flat() && arguments.dynamic_memory < v22::kLargeDynamicMemory));
+}
+
 }  // namespace
+
+bool attaches_always(const MapItem& attachment) {
+  // A plan is right for any value of this if it takes the variable to be true.
+  static const bool is_forced =
+      environment_variable("LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS") != nullptr;
+  return is_forced || attachment.is_always();
+}
 
 std::size_t padding_before(const MapItems& items, std::size_t index) {
   const MapItem item = items[index];
@@ -73,7 +94,7 @@ Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
       device,
       arguments.nowait(),
       items,
-      summary.is_self_contained() && arguments.version == KernelArguments::kVersion,
+      summary.is_self_contained() && is_ordinary(arguments),
       region,
       {call.teams == kNoTeams ? 1 : arguments.teams[0], arguments.thread_limit[0],
        arguments.trip_count, arguments.dynamic_memory},

@@ -1,5 +1,7 @@
 #include "llvm/kernel.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -55,6 +57,10 @@ driver::Geometry GridRule::operator()(const GridRequest& request) const {
   }
 
   const std::uint64_t trips = request.trip_count;
+  if (v22::kIsServed && execution_mode_ == v22::kWithoutLoop) {
+    return {static_cast<std::uint32_t>(trips != 0 ? divide_up(trips, threads) : 1), threads,
+            request.dynamic_memory};
+  }
   std::uint64_t blocks = trips != 0 ? trips : kDefaultBlocks;
   if (trips != 0 && execution_mode_ == KernelEnvironment::kSpmd) {
     // A short loop is spread over many small blocks, unless the program chose their size.
@@ -87,20 +93,27 @@ bool takes_any_grid(const Cubin& cubin, std::string_view kernel) {
          cubin.has_symbol(std::string{kernel} + "_any_grid");
 }
 
-// libomptarget launches in one dimension, and passes {POINTER, buffer, SIZE, &size, END}.
+// libomptarget passes {POINTER, buffer, SIZE, &size, END}. From version 21 on, it launches a bare
+// kernel in up to three dimensions.
 driver::Launch decode_launch(CUfunction function, Dim3 blocks, Dim3 threads,
                              std::uint32_t shared_bytes, void* const* extra) {
   const bool has_buffer = extra != nullptr && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
                           extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE;
   const std::size_t size = has_buffer ? *static_cast<const std::size_t*>(extra[3]) : 0;
-  if (!has_buffer || size % sizeof(std::uint64_t) != 0 || blocks.count() != blocks.x ||
-      threads.count() != threads.x) {
-    throw Error{
-        "libomptarget launched a kernel in a way that LLVM 19's does not; use an unchanged LLVM "
-        "19, or run with FUNNEL_MODE=off"};
+  const std::uint32_t most_in_height = v22::kIsServed ? UINT16_MAX : 1;
+  if (!has_buffer || size % sizeof(std::uint64_t) != 0 ||
+      std::max({blocks.y, blocks.z, threads.y, threads.z}) > most_in_height) {
+    throw Error{fmt::format(
+        "libomptarget launched a kernel in a way that LLVM {0}'s does not; use an unchanged LLVM "
+        "{0}, or run with FUNNEL_MODE=off",
+        kVersion)};
   }
+  const auto narrow = [](std::uint32_t count) { return static_cast<std::uint16_t>(count); };
   const auto* const slots = static_cast<const std::uint64_t*>(extra[1]);
-  return {function, {blocks.x, threads.x, shared_bytes}, {slots, slots + (size / sizeof *slots)}};
+  return {function,
+          {blocks.x, threads.x, shared_bytes, narrow(blocks.y), narrow(blocks.z), narrow(threads.y),
+           narrow(threads.z)},
+          {slots, slots + (size / sizeof *slots)}};
 }
 
 bool may_upload_own_buffer(const MapItems& items, std::size_t size) {

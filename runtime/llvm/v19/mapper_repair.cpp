@@ -59,7 +59,7 @@ std::size_t MapperRepair::count() const { return std::min(components_.size(), kH
 void MapperRepair::add(const MapItem& component, const MapName* name, bool is_in_one_piece) {
   if (component.is_to() || component.is_from()) {
     if (join(component)) return;
-  } else if (is_in_one_piece && component.range.size != 0) {
+  } else if (is_in_one_piece && component.is_mapped() && component.range.size != 0) {
     // A mapper names a whole array, without copying it, before it names the elements.
     arrays_.try_emplace(component.range.begin, Array{component.range.end(), std::nullopt});
   }

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <string_view>
 
 #include "llvm/binary.hpp"
@@ -25,6 +26,15 @@ void turn_off_libomptargets_pool() {
   }
 }
 
+/// libomptarget 22 loads a copy of the image, so only its bytes can say which one it is. The number
+/// goes in the padding of the header. Registrations come one at a time.
+std::vector<std::byte> numbered(std::vector<std::byte> cubin) {
+  static std::uint32_t count = 0;
+  ++count;
+  std::memcpy(&cubin.at(EI_NIDENT - sizeof count), &count, sizeof count);
+  return cubin;
+}
+
 }  // namespace
 
 // The entries are copied as a repair. libomptarget 19 knows a binary by the address of its entries,
@@ -34,7 +44,7 @@ Registration::Registration(const Binary& binary, std::span<const Image> images)
   const OffloadEntry* const entries_end = entries_.data() + entries_.size();
   for (Image image : images) {
     if (kind_of(image) == ImageKind::cubin) {
-      image = copies_.emplace_back(with_readable_header(image));
+      image = copies_.emplace_back(numbered(with_readable_header(image)));
     }
     images_.push_back({image.data(), image.data() + image.size(), entries_.data(), entries_end});
   }

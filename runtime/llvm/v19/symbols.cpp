@@ -58,12 +58,15 @@ std::optional<std::string> bind() {
   }
 
   const auto libomptarget = file_of(stock.kernel);
-  if (libomptarget.find("libomptarget.so.19") == std::string_view::npos) {
-    return fmt::format("{} is not LLVM 19's libomptarget; build the program with clang 19",
-                       libomptarget);
+  if (libomptarget.find(fmt::format("libomptarget.so.{}", kVersion)) == std::string_view::npos) {
+    return fmt::format(
+        "{0} is not LLVM {1}'s libomptarget; build the program with clang {1}, or use a Funnel "
+        "that was built for the program's LLVM",
+        libomptarget, kVersion);
   }
   if (missing != nullptr) {
-    return fmt::format("LLVM's libraries lack {}; use libomp and libomptarget of LLVM 19", missing);
+    return fmt::format("LLVM's libraries lack {}; use libomp and libomptarget of LLVM {}", missing,
+                       kVersion);
   }
   for (const char* hook : {"__kmpc_omp_taskwait", "__tgt_target_kernel"}) {
     auto* const first = dlsym(RTLD_DEFAULT, hook);

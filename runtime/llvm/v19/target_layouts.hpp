@@ -6,20 +6,25 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <type_traits>
 
 #include "llvm/types.hpp"
+#include "llvm/v22/changes.hpp"
 #include "support/bytes.hpp"
 
 namespace funnel::llvm {
 
 /// A kernel, a `declare target` variable or a `requires` directive.
-struct OffloadEntry {
+struct OffloadEntry19 {
   HostAddress address;
   const char* name;
   std::size_t size;
   std::int32_t flags;
   std::int32_t data;
+
+  [[nodiscard]] static bool is_openmp() { return true; }
 };
+using OffloadEntry = std::conditional_t<v22::kIsServed, v22::OffloadEntry, OffloadEntry19>;
 
 struct DeviceImage {
   const std::byte* begin;
@@ -55,9 +60,10 @@ struct MapType {
   /// These bits hold the index of the enclosing item, counted from 1.
   static constexpr unsigned kMemberShift = 48;
   static constexpr std::uint64_t kMemberOf = 0xffffULL << kMemberShift;
-  static constexpr std::uint64_t kKnown =
-      kTo | kFrom | kAlways | kDelete | kPointerAndObject | kParameter | kReturnsAddress |
-      kPrivate | kLiteral | kImplicit | kClose | kPresent | kHold | kNonContiguous | kMemberOf;
+  static constexpr std::uint64_t kKnown = kTo | kFrom | kAlways | kDelete | kPointerAndObject |
+                                          kParameter | kReturnsAddress | kPrivate | kLiteral |
+                                          kImplicit | kClose | kPresent | kHold | kNonContiguous |
+                                          kMemberOf | v22::kAttach;
 
   std::uint64_t bits;
 
@@ -70,6 +76,7 @@ struct MapType {
   [[nodiscard]] ItemKind kind() const {
     if (any(kLiteral)) return any(kPointerAndObject) ? ItemKind::capture : ItemKind::value;
     if (any(kPrivate)) return ItemKind::private_copy;
+    if (any(v22::kAttach)) return ItemKind::attachment;
     if (any(kPointerAndObject)) return ItemKind::pointee;
     return any(kNonContiguous) ? ItemKind::strided : ItemKind::section;
   }
@@ -129,6 +136,10 @@ struct KernelArguments {
 
   [[nodiscard]] MapArrays arrays() const {
     return {count, bases, begins, sizes, types, names, mappers};
+  }
+  /// Only a bare kernel can have more than one dimension.
+  [[nodiscard]] bool is_flat() const {
+    return (teams[1] | teams[2] | thread_limit[1] | thread_limit[2]) <= 1;
   }
   [[nodiscard]] bool nowait() const { return version >= kOldestVersion && (flags & 1U) != 0; }
 };

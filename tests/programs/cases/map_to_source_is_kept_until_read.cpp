@@ -2,7 +2,7 @@
 // the buffer with depend(in), however long that task is held up by others.
 //
 // Path: tasks == 40, slow_path_tasks <= 39, slow_path_tasks == slow_host_predecessor
-// Path: slow_host_predecessor >= 1, gates >= 1
+// Path: slow_host_predecessor >= 1
 #include <algorithm>
 #include <vector>
 

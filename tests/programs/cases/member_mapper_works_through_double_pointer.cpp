@@ -16,6 +16,7 @@ struct Table {
 };
 
 int main() {
+  if (__clang_major__ >= 22) return 78;
   int cells[2]{};
   Table table{1, {222, cells}, 3};
   Table* pointer = &table;

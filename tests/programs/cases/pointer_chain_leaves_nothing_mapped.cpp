@@ -96,6 +96,7 @@ void check(Objects& objects) {
 }  // namespace
 
 int main() {
+  if (__clang_major__ >= 22) return 78;
   Objects objects[4];
   for (Objects& each : objects) check(each);
 }

@@ -31,6 +31,9 @@ CUresult cuGetErrorString(CUresult error, const char** pStr) {
   return get_error_text<&ErrorText::description>(error, pStr);
 }
 
+extern "C" CUresult get_uuid(CUuuid* uuid) __asm__("cuDeviceGetUuid_v2");
+extern "C" CUresult get_uuid(CUuuid* uuid) { return answer(uuid, CUuuid{}); }
+
 CUresult cuDeviceGetCount(int* count) { return answer(count, 1); }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }

@@ -75,16 +75,23 @@ void with_mapper(const Action& action, Field& field) {
 
 #undef FUNNEL_ADVANCE
 
+// Clang 19 counts a reference to the struct along with its pointee, and the model does so too.
+#if __clang_major__ >= 22
+#define FUNNEL_WITH_STRUCT(type) map(type : field)
+#else
+#define FUNNEL_WITH_STRUCT(type)
+#endif
+
 void move_part(const Action& action, Field& field) {
   [[maybe_unused]] const unsigned count = action.target.count;
   if (action.op == Op::enter_struct) {  // NOLINT(bugprone-branch-clone): the directives differ
     FUNNEL_BLOCKING((target enter data map(to : field)))
   } else if (action.op == Op::enter_pointee) {
-    FUNNEL_BLOCKING((target enter data map(to : field.data[ : count])))
+    FUNNEL_BLOCKING((target enter data map(to : field.data[ : count]) FUNNEL_WITH_STRUCT(to)))
   } else if (action.op == Op::exit_struct) {
     FUNNEL_BLOCKING((target exit data map(from : field)))
   } else if (action.op == Op::exit_pointee) {
-    FUNNEL_BLOCKING((target exit data map(from : field.data[ : count])))
+    FUNNEL_BLOCKING((target exit data map(from : field.data[ : count]) FUNNEL_WITH_STRUCT(release)))
   } else if (action.map == Map::to) {
     FUNNEL_BLOCKING((target update to(field)))
   } else {

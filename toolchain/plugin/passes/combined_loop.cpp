@@ -24,7 +24,8 @@ constexpr std::int64_t kDefaultMaxThreads = 128;
 constexpr unsigned kSchedule = 2, kLowerBound = 4, kUpperBound = 5, kChunkSize = 8;
 constexpr std::int64_t kStaticChunked = 33, kDistributeChunked = 91;
 
-/// The operands of __kmpc_parallel_51.
+/// The function that forks a team's threads, and its operands.
+constexpr const char* kFork = __clang_major__ >= 22 ? "__kmpc_parallel_60" : "__kmpc_parallel_51";
 constexpr unsigned kCondition = 2, kThreadCount = 3, kOutlined = 5, kArguments = 7;
 
 bool is_integer(const llvm::Value* value, std::int64_t expected) {
@@ -170,7 +171,7 @@ void read_teams(CombinedLoop& loop) {
           "it has a 'dist_schedule' clause");
   loop.runtime_calls.insert(llvm::cast<llvm::CallInst>(chunk_size));
 
-  const llvm::CallInst& fork = take_call(loop, teams, "__kmpc_parallel_51");
+  const llvm::CallInst& fork = take_call(loop, teams, kFork);
   // If the condition is false, every thread runs the whole chunk.
   require(is_integer(fork.getArgOperand(kCondition), 1), "it has an 'if' clause");
   require(is_integer(fork.getArgOperand(kThreadCount), -1), "it has a 'num_threads' clause");

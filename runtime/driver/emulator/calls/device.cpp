@@ -31,6 +31,10 @@ void device_get_name(Call& call, char* name, int size, CUdevice device) {
                 call->device(device).number);
 }
 
+void device_get_uuid(Call& call, CUuuid* uuid, CUdevice device) {
+  required(uuid) = {{static_cast<char>(call->device(device).number + 1)}};
+}
+
 unsigned attribute_value(CUdevice_attribute attribute) {
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
@@ -224,6 +228,7 @@ void add_device_calls(driver::Table& table) {
   table.device_get = entry<device_get, kInformation>;
   table.device_get_count = entry<device_get_count, kInformation>;
   table.device_get_name = entry<device_get_name, kInformation>;
+  table.device_get_uuid = entry<device_get_uuid, kUncounted>;
   table.device_get_attribute = entry<device_get_attribute, kInformation>;
   table.device_total_mem = entry<device_total_mem, kInformation>;
   table.device_can_access_peer = entry<device_can_access_peer, kInformation>;

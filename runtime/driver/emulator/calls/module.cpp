@@ -98,6 +98,21 @@ void func_get_attribute(Call& call, int* value, CUfunction_attribute attribute,
   required(value) = static_cast<int>(answer);
 }
 
+// Every function already has the highest limit.
+void func_set_attribute(Call& call, CUfunction function, CUfunction_attribute attribute,
+                        int value) {
+  require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 &&
+          std::cmp_less_equal(value, call->function(function)->most_shared_bytes));
+}
+
+void func_get_parameter(Call& call, CUfunction function, std::size_t index, std::size_t* offset,
+                        std::size_t* size) {
+  const auto known = call->function(function);
+  require(index < known->resources.parameters.size());
+  required(offset) = known->resources.parameters[index].offset;
+  if (size != nullptr) *size = known->resources.parameters[index].size;
+}
+
 void occupancy(Call& call, int* blocks, CUfunction function, int threads,
                std::size_t /*shared_bytes*/) {
   const bool fits = std::cmp_less_equal(threads, call->function(function)->resources.most_threads);
@@ -113,6 +128,8 @@ void add_module_calls(driver::Table& table) {
   table.module_get_function = entry<module_get_function>;
   table.module_get_global = entry<module_get_global>;
   table.func_get_attribute = entry<func_get_attribute>;
+  table.func_set_attribute = entry<func_set_attribute>;
+  table.func_get_parameter = entry<func_get_parameter, CallKind::kUncounted>;
   table.occupancy = entry<occupancy>;
 }
 

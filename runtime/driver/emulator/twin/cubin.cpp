@@ -22,6 +22,8 @@ struct Attribute {
     kFrameSize = 0x11,
     /// A kernel's symbol, and the bytes of its deepest chain of calls.
     kMinStackSize = 0x12,
+    /// One parameter. The second word has its number and its offset, and the third its size.
+    kParameter = 0x17,
   };
 
   Kind kind;
@@ -71,11 +73,18 @@ void read_stack_sizes(std::span<const std::byte> section, const std::vector<ElfS
   }
 }
 
-void read_launch_bounds(std::span<const std::byte> section, Resources& kernel) {
+void read_kernel(std::span<const std::byte> section, Resources& kernel) {
+  using enum Attribute::Kind;
   for (const auto& [kind, words] : read_attributes(section)) {
-    if (kind != Attribute::Kind::kMaxThreads) continue;
+    if (kind != kMaxThreads && kind != kParameter) continue;
     require(words.size() == 3, CUDA_ERROR_INVALID_IMAGE);
-    kernel.most_threads = std::min(words[0] * words[1] * words[2], kMaxBlockThreads);
+    if (kind == kMaxThreads) {
+      kernel.most_threads = std::min(words[0] * words[1] * words[2], kMaxBlockThreads);
+    } else {
+      const std::size_t number = words[1] & 0xffffU;
+      kernel.parameters.resize(std::max(kernel.parameters.size(), number + 1));
+      kernel.parameters[number] = {words[1] >> 16U, words[2] >> 18U};
+    }
   }
 }
 
@@ -92,8 +101,7 @@ Cubin read_elf_cubin(const ElfImage& elf) {
   for (const auto& [name, header] : sections) {
     if (name == ".nv.info") read_stack_sizes(elf.contents(header), symbols, cubin);
     if (constexpr std::string_view kPrefix = ".nv.info."; name.starts_with(kPrefix)) {
-      read_launch_bounds(elf.contents(header),
-                         cubin.kernels[std::string{name.substr(kPrefix.size())}]);
+      read_kernel(elf.contents(header), cubin.kernels[std::string{name.substr(kPrefix.size())}]);
     }
   }
   return cubin;

@@ -95,7 +95,7 @@ void clause_release(ThreadId /*thread*/, void* memory) { release(memory); }
 struct Answer {
   template <typename Routine>
   Answer(Routine* routine, std::initializer_list<std::string_view> names)
-      : code{std::bit_cast<Code>(routine)}, names{names} {}
+      : code{std::bit_cast<Code>(routine)}, names(names) {}
   Code code;
   std::initializer_list<std::string_view> names;
 };
