@@ -154,8 +154,11 @@ TEST_F(Wrapper, AddsNoLibraryThatTheProgramDoesNotCall) {
 TEST_F(Wrapper, MixesDebugAndOptimisedObjects) {
   ASSERT_THAT(cc({"-g", "-O2", "-c", write("add.c", kLibrary), "-o", path("add.o")}),
               SucceedsQuietly());
-  ASSERT_THAT(cc({"-g", "-O0", write("main.c", kCaller), path("add.o"), "-o", path("a")}),
-              SucceedsQuietly());
+  const Outcome linked =
+      cc({"-g", "-O0", write("main.c", kCaller), path("add.o"), "-o", path("a")});
+  ASSERT_EQ(linked.status, 0) << linked;
+  // LLVM 22 has no way to turn off ptxas's warnings of missing debug sections.
+  if (__clang_major__ < 22) EXPECT_THAT(linked, SucceedsQuietly());
   expect_one_task_through_funnel({path("a")});
 }
 
