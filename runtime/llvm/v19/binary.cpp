@@ -18,7 +18,7 @@ DeviceCode::DeviceCode(const Binary& binary) {
     images.emplace_back(image.begin, image.end);
   }
   for (const OffloadEntry& entry : std::span{binary.entries_begin, binary.entries_end}) {
-    if (!entry.is_openmp()) continue;
+    if (!is_openmp(entry)) continue;
     if (entry.size != 0) {
       variables.push_back({entry.address, entry.size});
     } else if (entry.address != 0) {

@@ -21,9 +21,8 @@ struct OffloadEntry19 {
   std::size_t size;
   std::int32_t flags;
   std::int32_t data;
-
-  [[nodiscard]] static bool is_openmp() { return true; }
 };
+[[nodiscard]] inline bool is_openmp(const OffloadEntry19& /*entry*/) { return true; }
 using OffloadEntry = std::conditional_t<v22::kIsServed, v22::OffloadEntry, OffloadEntry19>;
 
 struct DeviceImage {

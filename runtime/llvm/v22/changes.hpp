@@ -24,10 +24,12 @@ struct OffloadEntry {
   std::size_t size;
   std::int64_t data;
   HostAddress spare;
-
-  [[nodiscard]] bool is_openmp() const { return kind == kOpenMp; }
 };
 static_assert(sizeof(OffloadEntry) == 56);
+
+[[nodiscard]] inline bool is_openmp(const OffloadEntry& entry) {
+  return entry.kind == OffloadEntry::kOpenMp;
+}
 
 /// The bit of a map type that marks an ItemKind::attachment.
 inline constexpr std::uint64_t kAttach = kIsServed ? 0x4000 : 0;
