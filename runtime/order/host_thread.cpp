@@ -86,6 +86,11 @@ void HostThreads::retire(HostThread& thread) {
   unused_.push_back(&thread);
 }
 
+bool HostThreads::has_others() {
+  const std::lock_guard guard{mutex_};
+  return all_.size() - unused_.size() > (this_thread.host_thread != nullptr ? 1U : 0U);
+}
+
 void HostThreads::add_counters_to(Counters& total) {
   const std::lock_guard guard{mutex_};
   for (const HostThread& thread : all_) total.add(thread.counters);

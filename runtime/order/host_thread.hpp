@@ -111,6 +111,8 @@ class HostThreads {
   }
 
   void add_counters_to(Counters& total);
+  /// Whether a thread other than the caller has offloaded, and has not ended.
+  [[nodiscard]] bool has_others();
 
   capture::Platform& platform;
   Routines routines;

@@ -23,6 +23,7 @@
 #include "process/runtime.hpp"
 #include "support/error.hpp"
 #include "support/exiting.hpp"
+#include "support/service_thread.hpp"
 
 namespace funnel::process {
 namespace {
@@ -105,6 +106,10 @@ void close_for_exit(Runtime& runtime) {
   runtime.platform.close();
   runtime.pump.halt();
   runtime.pump.wait_until_unused();
+  // libomp takes itself apart next, unless the exit comes from within a team. A thread that is
+  // still offloading must have reached the place where it stops by then.
+  if (order::SoleThread::has_own_threads() && runtime.threads.has_others())
+    let_other_threads_come_to_rest();
 }
 
 }  // namespace

@@ -94,6 +94,21 @@ void stand_in_for_main_thread() {
 
 }  // namespace
 
+void let_other_threads_come_to_rest() {
+  constexpr std::chrono::milliseconds kBetweenLooks{2};
+  constexpr int kMostLooks = 50;
+  constexpr int kQuietLooks = 3;
+  const auto is_runnable = [](pid_t thread) {
+    std::string status;
+    std::getline(std::ifstream{"/proc/self/task/" + std::to_string(thread) + "/stat"}, status);
+    return thread != gettid() && status.find(") R ") != std::string::npos;
+  };
+  for (int look = 0, quiet = 0; look < kMostLooks && quiet < kQuietLooks; ++look) {
+    std::this_thread::sleep_for(kBetweenLooks);
+    quiet = std::ranges::any_of(list_threads().others, is_runnable) ? 0 : quiet + 1;
+  }
+}
+
 void follow_binding() {
   Binding& known = binding();
   known.looked_at = Ticks::now();

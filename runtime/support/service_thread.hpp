@@ -22,6 +22,9 @@ void follow_binding_now_and_then();
 /// How many processors the service threads can keep busy, by their binding and the CPU quota.
 [[nodiscard]] unsigned service_processors();
 
+/// Waits until no other thread of the program is running, but for a tenth of a second at most.
+void let_other_threads_come_to_rest();
+
 /// Call on the main thread. If that leaves by pthread_exit, the process still ends with the
 /// program's last thread, and still has a thread that takes signals.
 void outlive_no_program_thread();

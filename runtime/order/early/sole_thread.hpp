@@ -67,6 +67,8 @@ class SoleThread {
     latest_ = nullptr;
   }
 
+  [[nodiscard]] static bool has_own_threads() { return has_own_threads_; }
+
  private:
   static constexpr std::uint32_t kLeastPatience = 8;
   static constexpr std::uint32_t kMostPatience = 4096;
