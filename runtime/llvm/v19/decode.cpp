@@ -18,8 +18,7 @@ constexpr std::int32_t kNoTeams = -1;
   const std::string place = Place::of(site != nullptr ? site->text : nullptr).text();
   throw Error{
       fmt::format("the target construct{0}{1} has {2}, which clang {3} does not produce; compile "
-                  "it with clang {3}, "
-                  "or run with FUNNEL_MODE=off",
+                  "it with clang {3}, or run with FUNNEL_MODE=off",
                   place.empty() ? "" : " at ", place, what, kVersion)};
 }
 
