@@ -33,8 +33,10 @@ class Neighbours : public OpenMpTest {
  protected:
   Neighbours() : OpenMpTest{{.memory = 8192 * kMiB}} {}
 
+  /// Tells the pool, and the rules of early return. In a real process both find it out themselves.
   void bring_other_cuda() {
     process.platform->has_other_cuda = [] { return true; };
+    process.threads->early_return.note_foreign_memory();
   }
 
   /// Other code takes all of the device's free memory but this much.
@@ -44,6 +46,7 @@ class Neighbours : public OpenMpTest {
 
   /// A library's kernel copies a word of device memory to `y`, once the latch is open.
   void read_on_foreign_stream(CUdeviceptr address) {
+    EXPECT_EQ(count(Counter::early_returns), 0) << "the word may not have been uploaded yet";
     context.call([this, address] { latch.wait(), y = word_at(address); }, foreign.get());
   }
 
