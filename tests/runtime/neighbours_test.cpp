@@ -57,7 +57,9 @@ class Neighbours : public OpenMpTest {
     omp::exit_data({map::alloc(*large)}).nowait({depend::inout(x)});
   }
 
+  /// Any thread may ask.
   [[nodiscard]] bool has_memory_back() const {
+    const driver::Context::Current on_this_thread{context};
     return context.free_memory() > context.total_memory() - (sizeof(Gibibyte) / 2);
   }
 
@@ -150,7 +152,6 @@ TEST_F(Neighbours, MemoryThatWasReusedGoesBackWithoutAnyFurtherCall) {
     omp::exit_data({map::alloc(*array)}).run();
   }
   const std::jthread watcher{[this](const std::stop_token& stop) {
-    const driver::Context::Current also_current{context};
     wait_until([&] { return has_memory_back() || stop.stop_requested(); });
     latch.open();
   }};
