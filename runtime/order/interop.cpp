@@ -22,7 +22,8 @@ void wait_for_mark(const ForeignStream& stream, const driver::Event& mark, llvm:
   });
 }
 
-/// The construct as a host task. The stream is barred until it has run.
+/// The construct as a host task. The stream is barred until it has run. The task is always tied: it
+/// yields, and a later one on top of it would wait for its bar.
 class Lifter {
  public:
   explicit Lifter(std::shared_ptr<ForeignStream> stream)

@@ -1,5 +1,7 @@
 #include "order/slow/slow_path.hpp"
 
+#include <optional>
+
 #include "llvm/repairs.hpp"
 #include "observe/trace_scope.hpp"
 #include "order/precedence.hpp"
@@ -34,6 +36,10 @@ class SlowTask {
     const observe::TraceScope traced{tag_};
     if (unstarted_) --*unstarted_;
     HostThread& self = creator_->threads.current();
+    // A body that runs on the host may wait for tied tasks, which this thread must be free to
+    // start.
+    std::optional<InnerTask> tied_parent;
+    if (is_untied_) tied_parent.emplace(site_, thread);
     const llvm::TaskRoutine routine = task_->task()->routine;
     BodyRun body{.site = site_,
                  .thread = thread,
@@ -51,6 +57,7 @@ class SlowTask {
   std::unique_ptr<TargetTask> task_;
   llvm::SavedFirstprivates firstprivates_;
   SlowRun::Unstarted unstarted_;
+  bool is_untied_ = stand_in_flags() == llvm::TaskFlags::untied;
   Tag tag_ = this_thread.tag;
 };
 
@@ -73,11 +80,10 @@ void take_slow_path(HostThread& self, const llvm::Creation& creation,
   if (traits && reason == Counter::slow_host_predecessor) {
     unstarted = self.slow_run.add(sequence_of(creation), creation.dependences);
   }
-  submit_host_task(
-      creation,
-      make_task<SlowTask>(creation.site, creation.thread, llvm::TaskFlags::tied, self,
-                          creation.site, std::move(task), std::move(firstprivates),
-                          std::move(unstarted), current_precedence(creation.thread).priority));
+  submit_host_task(creation, make_task<SlowTask>(creation.site, creation.thread, stand_in_flags(),
+                                                 self, creation.site, std::move(task),
+                                                 std::move(firstprivates), std::move(unstarted),
+                                                 current_precedence(creation.thread).priority));
   if (creation.dependences.empty()) return;
   if (llvm::Task* const unwinding = llvm::task_to_unwind_stack(creation, self.slow_tasks)) {
     submit_ungated(creation, *unwinding);

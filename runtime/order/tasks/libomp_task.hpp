@@ -10,6 +10,14 @@
 
 namespace funnel::order {
 
+/// Whether a task that stands for a target task is tied. An explicit task may be untied, or have an
+/// untied ancestor, and so wait on a thread that has suspended an unrelated tied task. Such a
+/// thread may start only untied tasks. An implicit task's children stay tied, so that a thread
+/// which waits for its own work does not take on another's.
+[[nodiscard]] inline llvm::TaskFlags stand_in_flags() {
+  return llvm::in_explicit_task() ? llvm::TaskFlags::untied : llvm::TaskFlags::tied;
+}
+
 /// Allocates a task that holds a Body and calls its `run(thread, task)`. The Body is destroyed when
 /// the task ends, even if cancellation has kept it from running.
 template <typename Body, typename... Arguments>
@@ -33,16 +41,17 @@ template <typename Body, typename... Arguments>
   return task;
 }
 
-[[nodiscard]] inline llvm::Task& make_empty_task(const llvm::Site* site, llvm::ThreadId thread) {
-  return llvm::allocate_task(site, thread, llvm::TaskFlags::tied, sizeof(llvm::Task),
+[[nodiscard]] inline llvm::Task& make_empty_task(const llvm::Site* site, llvm::ThreadId thread,
+                                                 llvm::TaskFlags flags) {
+  return llvm::allocate_task(site, thread, flags, sizeof(llvm::Task),
                              [](llvm::ThreadId, llvm::Task*) { return 0; });
 }
 
-/// For its lifetime, the calling thread is inside an undeferred task of its own.
+/// For its lifetime, the calling thread is inside a tied, undeferred task of its own.
 class InnerTask {
  public:
   InnerTask(const llvm::Site* site, llvm::ThreadId thread)
-      : site_{site}, thread_{thread}, task_{&make_empty_task(site, thread)} {
+      : site_{site}, thread_{thread}, task_{&make_empty_task(site, thread, llvm::TaskFlags::tied)} {
     llvm::begin_undeferred(site, thread, *task_);
   }
   ~InnerTask() { llvm::end_undeferred(site_, thread_, *task_); }

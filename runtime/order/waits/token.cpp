@@ -146,10 +146,11 @@ std::shared_ptr<TokenWork> submit_token(const llvm::Site* site, llvm::ThreadId t
                                         const capture::Chain& chain, bool gives_way) {
   auto work = std::make_shared<TokenWork>();
   std::ignore = work->add(chain);
+  // Only an untied task can give way.
+  const auto flags = gives_way ? llvm::TaskFlags::untied : stand_in_flags();
   // As a grandchild the token does not hold up `taskwait`, which waits for the device directly. It
-  // also keeps the parent's identity from being reused. Only an untied task can give way.
+  // also keeps the parent's identity from being reused.
   const InnerTask child{site, thread};
-  const auto flags = gives_way ? llvm::TaskFlags::untied : llvm::TaskFlags::tied;
   const schedule::Pump& pump = this_thread.host_thread->threads.platform.pump();
   llvm::submit(site, thread, make_task<Token>(site, thread, flags, work, &pump, gives_way));
   return work;
