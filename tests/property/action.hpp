@@ -88,6 +88,8 @@ struct Action {
   unsigned source = 0;
   unsigned device = 0;
   Word value = 0;
+  /// Its host tasks are then untied or undeferred. See Scripter::Block.
+  bool in_untied_task = false;
   /// The words of `target` that it works on.
   unsigned offset = 0;
   unsigned count = 0;

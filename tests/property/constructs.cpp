@@ -88,10 +88,15 @@ void conditional(const Action& action) {
 
 void host(const Action& action) {
   FUNNEL_OPERANDS;
-  FUNNEL_EVERY_WAY((task), , if (false), {
-    spin(value % 4 * 50);
-    FUNNEL_LOOP
-  })
+  // clang-format off
+#define FUNNEL_BODY { spin(value % 4 * 50); FUNNEL_LOOP }
+  if (action.in_untied_task) {
+    FUNNEL_EVERY_WAY((task), untied, if (false), FUNNEL_BODY)
+  } else {
+    FUNNEL_EVERY_WAY((task), , if (false), FUNNEL_BODY)
+  }
+#undef FUNNEL_BODY
+  // clang-format on
 }
 
 void through_view(const Action& action) {
@@ -151,7 +156,7 @@ void task_reduction(const Action& action) {
       for (unsigned i = 0; i < count; ++i) total += term(source[i % size], part);
       // clang-format on
     }
-#pragma omp task in_reduction(+ : total)
+#pragma omp task in_reduction(+ : total) if (!action.in_untied_task)
     total += term(0, value);
   }
   require(total == action.expected, "a task reduction is wrong", action);

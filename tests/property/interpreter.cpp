@@ -41,8 +41,14 @@ void run_with_shared_buffer(const Action& action) {
 
 void run_behind_detached_task(const Action& action) {
   omp_event_handle_t event{};
+  if (action.in_untied_task) {
+#pragma omp task untied detach(event) depend(inout : *token(action, Access::inout, 0))
+    {
+    }
+  } else {
 #pragma omp task detach(event) depend(inout : *token(action, Access::inout, 0))
-  {
+    {
+    }
   }
   run(action.body);
   overwrite(action);

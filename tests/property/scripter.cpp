@@ -59,6 +59,7 @@ void Scripter::add_steps(Block& block, std::span<const Step> steps) {
     steps = steps.subspan(1);
     if (block.must_not_block && step.kind >= Kind::taskwait) continue;
     Action action = operands_of(step, block.bank, block.round, devices_);
+    action.in_untied_task = block.in_untied_task;
     if (block.must_not_block && action.spelling == Spelling::blocking) {
       action.spelling = Spelling::iterators;
     }
@@ -221,10 +222,11 @@ void Scripter::add_enclosure(Block& block, const Step& step, Action action,
     return;
   }
   action.spelling = Spelling::iterators;
-  if (step.kind == Kind::parent) {
-    const Op untied = block.in_untied_task ? Op::tied_task : Op::untied_task;
-    action.op =
-        pick(step.variant, Op::tied_task, untied, untied, Op::final_task, Op::undeferred_task);
+  if (step.kind == Kind::parent && block.in_untied_task) {
+    action.op = Op::undeferred_task;
+  } else if (step.kind == Kind::parent) {
+    action.op = pick(step.variant, Op::tied_task, Op::untied_task, Op::untied_task, Op::final_task,
+                     Op::undeferred_task);
   } else if (step.kind == Kind::region) {
     action.op = pick(block.short_lived ? 0 : step.variant, Op::region_of_one, Op::region_of_two);
   } else if (step.kind == Kind::target_data) {
@@ -279,7 +281,10 @@ void Scripter::add_detached(Block& block, Action action, std::span<const Step> s
   action.op = Op::detached;
   depend(block, action, place, Access::inout);
   model_.execute(action);
-  Block inner{.bank = block.bank, .round = block.round, .must_not_block = true};
+  Block inner{.bank = block.bank,
+              .round = block.round,
+              .in_untied_task = block.in_untied_task,
+              .must_not_block = true};
   add_steps(inner, steps);
   action.body = std::move(inner.actions);
   block.touched |= inner.touched;

@@ -29,6 +29,7 @@ class Scripter {
     /// On a std::thread. libomp 19 crashes once such a thread has shared host tasks and exited.
     bool short_lived = false;
     /// libomp 19 may resume an untied task on top of a child that yields, and then wait for ever.
+    /// It may also run one on a thread that must not start its tied descendants.
     bool in_untied_task = false;
     /// A detached task is outstanding, which only this thread can fulfil.
     bool must_not_block = false;
