@@ -71,7 +71,7 @@ template <typename Action>
 void submit_to_libomp(const LaunchRequest& request, bool watching, Action action) {
   Clauses clauses{request.operands};
   const llvm::Creation creation = clauses.creation();
-  llvm::Task& task = make_task<HostLaunch<Action>>(creation.site, creation.thread, stand_in_flags(),
+  llvm::Task& task = make_task<HostLaunch<Action>>(creation.site, creation.thread, tied_or_untied(),
                                                    request, action);
   if (watching) {
     submit_host_task(creation, task);

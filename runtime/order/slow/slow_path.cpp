@@ -16,13 +16,14 @@ class SlowTask {
  public:
   SlowTask(HostThread& creator, const llvm::Site* site, std::unique_ptr<TargetTask> task,
            llvm::SavedFirstprivates firstprivates, SlowRun::Unstarted unstarted,
-           driver::Priority priority)
+           driver::Priority priority, llvm::TaskFlags flags)
       : creator_{&creator},
         priority_{priority},
         site_{site},
         task_{std::move(task)},
         firstprivates_{std::move(firstprivates)},
-        unstarted_{std::move(unstarted)} {
+        unstarted_{std::move(unstarted)},
+        is_untied_{!has(flags, llvm::TaskFlags::tied)} {
     ++creator.slow_tasks;
   }
   ~SlowTask() {
@@ -57,7 +58,7 @@ class SlowTask {
   std::unique_ptr<TargetTask> task_;
   llvm::SavedFirstprivates firstprivates_;
   SlowRun::Unstarted unstarted_;
-  bool is_untied_ = stand_in_flags() == llvm::TaskFlags::untied;
+  bool is_untied_;
   Tag tag_ = this_thread.tag;
 };
 
@@ -80,10 +81,11 @@ void take_slow_path(HostThread& self, const llvm::Creation& creation,
   if (traits && reason == Counter::slow_host_predecessor) {
     unstarted = self.slow_run.add(sequence_of(creation), creation.dependences);
   }
-  submit_host_task(creation, make_task<SlowTask>(creation.site, creation.thread, stand_in_flags(),
-                                                 self, creation.site, std::move(task),
-                                                 std::move(firstprivates), std::move(unstarted),
-                                                 current_precedence(creation.thread).priority));
+  const llvm::TaskFlags flags = tied_or_untied();
+  submit_host_task(
+      creation, make_task<SlowTask>(creation.site, creation.thread, flags, self, creation.site,
+                                    std::move(task), std::move(firstprivates), std::move(unstarted),
+                                    current_precedence(creation.thread).priority, flags));
   if (creation.dependences.empty()) return;
   if (llvm::Task* const unwinding = llvm::task_to_unwind_stack(creation, self.slow_tasks)) {
     submit_ungated(creation, *unwinding);

@@ -14,7 +14,7 @@ namespace funnel::order {
 /// untied ancestor, and so wait on a thread that has suspended an unrelated tied task. Such a
 /// thread may start only untied tasks. An implicit task's children stay tied, so that a thread
 /// which waits for its own work does not take on another's.
-[[nodiscard]] inline llvm::TaskFlags stand_in_flags() {
+[[nodiscard]] inline llvm::TaskFlags tied_or_untied() {
   return llvm::in_explicit_task() ? llvm::TaskFlags::untied : llvm::TaskFlags::tied;
 }
 

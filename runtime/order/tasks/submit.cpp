@@ -89,7 +89,7 @@ void submit_target_task(HostThread& self, const llvm::Creation& creation) {
 
 void submit_empty_task(const llvm::Creation& creation) {
   if (is_behind_host_task(creation)) {
-    submit_host_task(creation, make_empty_task(creation.site, creation.thread, stand_in_flags()));
+    submit_host_task(creation, make_empty_task(creation.site, creation.thread, tied_or_untied()));
     return;
   }
   HostThread* const self = this_thread.host_thread;

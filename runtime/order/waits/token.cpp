@@ -147,7 +147,7 @@ std::shared_ptr<TokenWork> submit_token(const llvm::Site* site, llvm::ThreadId t
   auto work = std::make_shared<TokenWork>();
   std::ignore = work->add(chain);
   // Only an untied task can give way.
-  const auto flags = gives_way ? llvm::TaskFlags::untied : stand_in_flags();
+  const auto flags = gives_way ? llvm::TaskFlags::untied : tied_or_untied();
   // As a grandchild the token does not hold up `taskwait`, which waits for the device directly. It
   // also keeps the parent's identity from being reused.
   const InnerTask child{site, thread};
