@@ -10,7 +10,7 @@ void Platform::open_device(CUdevice ordinal) {
     targets_.emplace(ordinal, std::make_unique<Target>(table_, ordinal, *pump_));
   }
   Target& target = *targets_.at(ordinal);
-  if (numbered_.empty()) first_device_name_ = target.device.context.name();
+  if (numbered_.empty()) first_ = &target;
   numbered_.push_back(&target);
   start_generation();
 }
@@ -44,12 +44,12 @@ std::vector<Target*> Platform::targets() {
 void Platform::leave_out(CUdevice ordinal) {
   close_device(ordinal);
   const std::lock_guard guard{devices_mutex_};
-  first_device_name_ = numbered_.empty() ? "" : numbered_.front()->device.context.name();
+  first_ = numbered_.empty() ? nullptr : numbered_.front();
 }
 
-std::string Platform::first_device_name() {
-  const std::lock_guard guard{devices_mutex_};
-  return first_device_name_;
+std::string Platform::first_device_name() const {
+  const Target* const first = first_;
+  return first != nullptr ? first->name : "";
 }
 
 void Platform::give_back(std::function<void()> free) {

@@ -35,6 +35,7 @@ struct Target {
 
   schedule::Device device;
   Mappings mappings;
+  const std::string name = device.context.name();
 };
 
 class Platform {
@@ -53,8 +54,8 @@ class Platform {
   /// Null if the number is the host's, or no device's.
   [[nodiscard]] Target* target(llvm::DeviceNumber number);
   [[nodiscard]] std::vector<Target*> targets();
-  /// Still answers when libomptarget has closed its devices.
-  [[nodiscard]] std::string first_device_name();
+  /// It takes no lock, and still answers when libomptarget has closed its devices.
+  [[nodiscard]] std::string first_device_name() const;
   /// The device whose context is the calling thread's.
   [[nodiscard]] Target* current_target();
 
@@ -138,7 +139,7 @@ class Platform {
   Mutex devices_mutex_{LockLevel::devices};
   std::map<CUdevice, std::unique_ptr<Target>> targets_;
   std::vector<Target*> numbered_;
-  std::string first_device_name_;
+  std::atomic<const Target*> first_ = nullptr;
   std::vector<std::function<void()>> frees_;
 };
 

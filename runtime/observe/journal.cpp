@@ -15,6 +15,7 @@ constexpr std::uint64_t kWorksPerCall = 4;
 constexpr std::uint64_t kDependencesPerCall = 8;
 /// Graph launches whose activities have not all come. The profiler's buffers hold far fewer.
 constexpr std::size_t kMostOpenGraphs = 65536;
+constexpr std::chrono::milliseconds kLongestChange{500};
 
 }  // namespace
 
@@ -226,6 +227,13 @@ void Journal::keep(Activity activity, bool in_graph) {
 void Journal::read(const std::function<void(Records&)>& use) {
   const std::lock_guard guard{lock_};
   use(records_);
+}
+
+bool Journal::can_be_read() {
+  const auto deadline = Ticks::now() + kLongestChange;
+  std::unique_lock guard{lock_, std::defer_lock};
+  wait_until([&] { return guard.try_lock() || Ticks::now() > deadline; });
+  return guard.owns_lock();
 }
 
 }  // namespace funnel::observe

@@ -68,7 +68,8 @@ HostThread& HostThreads::adopt() {
   // an address in this library.
   abi::__cxa_thread_atexit(wait_at_exit, nullptr, reinterpret_cast<void*>(wait_at_exit));
   const std::lock_guard guard{mutex_};
-  if (unused_.empty()) unused_.push_back(&all_.emplace_back(*this, platform));
+  if (unused_.empty()) unused_.push_back(&all_.add(*this, platform));
+  ++in_use_;
   this_thread.host_thread = unused_.back();
   unused_.pop_back();
   pthread_setspecific(exit_key_, this_thread.host_thread);
@@ -84,16 +85,15 @@ void HostThreads::retire(HostThread& thread) {
   thread.slow_run = {};
   const std::lock_guard guard{mutex_};
   unused_.push_back(&thread);
+  --in_use_;
 }
 
-bool HostThreads::has_others() {
-  const std::lock_guard guard{mutex_};
-  return all_.size() - unused_.size() > (this_thread.host_thread != nullptr ? 1U : 0U);
+bool HostThreads::has_others() const {
+  return in_use_ > (this_thread.host_thread != nullptr ? 1U : 0U);
 }
 
-void HostThreads::add_counters_to(Counters& total) {
-  const std::lock_guard guard{mutex_};
-  for (const HostThread& thread : all_) total.add(thread.counters);
+void HostThreads::add_counters_to(Counters& total) const {
+  all_.for_each([&](const HostThread& thread) { total.add(thread.counters); });
 }
 
 }  // namespace funnel::order

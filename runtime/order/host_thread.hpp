@@ -5,7 +5,6 @@
 
 #include <array>
 #include <atomic>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -20,6 +19,7 @@
 #include "order/tasks/target_task.hpp"
 #include "order/waits/serial_nest.hpp"
 #include "support/counters.hpp"
+#include "support/growing_list.hpp"
 #include "thread/state.hpp"
 
 namespace funnel::order {
@@ -110,9 +110,10 @@ class HostThreads {
     return thread != nullptr ? *thread : adopt();
   }
 
-  void add_counters_to(Counters& total);
+  /// It takes no lock.
+  void add_counters_to(Counters& total) const;
   /// Whether a thread other than the caller has offloaded, and has not ended.
-  [[nodiscard]] bool has_others();
+  [[nodiscard]] bool has_others() const;
 
   capture::Platform& platform;
   Routines routines;
@@ -127,8 +128,9 @@ class HostThreads {
   void retire(HostThread& thread);
 
   pthread_key_t exit_key_{};
+  GrowingList<HostThread> all_;
+  std::atomic<std::size_t> in_use_ = 0;
   Mutex mutex_{LockLevel::threads};
-  std::deque<HostThread> all_;
   std::vector<HostThread*> unused_;
 };
 

@@ -13,6 +13,7 @@
 #include "process/output_file.hpp"
 #include "process/process.hpp"
 #include "support/error.hpp"
+#include "support/exiting.hpp"
 
 namespace funnel::process {
 namespace {
@@ -62,6 +63,12 @@ void start_observation(const Observation& wanted, DriverKind driver) {
 
 void finish_observation(const Observation& wanted) {
   if (!observe::is_on()) return;
+  if (is_exiting() == Exiting::interrupting && !observe::journal().can_be_read()) {
+    warn(
+        "no report or trace is written, because a signal's handler called exit while a record was "
+        "half made; let the handler set a flag, and exit from ordinary code");
+    return;
+  }
   const std::string device = device_name();
   observe::journal().read([&](observe::Records& records) {
     records.title =

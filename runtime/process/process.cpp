@@ -61,7 +61,8 @@ void after_fork_in_child() {
 
 [[gnu::constructor]] void on_load() { initialise(); }
 
-// After the exit handlers, so the work of static destructors is counted.
+// After the exit handlers, so the work of static destructors is counted. A signal's handler may
+// have called `exit` under any of Funnel's locks, so nothing here may wait for one without a bound.
 [[gnu::destructor]] void on_unload() {
   guarded([] { finish_observation(settings().observation); });
   if (!forked && !settings().statistics_file.empty()) {

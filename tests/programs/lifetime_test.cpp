@@ -29,7 +29,28 @@ TEST_P(Lifetime, ExitKeepsItsStatusWhileOtherThreadsOffload) {
   expect_own_status("exit-beside-own-threads");
 }
 
-TEST_P(Lifetime, ASignalHandlerMayExitDuringAWait) { expect_own_status("exit-in-handler"); }
+TEST_P(Lifetime, ASignalHandlerMayExitAndTheStatisticsAreWritten) {
+  for (const char* const probe :
+       {"exit-in-handler-waiting", "exit-in-handler-queueing", "exit-in-handler-asking"}) {
+    for (const int seed : seeds(12)) {
+      const Result result = run({"probe", probe}, seed);
+      ASSERT_EQ(result.status, 42) << probe << ", seed " << seed << ": " << result;
+      ASSERT_EQ(result.err, "") << probe;
+      ASSERT_GE(result.counts.at("tasks"), 20U) << probe;
+    }
+  }
+}
+
+TEST_P(Lifetime, ASignalHandlerThatExitsGetsTheReportOrTheReason) {
+  for (const int seed : seeds(24)) {
+    const Result result =
+        run({"probe", "exit-in-handler-queueing"}, seed, {{"FUNNEL_REPORT", "/dev/stdout"}});
+    ASSERT_EQ(result.status, 42) << "seed " << seed << ": " << result;
+    const bool has_report = result.out.find("target") != std::string::npos;
+    const bool has_reason = result.err.find("let the handler set a flag") != std::string::npos;
+    ASSERT_NE(has_report, has_reason) << "seed " << seed << ": " << result;
+  }
+}
 
 TEST_P(Lifetime, TheProcessEndsWithTheProgramsLastThread) {
   const Result result = run({"probe", "main-leaves"});

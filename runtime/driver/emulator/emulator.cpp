@@ -18,11 +18,9 @@ std::atomic<Machine*> the_machine = nullptr;
 /// the machine, and its calls fail as they do with NVIDIA's driver.
 void abandon_machine() { the_machine = nullptr; }
 
-std::uint64_t read_counter(std::uint64_t Machine::* counter) {
-  Machine* const machine = running_machine();
-  if (machine == nullptr) return 0;
-  const Lock lock = machine->engine.lock();
-  return machine->*counter;
+std::uint64_t read_counter(std::atomic<std::uint64_t> Machine::* counter) {
+  const Machine* const machine = running_machine();
+  return machine != nullptr ? (machine->*counter).load() : 0;
 }
 
 }  // namespace

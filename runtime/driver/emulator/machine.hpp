@@ -1,6 +1,7 @@
 // The state of the emulated driver, and the rules that calls of every kind share.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -131,8 +132,9 @@ struct Machine {
   [[nodiscard]] bool keep_next_edge() { return ++edges != options.drop_edge; }
 
   Options options;
-  std::uint64_t calls = 0;
-  std::uint64_t edges = 0;
+  /// These two are read without the lock.
+  std::atomic<std::uint64_t> calls = 0;
+  std::atomic<std::uint64_t> edges = 0;
   std::uint32_t streams_made = 0;
   std::uint64_t contexts_made = 0;
   StreamCapture capture;

@@ -1,8 +1,10 @@
 // Probes of how a process ends, and of where Funnel's own threads run.
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
+#include <bit>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -57,17 +59,43 @@ void exit_beside_own_threads() {
   offload_until_exit(2, 2);
 }
 
-// The signal nearly always finds the thread inside Funnel, and often under a lock.
+const void* object_at(const void* address) {
+  dl_find_object found{};
+  return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_map_start : nullptr;
+}
+
+const void* funnel_object = nullptr;
+
+// Only a signal that finds the thread in Funnel's own instructions ends the program. There it often
+// holds one of Funnel's locks, and never one of the C library's, which no program may exit under.
+void exit_if_in_funnel(int /*signal*/, siginfo_t* /*information*/, void* context) {
+  const greg_t instruction = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+  if (object_at(std::bit_cast<const void*>(instruction)) == funnel_object) std::exit(kOwnStatus);
+}
+
+template <void (*kStep)()>
 void exit_in_handler() {
-  std::signal(SIGALRM, [](int) { std::exit(kOwnStatus); });
-  long value = 0;
-#pragma omp target enter data map(to : value)
-  for (int step = 0;; ++step) {
-    if (step == 20) ualarm(3000, 0);
-#pragma omp target nowait depend(inout : value) map(alloc : value)
-    spin(1);
+  funnel_object = object_at(dlsym(RTLD_NEXT, "__tgt_target_kernel"));
+  struct sigaction action{};
+  action.sa_sigaction = exit_if_in_funnel;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaction(SIGALRM, &action, nullptr);
+  run_chain(20);
+  ualarm(3000, 200);
+  for (;;) kStep();
+}
+
+void wait_for_a_task() {
+#pragma omp target nowait
+  spin(1);
 #pragma omp taskwait
-  }
+}
+
+void queue_tasks() { run_chain(10'000); }
+
+void ask_for_statistics() {
+  expect("there are tasks", funnel::statistics().tasks != 0, true);
+  expect("the device has a name", funnel::device_name().empty(), false);
 }
 
 // NVIDIA's driver has threads of its own, which keep the process alive under stock too.
@@ -176,7 +204,9 @@ Probes lifetime_probes() {
   return {{"exit-on-primary", exit_in_team<0>},
           {"exit-on-worker", exit_in_team<2>},
           {"exit-beside-own-threads", exit_beside_own_threads},
-          {"exit-in-handler", exit_in_handler},
+          {"exit-in-handler-waiting", exit_in_handler<wait_for_a_task>},
+          {"exit-in-handler-queueing", exit_in_handler<queue_tasks>},
+          {"exit-in-handler-asking", exit_in_handler<ask_for_statistics>},
           {"main-leaves", main_leaves},
           {"main-leaves-and-is-terminated", main_leaves_and_is_terminated},
           {"late-binding", late_binding},
