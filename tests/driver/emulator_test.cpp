@@ -1,4 +1,5 @@
 // What only the emulator does, and what would crash NVIDIA's driver.
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,17 @@
 #include <set>
 
 #include "driver_test.hpp"
+
+namespace {
+std::atomic<bool> loses_signals = false;
+}
+
+// This stands in for a glibc that loses a condition variable's signal, as 2.27 to 2.40 rarely do.
+extern "C" int pthread_cond_signal(pthread_cond_t* cond) {
+  static const auto real =
+      reinterpret_cast<decltype(&pthread_cond_signal)>(dlsym(RTLD_NEXT, "pthread_cond_signal"));
+  return loses_signals ? 0 : real(cond);
+}
 
 namespace funnel::test {
 namespace {
@@ -303,6 +315,18 @@ TEST_F(Emulator, ManyThreadsMaySubmitAtOnce) {
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(read(device), threads.size() * kLaunches);
+}
+
+TEST_F(Emulator, WorkRunsEvenIfTheSignalToAWorkerIsLost) {
+  loses_signals = true;
+  for (const Word value : {1U, 2U, 3U}) {
+    ok(launch(first, digit(value)));
+    poll(first);
+    // The workers fall asleep.
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  }
+  loses_signals = false;
+  EXPECT_EQ(read(device), 123);
 }
 
 TEST_F(Emulator, AFullBacklogHoldsUpTheNextSubmission) {

@@ -15,6 +15,9 @@ namespace {
 constexpr std::size_t kWorkers = 4;
 /// An operation that has run for this long no longer keeps others from starting.
 constexpr std::chrono::microseconds kLongOperation{200};
+/// glibc before 2.41 can lose a signal to a condition variable that has several waiters (its bug
+/// 25847). So an idle worker looks for work this often by itself.
+constexpr std::chrono::microseconds kLongestSleep{200'000};
 constexpr std::size_t kBacklogBytes = std::size_t{32} << 20U;
 /// Roughly what an operation and its parameters occupy.
 constexpr std::size_t kOperationBytes = 512;
@@ -109,11 +112,7 @@ void Engine::serve() {
   while (!stopping_) {
     look_at_counters();
     if (ready_.empty()) {
-      if (awaiting_.empty()) {
-        work_arrived_.wait(held);
-      } else {
-        work_arrived_.wait_for(held, kLongOperation);
-      }
+      work_arrived_.wait_for(held, awaiting_.empty() ? kLongestSleep : kLongOperation);
       continue;
     }
     const auto now = Clock::now();
@@ -130,7 +129,7 @@ void Engine::serve() {
 
 void Engine::sleep_until(Lock& lock, Clock::time_point due) {
   if (watching_) {
-    work_arrived_.wait(lock);
+    work_arrived_.wait_for(lock, kLongestSleep);
     return;
   }
   watching_ = true;
