@@ -19,7 +19,8 @@ endforeach()
 file(CONFIGURE OUTPUT cases.inc CONTENT "${case_list}")
 
 funnel_add_offload_program(probe SOURCES
-  probes/interface.cpp probes/lifetime.cpp probes/main.cpp probes/process.cpp probes/progress.cpp)
+  probes/interface.cpp probes/lifetime.cpp probes/main.cpp probes/process.cpp probes/progress.cpp
+  probes/waits.cpp)
 funnel_compile_by_folder(probe)
 target_compile_options(probe PRIVATE -gline-tables-only)
 funnel_add_offload_program(shared-memory SOURCES loading/shared_memory.cpp)

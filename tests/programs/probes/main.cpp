@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
   probes.merge(lifetime_probes());
   probes.merge(progress_probes());
   probes.merge(process_probes());
+  probes.merge(wait_probes());
   probes["chain"] = [] { run_chain(100); };
   expect("known probe", argc == 2 && probes.contains(argv[1]), true);
   probes[argv[1]]();

@@ -12,6 +12,7 @@ Probes interface_probes();
 Probes lifetime_probes();
 Probes progress_probes();
 Probes process_probes();
+Probes wait_probes();
 
 /// Runs a chain of `steps` target tasks and checks the result.
 void run_chain(int steps);

@@ -1,0 +1,148 @@
+// Probes of waits for the dependences of host tasks.
+#include <alloca.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+
+#include "probe.hpp"
+
+namespace {
+
+std::atomic<bool> is_worker_held = false;
+
+void count_down(unsigned steps) {
+  for (volatile unsigned left = steps; left != 0;) left = left - 1;
+}
+
+/// Fills the stack that the last call has used, and sees whether another thread writes there.
+[[gnu::noinline]] bool is_stack_still() {
+  constexpr int kMark = 1000;
+  std::array<volatile int, 1024> words{};
+  std::ranges::fill(words, kMark);
+  while (is_worker_held) sched_yield();
+  return std::ranges::all_of(words, [](int word) { return word == kMark; });
+}
+
+/// The race is likeliest where libomp's record straddles two cache lines, so `shift` moves it.
+[[gnu::noinline]] void wait_and_check([[maybe_unused]] const std::atomic<int>& awaited,
+                                      std::size_t shift) {
+  *static_cast<volatile char*>(alloca(shift + 1)) = 0;
+#pragma omp taskwait depend(in : awaited)
+  expect("the stack is as it was", is_stack_still(), true);
+}
+
+// The predecessor ends just as the wait begins, and a timer holds its thread up at random places.
+// On two free cores, libomp 19 by itself fails in most runs.
+void racing_predecessor() {
+  cpu_set_t processors;
+  sched_getaffinity(0, sizeof processors, &processors);
+  if (CPU_COUNT(&processors) < 2) std::exit(77);
+  static const double end = omp_get_wtime() + 1.5;
+  std::signal(SIGALRM, [](int) {
+    is_worker_held = true;
+    count_down(3000);
+    is_worker_held = false;
+    // Where signals are slow, the timer may leave the worker no time at all.
+    if (omp_get_wtime() > end) ualarm(0, 0);
+  });
+  std::atomic<int> phase = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp masked
+  {
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &timer, nullptr);
+    ualarm(30, 30);
+    for (unsigned round = 0; omp_get_wtime() < end; ++round) {
+      phase = 0;
+#pragma omp task depend(out : phase) shared(phase)
+      {
+        phase = 1;
+        while (phase != 2) {
+        }
+        count_down(round % 199);
+      }
+      while (phase != 1) {
+      }
+      phase = 2;
+      wait_and_check(phase, std::size_t{16} * (round % 4));
+    }
+    ualarm(0, 0);
+  }
+}
+
+void add_slowly(std::atomic<int>& count) {
+  spin(3);
+  ++count;
+}
+
+void kinds_of_predecessor() {
+  std::atomic<int> count = 0;
+#pragma omp parallel num_threads(3)
+#pragma omp single
+  for (int before = 0; before < 50; before += 5) {
+#pragma omp task depend(out : count)
+    add_slowly(count);
+#pragma omp taskwait depend(in : count)
+    expect("after a writer", count, before + 1);
+    for (int task = 0; task < 2; ++task) {
+#pragma omp task depend(mutexinoutset : count)
+      add_slowly(count);
+    }
+#pragma omp task if (false) depend(mutexinoutset : count)
+    expect("after tasks that exclude each other", count, before + 3);
+
+    // A wait for the writer is none for a reader.
+#pragma omp task depend(out : count)
+    add_slowly(count);
+    omp_event_handle_t event{};
+#pragma omp task depend(in : count) detach(event)
+    spin(1);
+#pragma omp taskwait depend(in : count)
+    omp_fulfill_event(event);
+#pragma omp task depend(in : count)
+    add_slowly(count);
+#pragma omp taskwait depend(inout : count)
+    expect("after the readers", count, before + 5);
+  }
+}
+
+long peak_kib() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+}
+
+// Each wait names a constant, which one task has written long before.
+void many_waits() {
+  int constant = 0, sum = 0;
+  const long before = peak_kib();
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  {
+#pragma omp task depend(out : constant)
+    constant = 2;
+    for (int round = 0; round < 200'000; ++round) {
+#pragma omp taskwait depend(in : constant, sum)
+      const int step = constant;
+#pragma omp task depend(inout : sum)
+      sum += step;
+    }
+  }
+  expect("the sum", sum, 400'000);
+  expect("it has grown by less than 16 MiB", peak_kib() - before < 16L * 1024, true);
+}
+
+}  // namespace
+
+Probes wait_probes() {
+  return {{"racing-predecessor", racing_predecessor},
+          {"kinds-of-predecessor", kinds_of_predecessor},
+          {"many-waits", many_waits}};
+}
