@@ -1,6 +1,6 @@
-// The functions that end a process, or change what it consists of. They wait for work that has
-// returned early, which under LLVM alone would be over by then. Only pthread_create does not wait:
-// it notes that there is another thread, whose constructs will follow that work.
+// The functions that start or end a process, or change what it consists of. They wait for work that
+// has returned early, which under LLVM alone would be over by then. Only pthread_create does not
+// wait: it notes that there is another thread, whose constructs will follow that work.
 #include <unistd.h>
 
 #include "hooks/pass_through.hpp"
@@ -50,6 +50,10 @@ FUNNEL_PASS_THROUGH(_exit, funnel::before_leaving);
 FUNNEL_PASS_THROUGH(_Exit, funnel::before_leaving);
 FUNNEL_PASS_THROUGH(quick_exit, funnel::before_leaving);
 FUNNEL_PASS_THROUGH(fork, funnel::before_leaving);
+FUNNEL_PASS_THROUGH(system, funnel::before_leaving);
+FUNNEL_PASS_THROUGH(popen, funnel::before_leaving);
+FUNNEL_PASS_THROUGH(posix_spawn, funnel::before_leaving);
+FUNNEL_PASS_THROUGH(posix_spawnp, funnel::before_leaving);
 FUNNEL_PASS_THROUGH(execl, funnel::before_leaving);
 FUNNEL_PASS_THROUGH(execle, funnel::before_leaving);
 FUNNEL_PASS_THROUGH(execlp, funnel::before_leaving);

@@ -1,5 +1,6 @@
-// Probes of the functions that end a process, or change what it consists of.
+// Probes of the functions that start or end a process, or change what it consists of.
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +28,17 @@ void process_changes() {
     if (child == 0) _exit(7);
   });
   expect_status(child, 7);
+
+  witness.expect_wait("system", [] { expect("status", std::system("exit 3"), W_EXITCODE(3, 0)); });
+  witness.expect_wait("popen",
+                      [] { expect("status", pclose(popen("exit 4", "r")), W_EXITCODE(4, 0)); });
+  static char path[] = "/bin/false";
+  static char* const arguments[] = {path, nullptr};
+  for (auto* const spawn : {posix_spawn, posix_spawnp}) {
+    witness.expect_wait(spawn == posix_spawn ? "posix_spawn" : "posix_spawnp",
+                        [&] { spawn(&child, path, nullptr, nullptr, arguments, environ); });
+    expect_status(child, 1);
+  }
 
   witness.expect_no_wait("the end of a vfork's child", [] {
     // NOLINTNEXTLINE(bugprone-unsafe-functions): programs do call vfork.
