@@ -74,6 +74,8 @@ TEST_P(Foreign, FreesDoNotWaitForABarredStream) {
 
 TEST_P(Foreign, AScopeKeepsAnUntiedTaskOnItsThread) { expect_right("untied-scope"); }
 
+TEST_P(Foreign, AnUntiedTaskMayWaitForALaunchOnABusyThread) { expect_right("untied-parent"); }
+
 TEST_P(Foreign, CudartWorksOnTheStream) {
   if (GetParam().emulated()) GTEST_SKIP() << "CUDA's runtime needs a GPU";
   expect_right("cudart");
@@ -127,7 +129,7 @@ TEST_P(Foreign, TurnsNeverHoldWorkForGood) { expect_right("turns"); }
 
 TEST_P(Foreign, LaunchesAreRightWithFunnelOffAndWithoutADevice) {
   if (GetParam().mode != "per-thread") GTEST_SKIP() << "the mode plays no part";
-  for (const char* probe : {"variant", "host-tasks", "shapes", "scratch"}) {
+  for (const char* probe : {"variant", "host-tasks", "shapes", "scratch", "untied-parent"}) {
     for (const Environment& how :
          {Environment{{"FUNNEL_MODE", "off"}}, Environment{{"OMP_TARGET_OFFLOAD", "disabled"}}}) {
       const Result result = run({"probe-foreign", probe}, 1, how);

@@ -2,31 +2,10 @@
 // it may run there, so what it waits for must not be tied. Target tasks are untied.
 //
 // Path: tasks == 20, tokens >= 6, slow_host_body >= 6, slow_path_tasks <= 12
-#include <atomic>
-
 #include "case.hpp"
+#include "strangers.hpp"
 
 namespace {
-
-/// Runs `body` as an untied task while no thread of the team may start a tied child of it.
-void run_among_strangers(const auto& body) {
-  std::atomic<bool> done = false;
-#pragma omp parallel num_threads(2) shared(done, body)
-  {
-#pragma omp masked
-    {
-#pragma omp task untied shared(done, body)
-      {
-        body();
-        done = true;
-      }
-    }
-#pragma omp task if (false) shared(done)
-    while (!done) {
-#pragma omp taskyield
-    }
-  }
-}
 
 void check_each_kind() {
   int value = 0;

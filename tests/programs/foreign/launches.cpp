@@ -2,6 +2,7 @@
 #include <funnel/priority.hpp>
 
 #include "foreign.hpp"
+#include "strangers.hpp"
 
 namespace {
 
@@ -152,6 +153,15 @@ void untied_scope() {
   }
 }
 
+void untied_parent() {
+  Tracked tracked;
+  run_among_strangers([&] {
+    tracked.step_by_launch(1);
+#pragma omp taskwait
+  });
+  tracked.unmap_and_check();
+}
+
 // Turns are hints: some are never taken, run against the dependences, or are waited for inside.
 void turns() {
   std::vector<Tracked> arrays(4);
@@ -194,6 +204,7 @@ Probes launch_probes() {
           {"shapes", shapes},
           {"priorities", priorities},
           {"untied-scope", untied_scope},
+          {"untied-parent", untied_parent},
           {"turns", turns},
           {"unmapped", unmapped},
           {"partly-mapped", [] { launch_once(triple, kGrid, kLength + 1); }},
