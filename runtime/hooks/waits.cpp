@@ -50,6 +50,8 @@ FUNNEL_HOOK void __kmpc_omp_taskwait_deps_51(const Site* site, ThreadId thread, 
                           FUNNEL_CALLER, creation.dependences};
   if (process::watching()) {
     enter([&] { order::taskwait(creation, nowait != 0); });
+  } else if (process::usable() && second_count == 0 && nowait == 0) {
+    llvm::wait_for_dependences(creation);
   } else {
     llvms.taskwait_deps(site, thread, count, list, second_count, second_list, nowait);
   }

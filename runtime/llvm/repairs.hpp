@@ -67,12 +67,6 @@ void fulfill(EventHandle event);
 /// the recursion, if one is needed. The caller submits it with the latest task's dependences.
 [[nodiscard]] Task* task_to_unwind_stack(const Creation& creation, std::size_t chain_length);
 
-/// libomp keeps a wait for dependences in its own stack frame. If the last predecessor finishes on
-/// another thread just as the wait begins, that thread writes there after the wait has returned.
-/// This waits for the predecessors without that frame, so that `wait_for_dependences` finds none.
-/// It may change the list, and libomp remembers each `in` of it until the address is next written.
-void outlast_predecessors(const Creation& creation);
-
 /// The two functions by which a mapper reports its components. See v19/mapper_repair.hpp.
 /// `is_in_one_piece` says that the component is an array which lies in one mapping, or in none.
 void push_mapper_component(MapperState* state, const MapItem& component, const MapName* name,

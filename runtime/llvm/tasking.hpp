@@ -54,8 +54,7 @@ void set_thread_limit(const Site* site, ThreadId thread, std::int32_t limit);
 // These four may run other tasks on the calling thread.
 
 void taskwait(const Site* site, ThreadId thread);
-/// Waits for the host tasks that a task with these dependences would follow. It is safe only after
-/// `outlast_predecessors` of <llvm/repairs.hpp>.
+/// Waits for the host tasks that a task with these dependences would follow.
 void wait_for_dependences(const Creation& creation);
 void end_taskgroup(const Site* site, ThreadId thread);
 void yield(ThreadId thread);

@@ -86,7 +86,7 @@ void meet(HostThread& self, const llvm::Creation& creation, Interop& interop, bo
     meet_on_host(creation, stream);
     return;
   }
-  if (is_held) wait_for_host_predecessors(creation);
+  if (is_held) llvm::wait_for_dependences(creation);
 
   schedule::Lane& lane = *self.offloader.lane_on(interop.number());
   capture::Chain chain{current_precedence(thread)};

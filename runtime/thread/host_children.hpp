@@ -41,25 +41,7 @@ class HostChildren {
   }
 
   void add_address(std::uintptr_t address) { addresses_[bit_of(address)] = true; }
-  void add_every_address() {
-    addresses_.set();
-    readable_count_ = 0;
-  }
-
-  /// Says that no unfinished child of `parent` writes the address.
-  void note_readable(llvm::TaskId parent, std::uintptr_t address) {
-    if (readable_count_ == readable_.size()) readable_count_ = 0;
-    readable_[readable_count_++] = {parent, address};
-  }
-  void forget_readable(std::uintptr_t address) {
-    const auto known = std::span{readable_}.first(readable_count_);
-    readable_count_ -= std::ranges::remove(known, address, &Readable::address).size();
-  }
-
-  [[nodiscard]] bool is_readable(llvm::TaskId parent, std::uintptr_t address) const {
-    const auto known = std::span{readable_}.first(readable_count_);
-    return std::ranges::find(known, Readable{parent, address}) != known.end();
-  }
+  void add_every_address() { addresses_.set(); }
 
   [[nodiscard]] bool may_have_parent(llvm::TaskId parent) const {
     const auto known = std::span{parents_}.first(count_);
@@ -94,13 +76,6 @@ class HostChildren {
     int level;
   };
 
-  struct Readable {
-    llvm::TaskId parent;
-    std::uintptr_t address;
-
-    bool operator==(const Readable&) const = default;
-  };
-
   [[nodiscard]] static std::size_t bit_of(std::uintptr_t address) {
     return (address * 0x9e3779b97f4a7c15U) >> 54U;
   }
@@ -114,8 +89,6 @@ class HostChildren {
   int overflow_level_ = INT_MAX;
   std::uint64_t submitted_ = 0;
   std::bitset<1024> addresses_;
-  std::array<Readable, 16> readable_{};
-  std::size_t readable_count_ = 0;
 };
 
 }  // namespace funnel

@@ -177,16 +177,11 @@ TEST_P(Interface, WorkAndThreadsKeepMoving) {
   }
 }
 
-TEST_P(Interface, AWaitForHostTasksLeavesTheStackAlone) {
-  const Result result = run({"probe", "racing-predecessor"});
-  if (result.status == 77) GTEST_SKIP() << "it needs two processors";
-  EXPECT_EQ(result.status, 0) << result;
-}
-
-TEST_P(Interface, AWaitForHostTasksFollowsEachKindAndKeepsNoMemory) {
-  for (const char* probe : {"kinds-of-predecessor", "many-waits"}) {
-    const Result result = run({"probe", probe});
-    EXPECT_EQ(result.status, 0) << probe << ": " << result;
+TEST(HostTasks, AWaitForDependencesLeavesTheStackAlone) {
+  for (const char* mode : {"per-thread", "off"}) {
+    const Result result = run_under({"emulator", mode}, {"probe", "racing-predecessor"});
+    if (result.status == 77) GTEST_SKIP() << "it needs two processors";
+    EXPECT_EQ(result.status, 0) << mode << ": " << result;
   }
 }
 

@@ -168,17 +168,6 @@ TEST_F(HostChildrenSummary, KnowsNothingOnceItsParentsHaveEnded) {
   EXPECT_FALSE(children.may_have_address(64));
 }
 
-TEST_F(HostChildrenSummary, AnAddressIsReadableForOneParentUntilItIsWritten) {
-  children.note_readable(kImplicit, 64);
-  children.note_readable(kImplicit, 128);
-  EXPECT_FALSE(children.is_readable(kStranger, 64));
-  children.forget_readable(64);
-  EXPECT_FALSE(children.is_readable(kImplicit, 64));
-  EXPECT_TRUE(children.is_readable(kImplicit, 128));
-  children.add_every_address();
-  EXPECT_FALSE(children.is_readable(kImplicit, 128));
-}
-
 TEST_F(HostChildrenSummary, RecoversFromAnOverflowButAssumesThatTheImplicitTaskWasInIt) {
   add_parents(20, 1);
   EXPECT_TRUE(children.may_have_parent(kStranger));

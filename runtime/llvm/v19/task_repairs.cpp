@@ -85,19 +85,4 @@ Task* task_to_unwind_stack(const Creation& creation, std::size_t chain_length) {
                                  do_nothing, kDefaultDevice);
 }
 
-// An empty task takes the place of the wait, and a taskgroup around it alone says when it has run.
-void outlast_predecessors(const Creation& creation) {
-  // libomp need not count such a task in its group where tasks are not deferred.
-  if (is_alone() || in_final_task()) return;
-  for (Dependence& dependence : creation.dependences) {
-    // A wait follows all the tasks that exclude each other, where a task would only join them.
-    if (dependence.access() == Access::mutex) dependence = Dependence::inout(dependence.address);
-  }
-  stock.taskgroup(creation.site, creation.thread);
-  submit(creation,
-         allocate_task(creation.site, creation.thread, TaskFlags::tied | TaskFlags::undeferred,
-                       sizeof(Task), do_nothing));
-  end_taskgroup(creation.site, creation.thread);
-}
-
 }  // namespace funnel::llvm

@@ -69,11 +69,6 @@ void set_thread_limit(const Site* site, ThreadId thread, std::int32_t limit) {
 
 void taskwait(const Site* site, ThreadId thread) { stock.taskwait(site, thread); }
 
-void wait_for_dependences(const Creation& creation) {
-  const auto& [site, thread, dependences] = creation;
-  stock.taskwait_deps(site, thread, count_of(dependences), dependences.data(), 0, nullptr, 0);
-}
-
 void end_taskgroup(const Site* site, ThreadId thread) { stock.end_taskgroup(site, thread); }
 void yield(ThreadId thread) { stock.taskyield(&kNowhere, thread, 0); }
 

@@ -95,7 +95,7 @@ void take_slow_path(HostThread& self, const llvm::Creation& creation,
 bool catch_up(HostThread& self, const llvm::Creation& creation) {
   if (!self.slow_run.is_time_to_catch_up(sequence_of(creation), creation.dependences)) return false;
   self.counters.add_wait(Counter::wait_for_slow_tasks);
-  wait_for_host_predecessors(creation);
+  llvm::wait_for_dependences(creation);
   return true;
 }
 

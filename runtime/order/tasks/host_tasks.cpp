@@ -1,7 +1,5 @@
 #include "order/tasks/host_tasks.hpp"
 
-#include <boost/container/small_vector.hpp>
-
 #include <algorithm>
 #include <atomic>
 #include <utility>
@@ -14,34 +12,6 @@ namespace funnel::order {
 namespace {
 
 constinit std::atomic<std::int64_t> unfulfilled_events = 0;
-
-bool may_meet(const llvm::Dependence& dependence) {
-  return dependence.access() == llvm::Access::all_memory ||
-         this_thread.host_children.may_have_address(dependence.address);
-}
-
-bool may_be_behind_host_task(const llvm::Creation& creation) {
-  return !this_thread.host_children.empty() &&
-         std::ranges::any_of(creation.dependences, may_meet) &&
-         may_have_host_children(creation.thread);
-}
-
-/// Leaves out each `in` that an earlier wait has met, or libomp's list of that address's readers
-/// would grow with every wait.
-void outlast_open_predecessors(const llvm::Creation& creation) {
-  HostChildren& children = this_thread.host_children;
-  const llvm::TaskId parent = llvm::running_task(creation.thread);
-  const auto reads = [](const llvm::Dependence& item) { return item.access() == llvm::Access::in; };
-  boost::container::small_vector<llvm::Dependence, 8> open;
-  for (const llvm::Dependence& item : creation.dependences) {
-    if (!reads(item) || !children.is_readable(parent, item.address)) open.push_back(item);
-  }
-  if (open.empty()) return;
-  llvm::outlast_predecessors({creation.site, creation.thread, {open.data(), open.size()}});
-  for (const llvm::Dependence& item : open) {
-    if (reads(item)) children.note_readable(parent, item.address);
-  }
-}
 
 /// Asks libomp whether it knows an unfinished predecessor, by submitting an empty task that runs at
 /// once if there is none. Otherwise that task stays behind. It orders nothing there that the real
@@ -72,9 +42,7 @@ void submit_host_task(const llvm::Creation& creation, llvm::Task& task) {
 void submit_ungated(const llvm::Creation& creation, llvm::Task& task) {
   HostChildren& children = this_thread.host_children;
   for (const llvm::Dependence& dependence : creation.dependences) {
-    const llvm::Access access = dependence.access();
-    if (access == llvm::Access::all_memory) children.add_every_address();
-    if (access != llvm::Access::in) children.forget_readable(dependence.address);
+    if (dependence.access() == llvm::Access::all_memory) children.add_every_address();
     children.add_address(dependence.address);
   }
   if (!creation.dependences.empty()) {
@@ -84,17 +52,20 @@ void submit_ungated(const llvm::Creation& creation, llvm::Task& task) {
 }
 
 bool is_behind_host_task(const llvm::Creation& creation) {
-  if (!may_be_behind_host_task(creation)) return false;
+  if (this_thread.host_children.empty()) return false;
+  const auto may_meet = [](const llvm::Dependence& dependence) {
+    return dependence.access() == llvm::Access::all_memory ||
+           this_thread.host_children.may_have_address(dependence.address);
+  };
+  if (std::ranges::none_of(creation.dependences, may_meet) ||
+      !may_have_host_children(creation.thread)) {
+    return false;
+  }
   // libomp grants `mutexinoutset` only to a task that it runs, and a queued kernel is none.
-  const auto excludes = [](const llvm::Dependence& dependence) {
+  const auto excludes = [&](const llvm::Dependence& dependence) {
     return dependence.access() == llvm::Access::mutex && may_meet(dependence);
   };
   return std::ranges::any_of(creation.dependences, excludes) || !is_free_to_run(creation);
-}
-
-void wait_for_host_predecessors(const llvm::Creation& creation) {
-  if (may_be_behind_host_task(creation)) outlast_open_predecessors(creation);
-  llvm::wait_for_dependences(creation);
 }
 
 bool may_have_host_children(llvm::ThreadId thread) {

@@ -14,9 +14,6 @@ void submit_ungated(const llvm::Creation& creation, llvm::Task& task);
 /// Whether a task with these dependences would have to wait for a host task.
 [[nodiscard]] bool is_behind_host_task(const llvm::Creation& creation);
 
-/// Waits for the host tasks that a task with these dependences would follow.
-void wait_for_host_predecessors(const llvm::Creation& creation);
-
 /// Whether the running task may have unfinished host children with dependences.
 [[nodiscard]] bool may_have_host_children(llvm::ThreadId thread);
 

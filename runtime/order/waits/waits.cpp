@@ -55,7 +55,7 @@ void taskwait(const llvm::Creation& creation, bool nowait) {
 
 void wait_for_predecessors(const llvm::Creation& creation) {
   const auto points = device_predecessors(creation);
-  wait_for_host_predecessors(creation);
+  llvm::wait_for_dependences(creation);
   schedule::wait_for_flushed({points.data(), points.size()});
 }
 

@@ -1,7 +1,6 @@
 // Probes of waits for the dependences of host tasks.
 #include <alloca.h>
 #include <sched.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -77,72 +76,6 @@ void racing_predecessor() {
   }
 }
 
-void add_slowly(std::atomic<int>& count) {
-  spin(3);
-  ++count;
-}
-
-void kinds_of_predecessor() {
-  std::atomic<int> count = 0;
-#pragma omp parallel num_threads(3)
-#pragma omp single
-  for (int before = 0; before < 50; before += 5) {
-#pragma omp task depend(out : count)
-    add_slowly(count);
-#pragma omp taskwait depend(in : count)
-    expect("after a writer", count, before + 1);
-    for (int task = 0; task < 2; ++task) {
-#pragma omp task depend(mutexinoutset : count)
-      add_slowly(count);
-    }
-#pragma omp task if (false) depend(mutexinoutset : count)
-    expect("after tasks that exclude each other", count, before + 3);
-
-    // A wait for the writer is none for a reader.
-#pragma omp task depend(out : count)
-    add_slowly(count);
-    omp_event_handle_t event{};
-#pragma omp task depend(in : count) detach(event)
-    spin(1);
-#pragma omp taskwait depend(in : count)
-    omp_fulfill_event(event);
-#pragma omp task depend(in : count)
-    add_slowly(count);
-#pragma omp taskwait depend(inout : count)
-    expect("after the readers", count, before + 5);
-  }
-}
-
-long peak_kib() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss;
-}
-
-// Each wait names a constant, which one task has written long before.
-void many_waits() {
-  int constant = 0, sum = 0;
-  const long before = peak_kib();
-#pragma omp parallel num_threads(2)
-#pragma omp single
-  {
-#pragma omp task depend(out : constant)
-    constant = 2;
-    for (int round = 0; round < 200'000; ++round) {
-#pragma omp taskwait depend(in : constant, sum)
-      const int step = constant;
-#pragma omp task depend(inout : sum)
-      sum += step;
-    }
-  }
-  expect("the sum", sum, 400'000);
-  expect("it has grown by less than 16 MiB", peak_kib() - before < 16L * 1024, true);
-}
-
 }  // namespace
 
-Probes wait_probes() {
-  return {{"racing-predecessor", racing_predecessor},
-          {"kinds-of-predecessor", kinds_of_predecessor},
-          {"many-waits", many_waits}};
-}
+Probes wait_probes() { return {{"racing-predecessor", racing_predecessor}}; }

@@ -267,6 +267,4 @@ Task* task_to_unwind_stack(const Creation& /*creation*/, std::size_t /*chain_len
   return nullptr;
 }
 
-void outlast_predecessors(const Creation& creation) { wait_for_dependences(creation); }
-
 }  // namespace funnel::llvm
