@@ -229,10 +229,11 @@ void Journal::read(const std::function<void(Records&)>& use) {
   use(records_);
 }
 
-bool Journal::can_be_read() {
+bool Journal::try_read(const std::function<void(Records&)>& use) {
   const auto deadline = Ticks::now() + kLongestChange;
   std::unique_lock guard{lock_, std::defer_lock};
   wait_until([&] { return guard.try_lock() || Ticks::now() > deadline; });
+  if (guard) use(records_);
   return guard.owns_lock();
 }
 

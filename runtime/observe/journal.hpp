@@ -68,9 +68,9 @@ class Journal {
 
   /// No record changes while `use` runs.
   void read(const std::function<void(Records&)>& use);
-  /// Whether the records come free within a moment. They never do for a signal's handler that has
-  /// interrupted a change of them.
-  [[nodiscard]] bool can_be_read();
+  /// The same, but it gives up if the records do not come free within a moment. They never do for a
+  /// signal's handler that has interrupted a change of them.
+  [[nodiscard]] bool try_read(const std::function<void(Records&)>& use);
 
  private:
   struct GraphLaunch {

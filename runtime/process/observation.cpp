@@ -63,14 +63,8 @@ void start_observation(const Observation& wanted, DriverKind driver) {
 
 void finish_observation(const Observation& wanted) {
   if (!observe::is_on()) return;
-  if (is_exiting() == Exiting::interrupting && !observe::journal().can_be_read()) {
-    warn(
-        "no report or trace is written, because a signal's handler called exit while a record was "
-        "half made; let the handler set a flag, and exit from ordinary code");
-    return;
-  }
   const std::string device = device_name();
-  observe::journal().read([&](observe::Records& records) {
+  const auto write = [&](observe::Records& records) {
     records.title =
         records.mode_changes.empty() ? fmt::format("{} on {}", name_of(mode()), device) : device;
     for (const Output& output : outputs_of(wanted)) {
@@ -82,7 +76,14 @@ void finish_observation(const Observation& wanted) {
           "others; raise FUNNEL_TRACE_LIMIT, or start later with FUNNEL_TRACE_SKIP",
           records.dropped_calls, records.dropped_works));
     }
-  });
+  };
+  if (is_exiting() != Exiting::interrupting) {
+    observe::journal().read(write);
+  } else if (!observe::journal().try_read(write)) {
+    warn(
+        "no report or trace is written, because a signal's handler called exit while a record was "
+        "half made; let the handler set a flag, and exit from ordinary code");
+  }
 }
 
 }  // namespace funnel::process
