@@ -16,8 +16,8 @@ std::atomic<bool> loses_signals = false;
 
 // This stands in for a glibc that loses a condition variable's signal, as 2.27 to 2.40 rarely do.
 extern "C" int pthread_cond_signal(pthread_cond_t* cond) {
-  static const auto real =
-      reinterpret_cast<decltype(&pthread_cond_signal)>(dlsym(RTLD_NEXT, "pthread_cond_signal"));
+  static const auto real = reinterpret_cast<decltype(&pthread_cond_signal)>(
+      dlvsym(RTLD_NEXT, "pthread_cond_signal", "GLIBC_2.3.2"));
   return loses_signals ? 0 : real(cond);
 }
 
