@@ -21,7 +21,7 @@ struct Runtime {
         platform{table, pump},
         threads{platform, settings.synchronous, settings.early_return} {}
 
-  void add_counters_to(Counters& total) {
+  void add_counters_to(Counters& total) const {
     threads.add_counters_to(total);
     pump.for_each_lane([&](const schedule::Lane& lane) { total.add(lane.counters()); });
   }

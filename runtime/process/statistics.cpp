@@ -19,7 +19,7 @@ bool has_contents(const std::filesystem::path& file) {
 
 }  // namespace
 
-void write_statistics(const std::string& path, Runtime* runtime) {
+void write_statistics(const std::string& path, const Runtime* runtime) {
   const process::OutputFile file{"FUNNEL_STATS", path};
   if (runtime == nullptr &&
       (has_contents(file.path()) || has_contents(process::file_of_rank(file.path(), 0)))) {

@@ -9,6 +9,6 @@ struct Runtime;
 
 /// A process without a runtime writes nothing if the file exists, or rank 0's does: it may be the
 /// shell or the launcher around the program that wrote it.
-void write_statistics(const std::string& path, Runtime* runtime);
+void write_statistics(const std::string& path, const Runtime* runtime);
 
 }  // namespace funnel
