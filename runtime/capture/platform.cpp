@@ -10,6 +10,7 @@ void Platform::open_device(CUdevice ordinal) {
     targets_.emplace(ordinal, std::make_unique<Target>(table_, ordinal, *pump_));
   }
   Target& target = *targets_.at(ordinal);
+  if (target.name.empty()) target.name = target.device.context.name();
   if (numbered_.empty()) first_ = &target;
   numbered_.push_back(&target);
   start_generation();

@@ -35,7 +35,9 @@ struct Target {
 
   schedule::Device device;
   Mappings mappings;
-  const std::string name = device.context.name();
+  /// Asking for it can fail, and the pump keeps a pointer into `device`. So it is filled in once,
+  /// after the Target has its place.
+  std::string name;
 };
 
 class Platform {
