@@ -29,6 +29,8 @@ TEST_P(Lifetime, ExitKeepsItsStatusWhileOtherThreadsOffload) {
   expect_own_status("exit-beside-own-threads");
 }
 
+TEST_P(Lifetime, ASignalHandlerMayExitDuringAWait) { expect_own_status("exit-in-handler"); }
+
 TEST_P(Lifetime, ASignalHandlerMayExitAndTheStatisticsAreWritten) {
   for (const char* const probe :
        {"exit-in-handler-waiting", "exit-in-handler-queueing", "exit-in-handler-asking"}) {

@@ -59,6 +59,19 @@ void exit_beside_own_threads() {
   offload_until_exit(2, 2);
 }
 
+// The signal finds the thread anywhere in a wait, so often in the C library below Funnel.
+void exit_in_handler() {
+  std::signal(SIGALRM, [](int) { std::exit(kOwnStatus); });
+  long value = 0;
+#pragma omp target enter data map(to : value)
+  for (int step = 0;; ++step) {
+    if (step == 20) ualarm(3000, 0);
+#pragma omp target nowait depend(inout : value) map(alloc : value)
+    spin(1);
+#pragma omp taskwait
+  }
+}
+
 const void* object_at(const void* address) {
   dl_find_object found{};
   return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_map_start : nullptr;
@@ -74,7 +87,7 @@ void exit_if_in_funnel(int /*signal*/, siginfo_t* /*information*/, void* context
 }
 
 template <void (*kStep)()>
-void exit_in_handler() {
+void exit_under_locks() {
   funnel_object = object_at(dlsym(RTLD_NEXT, "__tgt_target_kernel"));
   struct sigaction action{};
   action.sa_sigaction = exit_if_in_funnel;
@@ -204,9 +217,10 @@ Probes lifetime_probes() {
   return {{"exit-on-primary", exit_in_team<0>},
           {"exit-on-worker", exit_in_team<2>},
           {"exit-beside-own-threads", exit_beside_own_threads},
-          {"exit-in-handler-waiting", exit_in_handler<wait_for_a_task>},
-          {"exit-in-handler-queueing", exit_in_handler<queue_tasks>},
-          {"exit-in-handler-asking", exit_in_handler<ask_for_statistics>},
+          {"exit-in-handler", exit_in_handler},
+          {"exit-in-handler-waiting", exit_under_locks<wait_for_a_task>},
+          {"exit-in-handler-queueing", exit_under_locks<queue_tasks>},
+          {"exit-in-handler-asking", exit_under_locks<ask_for_statistics>},
           {"main-leaves", main_leaves},
           {"main-leaves-and-is-terminated", main_leaves_and_is_terminated},
           {"late-binding", late_binding},
