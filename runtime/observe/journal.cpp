@@ -15,6 +15,7 @@ constexpr std::uint64_t kWorksPerCall = 4;
 constexpr std::uint64_t kDependencesPerCall = 8;
 /// Graph launches whose activities have not all come. The profiler's buffers hold far fewer.
 constexpr std::size_t kMostOpenGraphs = 65536;
+/// Another thread is done with the records within this time.
 constexpr std::chrono::milliseconds kLongestChange{500};
 
 }  // namespace
@@ -230,9 +231,8 @@ void Journal::read(const std::function<void(Records&)>& use) {
 }
 
 bool Journal::try_read(const std::function<void(Records&)>& use) {
-  const auto deadline = Ticks::now() + kLongestChange;
   std::unique_lock guard{lock_, std::defer_lock};
-  wait_until([&] { return guard.try_lock() || Ticks::now() > deadline; });
+  wait_at_most(kLongestChange, [&] { return guard.try_lock(); });
   if (guard) use(records_);
   return guard.owns_lock();
 }

@@ -81,4 +81,11 @@ void wait_until(Condition condition) {
   while (!condition()) backoff.pause();
 }
 
+/// The same, but it gives up after `limit`.
+template <typename Condition>
+void wait_at_most(Ticks::duration limit, Condition condition) {
+  const auto deadline = Ticks::now() + limit;
+  wait_until([&] { return condition() || Ticks::now() > deadline; });
+}
+
 }  // namespace funnel

@@ -1,9 +1,10 @@
 // A wait for dependences, with a repair.
 //
-// libomp keeps the wait's node in its own stack frame. If the last predecessor finishes on another
-// thread just as the wait begins, the wait returns while that thread still has a reference to the
-// node. The thread then lowers the count in whatever has taken the frame's place. So the frame is
-// claimed again right after the return, and kept until the reference is gone.
+// libomp gives the wait a node in its graph of dependences, and keeps that node in its own stack
+// frame. If the last predecessor finishes on another thread just as the wait begins, the wait
+// returns while that thread still has a reference to the node. The thread then lowers the count in
+// whatever has taken the frame's place. So the frame is claimed again right after the return, and
+// kept until the reference is gone.
 #include <alloca.h>
 
 #include <array>
@@ -60,10 +61,11 @@ const volatile NodeTail* find_node(std::span<std::byte> frame) {
 void wait_until_unreferenced(const volatile NodeTail& node) {
   const std::int32_t references = node.references;
   const bool is_known = counts_from_one.load(std::memory_order_relaxed);
-  if (references == 1 && !is_known) counts_from_one = true;
-  if (references == 1 || (references % 2 == 1 && !is_known)) return;
-  const auto deadline = Ticks::now() + kPatience;
-  wait_until([&] { return node.references <= 1 || Ticks::now() > deadline; });
+  if (references == 1) {
+    if (!is_known) counts_from_one = true;
+  } else if (is_known || references % 2 == 0) {
+    wait_at_most(kPatience, [&] { return node.references <= 1; });
+  }
 }
 
 }  // namespace
