@@ -35,8 +35,8 @@ struct Target {
 
   schedule::Device device;
   Mappings mappings;
-  /// Asking for it can fail, and the pump keeps a pointer into `device`. So it is filled in once,
-  /// after the Target has its place.
+  /// `Platform::open_device` sets it once. A failed driver call in the constructor would destroy
+  /// `device`, whose pool the pump already points to.
   std::string name;
 };
 

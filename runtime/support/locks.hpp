@@ -15,7 +15,7 @@ namespace funnel {
 /// holds. `try_lock` never waits, so it may take any lock.
 enum class LockLevel : std::uint8_t {
   capture,  ///< Lets one construct at a time through libomptarget.
-  threads,  ///< The HostThreads that wait for a later thread.
+  threads,  ///< The list of HostThreads that are free for reuse.
   lane,
   devices,   ///< The list of devices.
   mappings,  ///< The table of mapped data on one device.

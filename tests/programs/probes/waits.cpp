@@ -27,7 +27,7 @@ void count_down(unsigned steps) {
   return std::ranges::all_of(words, [](int word) { return word == kMark; });
 }
 
-/// The race is likeliest where libomp's record straddles two cache lines, so `shift` moves it.
+/// How often the race strikes depends on the alignment of the stack, so `shift` varies that.
 [[gnu::noinline]] void wait_and_check([[maybe_unused]] const std::atomic<int>& awaited,
                                       std::size_t shift) {
   *static_cast<volatile char*>(alloca(shift + 1)) = 0;
