@@ -1,7 +1,6 @@
 // Device memory, reused in the order of the work that uses it.
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <atomic>
@@ -37,6 +36,14 @@ struct Freeing {
   bool is_blocking = false;
   /// Whether the program can have learned the block's address, as it can that of mapped data.
   bool is_visible = false;
+};
+
+/// How long a new block will be in use.
+enum class Tenure : std::uint8_t {
+  /// The program may keep it for as long as it likes.
+  open,
+  /// It is released as soon as one task has been queued.
+  one_task
 };
 
 /// Queued work holds no reference to its memory, so a freed block waits behind a fence. Freeing to
@@ -76,10 +83,11 @@ class Pool {
   /// not in stock it takes none, and returns false. Earlier work may still use those left to
   /// `heir`.
   [[nodiscard]] bool take_all(std::span<const std::size_t> sizes, const Progress* heir,
-                              std::span<Block> blocks);
+                              std::span<Block> blocks, Tenure tenure = Tenure::open);
   /// Sees to it that `take_all` succeeds, as far as the blocks fit and no other thread takes them.
   /// It may wait for the device.
-  void stock(std::span<const std::size_t> sizes, const Progress* heir = nullptr);
+  void stock(std::span<const std::size_t> sizes, const Progress* heir = nullptr,
+             Tenure tenure = Tenure::open);
 
   [[nodiscard]] std::size_t idle_bytes() const { return slabs_.idle_bytes(); }
 
@@ -118,7 +126,6 @@ class Pool {
 
  private:
   using Held = Slabs::Held;
-  using Sizes = boost::container::small_vector<std::size_t, 4>;
 
   struct Retiring {
     Held block;
@@ -126,22 +133,22 @@ class Pool {
     bool is_blocking;
   };
 
-  [[nodiscard]] Block allocate(std::size_t size, std::size_t capacity, std::size_t largest_slab);
-  [[nodiscard]] std::optional<Held> obtain(std::size_t capacity, std::size_t largest_slab);
-  [[nodiscard]] std::optional<Held> obtain_when_full(std::size_t capacity);
-  [[nodiscard]] std::optional<Held> take_idle(std::size_t capacity);
-  [[nodiscard]] std::size_t blocks_to_add(std::size_t capacity, std::size_t largest_slab);
-  [[nodiscard]] std::optional<Held> grow(std::size_t capacity, std::size_t blocks);
+  [[nodiscard]] Block allocate(std::size_t size, SizeClass size_class, std::size_t largest_slab);
+  [[nodiscard]] std::optional<Held> obtain(SizeClass size_class, std::size_t largest_slab);
+  [[nodiscard]] std::optional<Held> obtain_when_full(SizeClass size_class);
+  [[nodiscard]] std::optional<Held> take_idle(SizeClass size_class);
+  [[nodiscard]] std::size_t blocks_to_add(SizeClass size_class, std::size_t largest_slab);
+  [[nodiscard]] std::optional<Held> grow(SizeClass size_class, std::size_t blocks);
 
   // These need the lock.
 
   void retire(Retiring retiring, const Progress* heir);
   /// Makes the blocks idle whose users have finished.
   void collect();
-  /// The capacities for which no block would be left.
-  [[nodiscard]] Sizes missing(std::span<const std::size_t> sizes, const Progress* heir) const;
+  [[nodiscard]] bool has_in_stock(std::span<const std::size_t> sizes, const Progress* heir,
+                                  Tenure tenure) const;
   /// The block must be in stock.
-  [[nodiscard]] Held take(std::size_t capacity, const Progress* heir);
+  [[nodiscard]] Held take(SizeClass size_class, const Progress* heir);
 
   /// The memory that others could have if the pool kept nothing.
   [[nodiscard]] std::size_t room() const { return free_bytes_ + slabs_.unused_bytes(); }
@@ -164,10 +171,9 @@ class Pool {
   SpinLock lock_{LockLevel::pool};
   Slabs slabs_;
   std::vector<Retiring> retiring_;
-  /// The retiring blocks that have an heir, by heir and capacity. Each is a heap with the lowest
+  /// The retiring blocks that have an heir, by heir and class. Each is a heap with the lowest
   /// address on top.
-  boost::unordered_flat_map<std::pair<const Progress*, std::size_t>, std::vector<Retiring>>
-      bequests_;
+  boost::unordered_flat_map<std::pair<const Progress*, SizeClass>, std::vector<Retiring>> bequests_;
   /// These two count the bequests too.
   std::size_t retiring_blocks_ = 0;
   std::atomic<std::size_t> retiring_bytes_ = 0;

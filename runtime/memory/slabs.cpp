@@ -21,10 +21,11 @@ void Slabs::Unused::remove(Slab& slab) {
   bytes -= slab.bytes();
 }
 
-Slabs::Held Slabs::add(CUdeviceptr base, std::size_t capacity, std::size_t blocks) {
+Slabs::Held Slabs::add(CUdeviceptr base, SizeClass size_class, std::size_t blocks) {
+  const std::size_t capacity = size_class.capacity;
   Slab& slab = all_[base];
   slab.base = base;
-  slab.capacity = capacity;
+  slab.size_class = size_class;
   slab.sizes.resize(blocks);
   slab.unused_since = clock_();
   if (const auto [first, end] = given_back_.equal_range(capacity); first != end) {
@@ -37,23 +38,23 @@ Slabs::Held Slabs::add(CUdeviceptr base, std::size_t capacity, std::size_t block
   return {base, &slab};
 }
 
-std::size_t Slabs::idle_blocks(std::size_t capacity) const {
-  const auto found = idle_.find(capacity);
+std::size_t Slabs::idle_blocks(SizeClass size_class) const {
+  const auto found = idle_.find(size_class);
   return found != idle_.end() ? found->second.size() : 0;
 }
 
-Slabs::Held Slabs::take_idle(std::size_t capacity) {
-  std::vector<Held>& heap = idle_.at(capacity);
+Slabs::Held Slabs::take_idle(SizeClass size_class) {
+  std::vector<Held>& heap = idle_.at(size_class);
   std::ranges::pop_heap(heap, std::greater{}, &Held::address);
   const Held block = heap.back();
   heap.pop_back();
   --block.slab->idle;
-  idle_bytes_ -= capacity;
+  idle_bytes_ -= size_class.capacity;
   return block;
 }
 
 void Slabs::make_idle(Held block) {
-  std::vector<Held>& heap = idle_[block.capacity()];
+  std::vector<Held>& heap = idle_[block.size_class()];
   heap.push_back(block);
   std::ranges::push_heap(heap, std::greater{}, &Held::address);
   ++block.slab->idle;
@@ -88,7 +89,7 @@ std::optional<Block> Slabs::find(CUdeviceptr address) const {
   const Slab& slab = std::prev(after)->second;
   const std::size_t index = slab.index_of(address);
   if (index >= slab.sizes.size()) return std::nullopt;
-  const Block block{slab.base + (index * slab.capacity), slab.sizes[index].value_or(0)};
+  const Block block{slab.base + (index * slab.size_class.capacity), slab.sizes[index].value_or(0)};
   return block.contains(address) ? std::optional{block} : std::nullopt;
 }
 
@@ -121,7 +122,7 @@ std::vector<Block> Slabs::remove_beyond(Budget budget) {
 
   // Their blocks are told from the other idle ones by a count of zero.
   for (Slab* const slab : leaving) slab->idle = 0;
-  for (auto& [capacity, heap] : idle_) {
+  for (auto& [size_class, heap] : idle_) {
     if (std::erase_if(heap, [](Held block) { return block.slab->idle == 0; }) != 0) {
       std::ranges::make_heap(heap, std::greater{}, &Held::address);
     }
@@ -137,7 +138,7 @@ std::vector<Block> Slabs::remove_beyond(Budget budget) {
   for (Slab* const slab : leaving) {
     removed.push_back({slab->base, slab->bytes()});
     idle_bytes_ -= slab->bytes();
-    if (slab->has_been_used) given_back_.emplace(slab->capacity, slab->unused_since);
+    if (slab->has_been_used) given_back_.emplace(slab->size_class.capacity, slab->unused_since);
     forget(*slab);
   }
   return removed;

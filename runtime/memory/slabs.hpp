@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <compare>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -16,6 +17,16 @@
 #include "support/ticks.hpp"
 
 namespace funnel::memory {
+
+/// Blocks of one class are interchangeable.
+struct SizeClass {
+  std::size_t capacity = 0;
+  /// Whether its slabs may be larger than the driver's page, though they have several blocks.
+  bool is_wide = false;
+
+  auto operator<=>(const SizeClass&) const = default;
+  friend std::size_t hash_value(SizeClass size_class) { return size_class.capacity; }
+};
 
 /// A slab is one allocation of the driver's, cut into equal blocks. It is unused while the program
 /// holds none of them. An unused slab counts as reused if the program has lately come back for it,
@@ -36,7 +47,8 @@ class Slabs {
     CUdeviceptr address;
     Slab* slab;
 
-    [[nodiscard]] std::size_t capacity() const { return slab->capacity; }
+    [[nodiscard]] SizeClass size_class() const { return slab->size_class; }
+    [[nodiscard]] std::size_t capacity() const { return slab->size_class.capacity; }
   };
 
   using Clock = Ticks::time_point (*)();
@@ -44,11 +56,11 @@ class Slabs {
   explicit Slabs(Clock clock) : clock_{clock} {}
 
   /// Returns the first block of the new slab. The others are idle.
-  [[nodiscard]] Held add(CUdeviceptr base, std::size_t capacity, std::size_t blocks);
+  [[nodiscard]] Held add(CUdeviceptr base, SizeClass size_class, std::size_t blocks);
 
-  [[nodiscard]] std::size_t idle_blocks(std::size_t capacity) const;
+  [[nodiscard]] std::size_t idle_blocks(SizeClass size_class) const;
   /// Takes the lowest address, so that a loop gets the same blocks each time. There must be one.
-  [[nodiscard]] Held take_idle(std::size_t capacity);
+  [[nodiscard]] Held take_idle(SizeClass size_class);
   void make_idle(Held block);
 
   [[nodiscard]] Block use(Held block, std::size_t size);
@@ -79,7 +91,7 @@ class Slabs {
  private:
   struct Slab : boost::intrusive::list_base_hook<> {
     CUdeviceptr base = 0;
-    std::size_t capacity = 0;
+    SizeClass size_class;
     /// What each block was asked for, while it is in use.
     boost::container::small_vector<std::optional<std::size_t>, 1> sizes;
     std::size_t in_use = 0;
@@ -89,9 +101,9 @@ class Slabs {
     /// How long it counts as reused after that; zero if it does not.
     Ticks::duration stay{};
 
-    [[nodiscard]] std::size_t bytes() const { return capacity * sizes.size(); }
+    [[nodiscard]] std::size_t bytes() const { return size_class.capacity * sizes.size(); }
     [[nodiscard]] std::size_t index_of(CUdeviceptr address) const {
-      return (address - base) / capacity;
+      return (address - base) / size_class.capacity;
     }
     void note_return_after(Ticks::duration absence);
   };
@@ -114,8 +126,8 @@ class Slabs {
   std::map<CUdeviceptr, Slab> all_;
   Unused reused_;
   Unused not_reused_;
-  /// By capacity. Each is a heap with the lowest address on top.
-  boost::unordered_flat_map<std::size_t, std::vector<Held>> idle_;
+  /// Each is a heap with the lowest address on top.
+  boost::unordered_flat_map<SizeClass, std::vector<Held>> idle_;
   std::atomic<std::size_t> idle_bytes_ = 0;
   /// The capacities of slabs that have lately gone back to the driver, and when they were last
   /// used.

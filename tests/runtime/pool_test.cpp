@@ -270,6 +270,27 @@ TEST_F(Pools, ABlockInUseKeepsAtMostOnePageFromOthers) {
   EXPECT_TRUE(pool.find(kept.address));
 }
 
+TEST_F(Pools, TheTemporariesOfTasksGrowInFewCallsAndNoLastingBlockKeepsTheirSlabs) {
+  using enum memory::Tenure;
+  const std::vector<std::size_t> sizes{640 * kKiB};
+  std::vector<Block> blocks(1);
+  std::set<CUdeviceptr> addresses;
+  for (int i = 0; i < 9; ++i) {
+    pool.stock(sizes, nullptr, one_task);
+    ASSERT_TRUE(pool.take_all(sizes, nullptr, blocks, one_task));
+    addresses.insert(blocks[0].address);
+    release_in_use(blocks[0]);
+  }
+  EXPECT_EQ(addresses.size(), 9);
+  EXPECT_LE(spy.device_blocks, 5);
+
+  lane.retired = lane.promised.load();
+  EXPECT_FALSE(pool.take_all(sizes, nullptr, blocks, open));
+  EXPECT_FALSE(addresses.contains(pool.allocate(sizes[0]).address));
+  EXPECT_TRUE(pool.make_room());
+  EXPECT_EQ(spy.device_blocks, 1);
+}
+
 TEST_F(Pools, ASmallVisibleBlockIsNotReusedBesideOtherCudaCodeUntilTheDeviceHasBeenIdle) {
   pool.set_shared(true);
   std::set<CUdeviceptr> addresses;

@@ -148,7 +148,7 @@ bool DataPlans::can_enter(const llvm::MapItems& items) {
 
 bool DataPlans::enter(const llvm::MapItems& items, Steps& steps, Chain& chain) {
   Mappings& mappings = device_->target.mappings;
-  NewBlocks blocks{*device_, chain};
+  NewBlocks blocks{*device_, chain, memory::Tenure::open};
   std::unique_lock<SpinLock> guard;
   do {
     guard = mappings.lock_for_change();

@@ -94,7 +94,8 @@ std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItem
                                                  schedule::KernelLaunch& kernel, Chain& chain) {
   if (plan.reads_pointers && reads_unsettled_data(*device_, items, chain)) return std::nullopt;
   Steps steps{*device_, chain};
-  NewBlocks blocks{*device_, chain};
+  NewBlocks blocks{*device_, chain,
+                   chain.is_blocking() ? memory::Tenure::open : memory::Tenure::one_task};
   std::unique_lock guard{device_->target.mappings.lock, std::defer_lock};
   do {
     guard.lock();

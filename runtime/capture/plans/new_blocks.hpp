@@ -19,18 +19,19 @@ namespace funnel::capture {
 /// whether memory is pinned and at times to pin more staging buffers.
 class NewBlocks {
  public:
-  NewBlocks(const ThreadDevice& device, const Chain& chain)
-      : pool_{&device.target.device.memory}, heir_{device.heir_for(chain)} {}
+  NewBlocks(const ThreadDevice& device, const Chain& chain, memory::Tenure tenure)
+      : pool_{&device.target.device.memory}, heir_{device.heir_for(chain)}, tenure_{tenure} {}
 
   /// Takes all the blocks or none. Returns true if it has let go of the lock and stocked the pool,
   /// which it does only once.
   [[nodiscard]] bool must_restock(std::span<const std::size_t> sizes,
                                   std::unique_lock<SpinLock>& mappings_lock) {
     blocks_.resize(sizes.size());
-    are_taken_ = sizes.empty() || pool_->take_all(sizes, heir_, {blocks_.data(), blocks_.size()});
+    are_taken_ =
+        sizes.empty() || pool_->take_all(sizes, heir_, {blocks_.data(), blocks_.size()}, tenure_);
     if (are_taken_ || std::exchange(has_stocked_, true)) return false;
     mappings_lock.unlock();
-    pool_->stock(sizes, heir_);
+    pool_->stock(sizes, heir_, tenure_);
     schedule::discount_pause();
     return true;
   }
@@ -43,6 +44,7 @@ class NewBlocks {
  private:
   memory::Pool* pool_;
   const Progress* heir_;
+  memory::Tenure tenure_;
   boost::container::small_vector<memory::Block, 4> blocks_;
   bool are_taken_ = false;
   bool has_stocked_ = false;
