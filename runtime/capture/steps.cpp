@@ -124,7 +124,22 @@ void Steps::commit() {
 void Steps::commit(schedule::KernelLaunch& launch) {
   effects.can_print |= launch.kernel->can_print();
   gathered_block_ = {};
+  try_to_extend();
   committed_.push_back({std::move(launch), {}});
+}
+
+void Steps::try_to_extend() {
+  if (!extensible_ || !gathering_ || committed_.size() != 1) return;
+  const auto& upload = std::get<schedule::InlineUpload>(committed_.front().command);
+  if (!device_->lane.extend_upload(*extensible_, upload)) return;
+  device_->counters.add(Counter::joined_copies);
+  committed_.clear();
+  gathering_.reset();
+  last_upload_ = {&device_->lane, *extensible_};
+}
+
+std::optional<Serial> Steps::gathered_upload() const {
+  return gathering_ ? std::optional{device_->lane.next() + *gathering_} : std::nullopt;
 }
 
 void Steps::commit(const Upload& upload) {

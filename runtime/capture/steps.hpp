@@ -45,6 +45,9 @@ class Steps {
 
   /// The construct has this small block to itself, so one command may fill all its parts.
   void gather_uploads_to(memory::Block block) { gathered_block_ = block; }
+  /// The construct follows this inline upload, which ends before that block. No other command uses
+  /// the memory in between before it has run.
+  void may_extend(std::optional<Serial> upload) { extensible_ = upload; }
   /// The construct ends the mapping in this block, which earlier constructs made.
   void unmaps(memory::Block block) { unmapped_.push_back(block); }
 
@@ -54,6 +57,8 @@ class Steps {
   [[nodiscard]] const driver::Launch* sole_launch() const;
 
   void commit();
+  /// The command that fills the gathered block, if one has been committed.
+  [[nodiscard]] std::optional<Serial> gathered_upload() const;
   /// The last upload that has been committed.
   [[nodiscard]] std::optional<schedule::Point> last_upload() const { return last_upload_; }
   /// The command after which the construct's new mappings are ready for use. Another thread may
@@ -113,6 +118,8 @@ class Steps {
   [[nodiscard]] bool add_companion(const Upload& upload);
   void add_unordered(const Upload& upload);
   void add_inline(const Upload& upload);
+  /// Leaves the gathered upload to the extensible one, if that can still take it.
+  void try_to_extend();
   void try_to_stage(memory::Transfer& transfer) const;
   void stage_late(memory::Transfer& download) const;
   void add_transfer(const schedule::TransferCommand& transfer, schedule::Points predecessors);
@@ -129,6 +136,7 @@ class Steps {
   memory::Block gathered_block_;
   /// The index in `committed_` of the command that fills the gathered block.
   std::optional<std::size_t> gathering_;
+  std::optional<Serial> extensible_;
   boost::container::small_vector<memory::Block, 4> unmapped_;
   std::optional<schedule::Point> last_upload_;
   std::optional<Reservation> reservation_;

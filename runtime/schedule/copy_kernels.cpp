@@ -138,16 +138,23 @@ std::optional<KernelLaunch> CopyKernels::launch_for(const memory::Transfer& tran
 }
 
 KernelLaunch CopyKernels::launch_for(const InlineUpload& upload) {
-  const std::size_t size = upload.bytes.size();
+  driver::Launch launch{nullptr, {}, {upload.to}};
+  extend(launch, upload);
+  return as_command(std::move(launch));
+}
+
+void CopyKernels::extend(driver::Launch& inline_upload, const InlineUpload& more) const {
+  const std::size_t offset = more.to - destination_of(inline_upload);
+  const std::size_t size = offset + more.bytes.size();
   const std::size_t words = (size + sizeof(Word) - 1) / sizeof(Word);
   const auto kind = static_cast<std::size_t>(std::ranges::lower_bound(kPayloadWords, words) -
                                              kPayloadWords.begin());
-  driver::Launch launch{stores_.at(kind), {1, static_cast<std::uint32_t>(words)}, {}};
-  launch.parameters.resize(kStoreHead + kPayloadWords.at(kind));
-  launch.parameters[0] = upload.to;
-  launch.parameters[1] = size;
-  std::memcpy(&launch.parameters[kStoreHead], upload.bytes.data(), size);
-  return as_command(std::move(launch));
+  inline_upload.function = stores_.at(kind);
+  inline_upload.geometry = {1, static_cast<std::uint32_t>(words)};
+  driver::Parameters& parameters = inline_upload.parameters;
+  parameters.resize(kStoreHead + kPayloadWords.at(kind));
+  parameters[1] = size;
+  std::ranges::copy(more.bytes, reinterpret_cast<std::byte*>(&parameters[kStoreHead]) + offset);
 }
 
 CUdeviceptr CopyKernels::destination_of(const driver::Launch& inline_upload) {

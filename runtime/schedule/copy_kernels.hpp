@@ -30,6 +30,8 @@ class CopyKernels {
   [[nodiscard]] std::optional<KernelLaunch> launch_for(const memory::Transfer& transfer);
   /// The launch that has the upload's bytes among its parameters.
   [[nodiscard]] KernelLaunch launch_for(const InlineUpload& upload);
+  /// Adds bytes that lie behind the launch's own. All must fit in one inline upload.
+  void extend(driver::Launch& inline_upload, const InlineUpload& more) const;
 
   /// The destination and the bytes of such a launch.
   [[nodiscard]] static CUdeviceptr destination_of(const driver::Launch& inline_upload);

@@ -99,6 +99,26 @@ void Lane::fill(Node& node, Command&& command) {
   }
 }
 
+// The journal counts a command's bytes for the construct that queued it.
+bool Lane::is_extensible(Serial upload) const {
+  check_lock();
+  return upload >= ring_.begin() && ring_[upload].state != Node::State::submitted &&
+         !observe::is_on();
+}
+
+bool Lane::can_extend_upload(Serial upload) {
+  const std::unique_lock guard{lock_, std::try_to_lock};
+  return guard && is_extensible(upload);
+}
+
+bool Lane::extend_upload(Serial upload, const InlineUpload& more) {
+  check_owner();
+  const std::unique_lock guard{lock_, std::try_to_lock};
+  if (!guard || !is_extensible(upload)) return false;
+  device_->copy_kernels.extend(ring_[upload].kernel.launch, more);
+  return true;
+}
+
 bool Lane::wait_for_submission(Serial serial) {
   check_owner();
   bool was_held = false;

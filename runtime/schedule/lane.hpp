@@ -50,6 +50,11 @@ class Lane {
   /// Waits only while the lane is full.
   Point enqueue(Command&& command, std::span<const Point> predecessors,
                 const Precedence& precedence = {}, More more = More::no);
+  /// Whether this inline upload has yet to go to the device. It may go at any moment.
+  [[nodiscard]] bool can_extend_upload(Serial upload);
+  /// If so, has it write these bytes too, which lie behind its own, and zeros in between. It never
+  /// waits for the lock, so the caller may hold any other.
+  [[nodiscard]] bool extend_upload(Serial upload, const InlineUpload& more);
   /// Whether a command that is not a blocking construct's may be unfinished.
   [[nodiscard]] bool may_have_tasks() const { return progress_.retired < tasks_end_; }
   /// Waits until the command is on its stream. Returns whether it was held for something first.
@@ -106,6 +111,7 @@ class Lane {
   }
   void check_lock() const { FUNNEL_CHECK(lock_.is_mine(), "a lane changes only under its lock"); }
 
+  [[nodiscard]] bool is_extensible(Serial upload) const;
   void make_room();
   void fill(Node& node, Command&& command);
   void link(Node& node, std::span<const Point> predecessors);

@@ -103,9 +103,9 @@ std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItem
         std::ranges::find(plan.patterns, placement_.pattern()) == plan.patterns.end()) {
       return std::nullopt;
     }
-  } while (blocks.must_restock(placement_.block_sizes(), guard));
+  } while (blocks.must_restock(new_block_sizes(chain), guard));
   if (!blocks.are_taken()) return std::nullopt;
-  placement_.place(blocks.all());
+  const std::span own_blocks = place(blocks.all(), chain);
 
   placement_.add_predecessors(chain.tail);
   placement_.add_uploads(items, steps);
@@ -115,20 +115,43 @@ std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItem
   placement_.add_parameters(items, parameters);
   steps.launch(std::move(kernel));
   placement_.add_downloads(items, steps);
+  if (uses_small_temporaries(chain)) steps.may_extend(small_.upload());
   steps.commit();
+  if (const auto upload = steps.gathered_upload(); upload && uses_small_temporaries(chain)) {
+    small_.note_upload(*upload);
+  }
   plan.only_translates = plan.has_plain_items && placement_.pattern().empty();
   if (plan.only_translates) placement_.remember(items);
   guard.unlock();
 
-  for (const memory::Block& block : blocks.all()) device_->release_temporary(block, chain);
+  for (const memory::Block& block : own_blocks) device_->release_temporary(block, chain);
   steps.enqueue();
   if (plan.scratch) plan.scratch->is_used_until(chain.tail.front());
   return steps.effects;
 }
 
+std::span<const std::size_t> KernelPlans::new_block_sizes(const Chain& chain) const {
+  return placement_.block_sizes().subspan(uses_small_temporaries(chain) && small_.has_block() ? 1
+                                                                                              : 0);
+}
+
+std::span<const memory::Block> KernelPlans::place(std::span<const memory::Block> blocks,
+                                                  const Chain& chain) {
+  if (!uses_small_temporaries(chain)) {
+    placement_.place(placement_.shared_size() != 0 ? blocks.front() : memory::Block{}, blocks);
+    return blocks;
+  }
+  if (!small_.has_block()) {
+    small_.keep(blocks.front());
+    blocks = blocks.subspan(1);
+  }
+  placement_.place(small_.take(placement_.shared_size()), blocks);
+  return blocks;
+}
+
 bool KernelPlans::predicts(const llvm::MapItems& items, const Steps& recorded) {
   const std::vector<memory::Block> nowhere(placement_.block_sizes().size());
-  placement_.place(nowhere);
+  placement_.place({}, nowhere);
   Chain chain;
   Steps predicted{*device_, chain};
   placement_.add_uploads(items, predicted);

@@ -7,12 +7,14 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "capture/chain.hpp"
 #include "capture/effects.hpp"
 #include "capture/plans/placement.hpp"
 #include "capture/plans/scratch.hpp"
+#include "capture/plans/small_temporaries.hpp"
 #include "capture/steps.hpp"
 #include "capture/thread_device.hpp"
 #include "llvm/kernel.hpp"
@@ -60,11 +62,20 @@ class KernelPlans {
                                     schedule::KernelLaunch& kernel, Chain& chain);
   [[nodiscard]] std::optional<Effects> run_in_steps(Plan& plan, const llvm::MapItems& items,
                                                     schedule::KernelLaunch& kernel, Chain& chain);
+  /// The sizes of the blocks that the placed construct must take from the pool.
+  [[nodiscard]] std::span<const std::size_t> new_block_sizes(const Chain& chain) const;
+  /// Puts the temporaries in such blocks. Returns those that are the construct's alone.
+  [[nodiscard]] std::span<const memory::Block> place(std::span<const memory::Block> blocks,
+                                                     const Chain& chain);
+  [[nodiscard]] bool uses_small_temporaries(const Chain& chain) const {
+    return chain.is_blocking() && placement_.shared_size() != 0;
+  }
   [[nodiscard]] bool predicts(const llvm::MapItems& items, const Steps& recorded);
   [[nodiscard]] std::unique_ptr<Plan> make_plan(CUfunction function) const;
 
   ThreadDevice* device_;
   Placement placement_{*device_};
+  SmallTemporaries small_{*device_};
   boost::unordered_flat_map<llvm::RegionId, std::unique_ptr<Plan>> plans_;
 };
 

@@ -1,10 +1,10 @@
 #include "capture/plans/placement.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <ranges>
 
 #include "capture/data/host_pointers.hpp"
+#include "capture/plans/small_temporaries.hpp"
 
 namespace funnel::capture {
 namespace {
@@ -14,8 +14,6 @@ using llvm::MapItem;
 
 /// Each item is compared with each temporary, so a construct with more goes to libomptarget.
 constexpr std::size_t kMostTemporaries = 128;
-/// The alignment of the driver's blocks.
-constexpr std::size_t kMostAlignment = 256;
 
 bool is_temporary(const Mapping* mapping) { return mapping != nullptr && !mapping->lease; }
 
@@ -42,7 +40,8 @@ bool Placement::resolve(const llvm::MapItems& items) {
   temporaries_.clear();
   temporaries_.reserve(kMostTemporaries);
   pattern_.clear();
-  block_sizes_.assign(1, 0);
+  block_sizes_.clear();
+  shared_size_ = 0;
   attachments_.clear();
   // libomptarget maps all data first, and only then looks up what the kernel gets.
   for (std::size_t index = 0; index < items.size(); ++index) {
@@ -60,8 +59,7 @@ bool Placement::resolve(const llvm::MapItems& items) {
   for (std::size_t index = 0; index < items.size(); ++index) {
     if (!resolve_pointer(items, index)) return false;
   }
-  has_shared_block_ = block_sizes_.front() != 0;
-  if (!has_shared_block_) block_sizes_.erase(block_sizes_.begin());
+  if (shared_size_ != 0) block_sizes_.insert(block_sizes_.begin(), SmallTemporaries::kSize);
   return true;
 }
 
@@ -153,27 +151,25 @@ const Mapping& Placement::add_temporary(const llvm::MapItems& items, std::size_t
   const bool is_private = item.kind() == ItemKind::private_copy;
   const std::size_t padding = is_private ? 0 : llvm::padding_before(items, index);
   const std::size_t size = padding + item.range.size;
-  const std::size_t alignment =
-      std::min(std::bit_ceil(std::min(size, kMostAlignment)), kMostAlignment);
-  std::size_t offset = (block_sizes_.front() + alignment - 1) / alignment * alignment;
-  std::size_t block = 0;
-  if (size <= schedule::InlineUpload::kLargest &&
-      offset + size <= schedule::InlineUpload::kLargest) {
-    block_sizes_.front() = offset + size;
+  std::size_t offset = SmallTemporaries::aligned(shared_size_, size);
+  const bool is_small = size <= SmallTemporaries::kSize && offset + size <= SmallTemporaries::kSize;
+  if (is_small) {
+    shared_size_ = offset + size;
   } else {
     offset = 0;
-    block = block_sizes_.size();
     block_sizes_.push_back(size);
   }
   pattern_.push_back(static_cast<std::uint32_t>(index));
-  temporaries_.push_back({{item.range, items_[index].array, offset + padding}, block, is_private});
+  temporaries_.push_back(
+      {{item.range, items_[index].array, offset + padding}, is_small, is_private});
   return temporaries_.back().mapping;
 }
 
-void Placement::place(std::span<const memory::Block> blocks) {
-  shared_block_ = has_shared_block_ ? blocks.front() : memory::Block{};
-  for (Temporary& temporary : temporaries_) {
-    temporary.mapping.device += blocks[temporary.block - (has_shared_block_ ? 0 : 1)].address;
+void Placement::place(memory::Block shared, std::span<const memory::Block> blocks) {
+  shared_block_ = shared;
+  auto block = blocks.rbegin();
+  for (Temporary& temporary : std::views::reverse(temporaries_)) {
+    temporary.mapping.device += temporary.is_small ? shared.address : (block++)->address;
   }
 }
 

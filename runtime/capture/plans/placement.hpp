@@ -28,10 +28,13 @@ class Placement {
   [[nodiscard]] bool resolve(const llvm::MapItems& items);
 
   [[nodiscard]] const Pattern& pattern() const { return pattern_; }
-  /// The sizes of the blocks that the temporaries need. The small ones share the first.
+  /// How much the small temporaries need together. If it is more than nothing, they share the first
+  /// block.
+  [[nodiscard]] std::size_t shared_size() const { return shared_size_; }
+  /// The sizes of the blocks that the temporaries need.
   [[nodiscard]] std::span<const std::size_t> block_sizes() const { return block_sizes_; }
-  /// Puts the temporaries in such blocks.
-  void place(std::span<const memory::Block> blocks);
+  /// Puts the small temporaries in `shared`, and the others in the last of `blocks`.
+  void place(memory::Block shared, std::span<const memory::Block> blocks);
 
   /// Adds the commands that the construct must follow, because they set up its mapped data.
   void add_predecessors(schedule::Points& predecessors) const;
@@ -59,7 +62,7 @@ class Placement {
   struct Temporary {
     /// It has no lease. Until `place`, its device address is an offset in its block.
     Mapping mapping;
-    std::size_t block;
+    bool is_small;
     bool is_private;
   };
 
@@ -78,8 +81,7 @@ class Placement {
   std::vector<Temporary> temporaries_;
   Pattern pattern_;
   std::vector<std::size_t> block_sizes_;
-  /// Whether the first block is one that small temporaries share.
-  bool has_shared_block_ = false;
+  std::size_t shared_size_ = 0;
   memory::Block shared_block_;
   /// The commands that have attached the pointers.
   schedule::Points attachments_;

@@ -1,0 +1,64 @@
+// The block in which one thread's blocking constructs keep their small temporaries.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <optional>
+#include <utility>
+
+#include "capture/thread_device.hpp"
+#include "memory/block.hpp"
+
+namespace funnel::capture {
+
+/// Each blocking construct follows the thread's earlier ones, so it may use any part of the block.
+/// While the last upload to the block has not gone to the device, the next construct takes the next
+/// part, and adds its bytes to that upload. A run of kernels with closures then needs one upload
+/// for many kernels.
+class SmallTemporaries {
+ public:
+  static constexpr std::size_t kSize = schedule::InlineUpload::kLargest;
+
+  explicit SmallTemporaries(ThreadDevice& device) : device_{&device} {}
+  ~SmallTemporaries() {
+    if (!has_block()) return;
+    Fence users;
+    users.include(device_->lane.progress());
+    device_->target.device.memory.release(block_, std::move(users));
+  }
+  SmallTemporaries(const SmallTemporaries&) = delete;
+  SmallTemporaries& operator=(const SmallTemporaries&) = delete;
+
+  /// The alignment that data of this size may need. The driver's blocks have no more than 256.
+  [[nodiscard]] static std::size_t aligned(std::size_t offset, std::size_t size) {
+    const std::size_t alignment = std::bit_ceil(std::min<std::size_t>(size, 256));
+    return (offset + alignment - 1) / alignment * alignment;
+  }
+
+  [[nodiscard]] bool has_block() const { return block_.size != 0; }
+  void keep(memory::Block block) { block_ = block; }
+
+  [[nodiscard]] memory::Block take(std::size_t size) {
+    std::size_t offset = aligned(used_, size);
+    if (offset + size > kSize || !upload_ || !device_->lane.can_extend_upload(*upload_)) {
+      offset = 0;
+      upload_.reset();
+    }
+    used_ = offset + size;
+    return {block_.address + offset, size};
+  }
+
+  /// The upload that may fill the part that was taken last.
+  [[nodiscard]] std::optional<Serial> upload() const { return upload_; }
+  /// Call if that part has got an upload of its own.
+  void note_upload(Serial upload) { upload_ = upload; }
+
+ private:
+  ThreadDevice* device_;
+  memory::Block block_;
+  std::size_t used_ = 0;
+  std::optional<Serial> upload_;
+};
+
+}  // namespace funnel::capture
