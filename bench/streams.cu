@@ -23,9 +23,13 @@
 namespace {
 
 constexpr int kTile = 256;
+constexpr int kSpreadTile = 8 * 1024;
 cudaStream_t streams[128];
 
-__global__ void advance(unsigned* x, int step) { x[threadIdx.x] = x[threadIdx.x] * 3 + step; }
+__global__ void advance(unsigned* x, int step) {
+  const unsigned i = threadIdx.x / 32 * 1024 + threadIdx.x % 32;
+  x[i] = x[i] * 3 + step;
+}
 __global__ void mix(unsigned* out, const unsigned* l, const unsigned* c, const unsigned* r) {
   const unsigned i = threadIdx.x;
   out[i] = l[i] + 3 * c[i] + 5 * r[i] + 1;
@@ -89,11 +93,11 @@ void chains(unsigned* x) {
   constexpr int steps = 2000;
   const auto chain = [&](int t) {
     for (int step = 0; step < steps; ++step)
-      advance<<<1, kTile, 0, streams[t]>>>(x + t * kTile, step);
+      advance<<<1, kTile, 0, streams[t]>>>(x + t * kSpreadTile, step);
   };
   const auto interleaved = [&] {
     for (int step = 0; step < steps; ++step)
-      for (int t = 0; t < 8; ++t) advance<<<1, kTile, 0, streams[t]>>>(x + t * kTile, step);
+      for (int t = 0; t < 8; ++t) advance<<<1, kTile, 0, streams[t]>>>(x + t * kSpreadTile, step);
   };
   const auto threaded = [&] { on_eight_threads(chain); };
   const auto blocking = [&] {

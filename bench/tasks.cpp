@@ -23,31 +23,37 @@ using funnel::bench::scaled;
 
 constexpr int kTile = 256;
 
+// A lone block reaches some 4 KiB pages of device memory a tenth of a microsecond sooner than
+// others, which is a tenth of a task. So the tile of a chain lies on eight pages, one for each
+// warp.
+constexpr int kSpreadTile = 8 * 1024;
+constexpr int spread(int i) { return i / 32 * 1024 + i % 32; }
+
 // Each step depends on the last and does not commute with it.
 void advance(unsigned* x, int steps) {
   for (int step = 0; step < steps; ++step) {
 #pragma omp target teams distribute parallel for nowait depend(inout : x[0]) num_teams(1) \
     thread_limit(kTile)
-    for (int i = 0; i < kTile; ++i) x[i] = x[i] * 3 + static_cast<unsigned>(step);
+    for (int i = 0; i < kTile; ++i) x[spread(i)] = x[spread(i)] * 3 + static_cast<unsigned>(step);
   }
 #pragma omp taskwait
 }
 
 void chains(const char* name, int threads) {
   const int steps = scaled(2000), runs = 5;
-  std::vector<unsigned> data(static_cast<std::size_t>(threads) * kTile, 1);
+  std::vector<unsigned> data(static_cast<std::size_t>(threads) * kSpreadTile, 1);
   unsigned* x = data.data();
-#pragma omp target enter data map(to : x[ : threads * kTile])
+#pragma omp target enter data map(to : x[ : threads * kSpreadTile])
   const double seconds = median_seconds(runs, [&] {
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
-    for (int t = 0; t < threads; ++t) advance(x + t * kTile, steps);
+    for (int t = 0; t < threads; ++t) advance(x + t * kSpreadTile, steps);
   });
-#pragma omp target exit data map(from : x[ : threads * kTile])
+#pragma omp target exit data map(from : x[ : threads * kSpreadTile])
   unsigned want = 1;
   for (int run = 0; run <= runs; ++run)
     for (int step = 0; step < steps; ++step) want = want * 3 + static_cast<unsigned>(step);
   report(name, seconds * 1e6 / steps / threads, "us/task",
-         std::ranges::all_of(data, [&](unsigned v) { return v == want; }));
+         std::ranges::count(data, want) == threads * kTile);
 }
 
 // A periodic 1-D stencil of tiles: each task reads three tiles of the previous step.
@@ -152,25 +158,26 @@ void reductions() {
 void timestep() {
   constexpr int stages = 7;
   const int steps = scaled(400), runs = 5;
-  std::vector<unsigned> data(kTile, 1);
+  std::vector<unsigned> data(kSpreadTile, 1);
   unsigned* x = data.data();
   unsigned clock = 0;
-#pragma omp target enter data map(to : x[ : kTile])
+#pragma omp target enter data map(to : x[ : kSpreadTile])
   const double seconds = median_seconds(runs, [&] {
     for (int step = 0; step < steps; ++step, ++clock)
       for (unsigned stage = 0; stage < stages; ++stage) {
         const unsigned term = stage ? stage : clock;
 #pragma omp target teams distribute parallel for nowait depend(inout : x[0]) num_teams(1) \
     thread_limit(kTile)
-        for (int i = 0; i < kTile; ++i) x[i] = x[i] * 3 + term;
+        for (int i = 0; i < kTile; ++i) x[spread(i)] = x[spread(i)] * 3 + term;
       }
 #pragma omp taskwait
   });
-#pragma omp target exit data map(from : x[ : kTile])
+#pragma omp target exit data map(from : x[ : kSpreadTile])
   unsigned want = 1;
   for (unsigned time = 0; time < clock; ++time)
     for (unsigned stage = 0; stage < stages; ++stage) want = want * 3 + (stage ? stage : time);
-  report("timestep", seconds * 1e6 / steps / stages, "us/task", data.back() == want);
+  report("timestep", seconds * 1e6 / steps / stages, "us/task",
+         std::ranges::count(data, want) == kTile);
 }
 
 // Random edges and sizes: nothing recurs, so nothing can be replayed.
@@ -210,20 +217,20 @@ void irregular() {
 // The same chain without nowait: what users fall back to today.
 void blocking() {
   const int steps = scaled(2000), runs = 5;
-  std::vector<unsigned> data(kTile, 1);
+  std::vector<unsigned> data(kSpreadTile, 1);
   unsigned* x = data.data();
-#pragma omp target enter data map(to : x[ : kTile])
+#pragma omp target enter data map(to : x[ : kSpreadTile])
   const double seconds = median_seconds(runs, [&] {
     for (int step = 0; step < steps; ++step) {
 #pragma omp target teams distribute parallel for num_teams(1) thread_limit(kTile)
-      for (int i = 0; i < kTile; ++i) x[i] = x[i] * 3 + static_cast<unsigned>(step);
+      for (int i = 0; i < kTile; ++i) x[spread(i)] = x[spread(i)] * 3 + static_cast<unsigned>(step);
     }
   });
-#pragma omp target exit data map(from : x[ : kTile])
+#pragma omp target exit data map(from : x[ : kSpreadTile])
   unsigned want = 1;
   for (int run = 0; run <= runs; ++run)
     for (int step = 0; step < steps; ++step) want = want * 3 + static_cast<unsigned>(step);
-  report("blocking", seconds * 1e6 / steps, "us/task", data.back() == want);
+  report("blocking", seconds * 1e6 / steps, "us/task", std::ranges::count(data, want) == kTile);
 }
 
 }  // namespace
