@@ -121,7 +121,10 @@ std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItem
     small_.note_upload(*upload);
   }
   plan.only_translates = plan.has_plain_items && placement_.pattern().empty();
-  if (plan.only_translates) placement_.remember(items);
+  if (plan.only_translates) {
+    placement_.remember(items);
+    schedule::discount_pause();
+  }
   guard.unlock();
 
   for (const memory::Block& block : own_blocks) device_->release_temporary(block, chain);
