@@ -19,6 +19,81 @@ function(funnel_offload_options out)
     PARENT_SCOPE)
 endfunction()
 
+# Sets what flang needs beside -fopenmp and --offload-arch, here and in funnel-flang:
+#   flang_compile_flags, flang_link_flags
+#   flang_twin   the triple and the architecture of clang's twins. Flang's must have the same, or the
+#                linker would make two images.
+function(funnel_flang_settings)
+  # Flang's own default is OpenMP 3.1, which has few of the clauses for offloading.
+  set(flang_compile_flags -fopenmp-version=52 PARENT_SCOPE)
+  # Flang hands these to clang's linker wrapper. The device code of both compilers is bitcode. With
+  # -g, ptxas would warn of the debug sections that Fortran's kernels do without.
+  set(flang_link_flags -Xlinker --device-compiler=-flto=full
+    -Xlinker --device-compiler=nvptx64-nvidia-cuda=-Xcuda-ptxas
+    -Xlinker --device-compiler=nvptx64-nvidia-cuda=--disable-warnings PARENT_SCOPE)
+  string(REGEX MATCH "-Xopenmp-target=([^;]+);[^;=]+=([^;]+)" twin "${FUNNEL_OFFLOAD_FLAGS}")
+  set(flang_twin ${CMAKE_MATCH_1} ${CMAKE_MATCH_2} PARENT_SCOPE)
+endfunction()
+
+# Sets OUT to flang's options for linking.
+function(funnel_flang_link_options out)
+  funnel_flang_settings()
+  set(options -fopenmp --offload-arch=${FUNNEL_GPU_ARCH} -B${FUNNEL_REPAIRS_DIR} ${flang_link_flags}
+    -Xlinker --device-compiler=--cuda-path=${FUNNEL_CUDA_PATH})
+  list(JOIN options "\" \"" options)
+  set(${out} "SHELL:\"${options}\"" PARENT_SCOPE)
+endfunction()
+
+# Compiles the target's Fortran sources, if it has any, with offloading and the module `funnel`.
+function(funnel_compile_fortran_of target)
+  if(NOT CMAKE_Fortran_COMPILER_LOADED)
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  set(is_fortran FALSE)
+  foreach(source IN LISTS sources)
+    # A generator expression may close after the name.
+    if(source MATCHES "\\.([^.>]+)>*$" AND CMAKE_MATCH_1 IN_LIST CMAKE_Fortran_SOURCE_FILE_EXTENSIONS)
+      set(is_fortran TRUE)
+    elseif(NOT source MATCHES "\\$<")
+      get_source_file_property(language "${source}" LANGUAGE)
+      if(language STREQUAL Fortran)
+        set(is_fortran TRUE)
+      endif()
+    endif()
+  endforeach()
+  if(NOT is_fortran)
+    return()
+  endif()
+
+  if(TARGET funnel_fortran)
+    set(home ${Funnel_BINARY_DIR})
+    add_dependencies(${target} funnel_fortran)
+  elseif(FUNNEL_SCRIPTS_DIR AND EXISTS "${FUNNEL_SCRIPTS_DIR}/offload-flang")
+    cmake_path(SET home NORMALIZE "${FUNNEL_SCRIPTS_DIR}/../..")
+  else()
+    message(FATAL_ERROR "${target} has Fortran sources, but this build of Funnel has no Fortran; "
+      "use one for an LLVM 22 that has flang, as 'toolchain/run build -DFUNNEL_LLVM=22' makes")
+  endif()
+  set(found "${CMAKE_Fortran_COMPILER_ID} ${CMAKE_Fortran_COMPILER_VERSION}")
+  if(NOT found MATCHES "^LLVMFlang ${FUNNEL_LLVM_VERSION}\\.")
+    message(FATAL_ERROR "Funnel needs flang ${FUNNEL_LLVM_VERSION}, but ${CMAKE_Fortran_COMPILER} is "
+      "${found}. Configure a fresh build folder with that flang as FC in the environment.")
+  endif()
+
+  funnel_flang_settings()
+  set(options -fopenmp --offload-arch=${FUNNEL_GPU_ARCH} ${flang_compile_flags})
+  list(JOIN options " " options)
+  # They come first, so that the target may choose another version of OpenMP.
+  target_compile_options(${target} BEFORE PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:SHELL:${options}>")
+  target_include_directories(${target} PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:${home}/include/funnel/flang>")
+  set_property(TARGET ${target} APPEND PROPERTY Fortran_COMPILER_LAUNCHER
+    ${home}/libexec/funnel/offload-flang ${FUNNEL_CUDA_PATH} ${flang_twin})
+  set(module ${home}/lib/libfunnel_fortran.a)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${module})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${module})
+endfunction()
+
 # funnel_load_plugin(TARGET PRIVATE|INTERFACE)
 #
 # Has clang load Funnel's pass plugin, if there is one, when it compiles for the GPU.
@@ -37,8 +112,8 @@ endfunction()
 
 # funnel_enable_offload(TARGET)
 #
-# Compiles the target's C and C++ sources with offloading, has nvcc compile its .cu sources, and
-# links Funnel::runtime. Call it in the folder that makes the target.
+# Compiles the target's C, C++ and Fortran sources with offloading, has nvcc compile its .cu sources,
+# and links Funnel::runtime. Call it in the folder that makes the target.
 function(funnel_enable_offload target)
   if(ARGN OR NOT TARGET ${target})
     message(FATAL_ERROR "usage: funnel_enable_offload(TARGET), after add_executable or add_library")
@@ -62,6 +137,8 @@ function(funnel_enable_offload target)
   set(runtime_first "SHELL:-Wl,--push-state,--no-as-needed \
 \"$<TARGET_LINKER_FILE:Funnel::runtime>\" -Wl,--pop-state")
   target_link_options(${target} PUBLIC "${runtime_first}" "LINKER:-rpath,${FUNNEL_LLVM_LIBRARY_DIR}")
+  funnel_flang_link_options(for_flang)
+  set(options "$<$<NOT:$<LINK_LANGUAGE:Fortran>>:${options}>" "$<$<LINK_LANGUAGE:Fortran>:${for_flang}>")
   if(type STREQUAL "STATIC_LIBRARY")
     # Otherwise clang takes no device code from it for a program that has none of its own.
     target_link_options(${target} INTERFACE "${options}"
@@ -74,5 +151,7 @@ function(funnel_enable_offload target)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Funnel::runtime)
 
   # Sources may still be added.
-  cmake_language(EVAL CODE "cmake_language(DEFER CALL funnel_compile_cuda_of [[${target}]])")
+  foreach(language cuda fortran)
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL funnel_compile_${language}_of [[${target}]])")
+  endforeach()
 endfunction()

@@ -11,6 +11,7 @@
 
 #include "driver/emulator/fault_guard.hpp"
 #include "driver/emulator/twin/kernel_state.hpp"
+#include "driver/emulator/twin/openmp_device.hpp"
 #include "driver/emulator/twin/openmp_loops.hpp"
 #include "driver/emulator/twin/openmp_regions.hpp"
 #include "driver/emulator/twin/openmp_tasks.hpp"
@@ -174,6 +175,28 @@ Code find_construct(std::string_view import) {
          "__kmpc_cancellationpoint"}}});
 }
 
+Code find_device_construct(std::string_view import) {
+  return choose(
+      import,
+      {{target_init, {"__kmpc_target_init"}},
+       {parallel, {"__kmpc_parallel_60"}},
+       {OutlinedLoop<std::int32_t>::share_among_threads, {"__kmpc_for_static_loop_4"}},
+       {OutlinedLoop<std::uint32_t>::share_among_threads, {"__kmpc_for_static_loop_4u"}},
+       {OutlinedLoop<std::int64_t>::share_among_threads, {"__kmpc_for_static_loop_8"}},
+       {OutlinedLoop<std::uint64_t>::share_among_threads, {"__kmpc_for_static_loop_8u"}},
+       {OutlinedLoop<std::int32_t>::share_among_teams, {"__kmpc_distribute_static_loop_4"}},
+       {OutlinedLoop<std::uint32_t>::share_among_teams, {"__kmpc_distribute_static_loop_4u"}},
+       {OutlinedLoop<std::int64_t>::share_among_teams, {"__kmpc_distribute_static_loop_8"}},
+       {OutlinedLoop<std::uint64_t>::share_among_teams, {"__kmpc_distribute_static_loop_8u"}},
+       {OutlinedLoop<std::int32_t>::share_among_both, {"__kmpc_distribute_for_static_loop_4"}},
+       {OutlinedLoop<std::uint32_t>::share_among_both, {"__kmpc_distribute_for_static_loop_4u"}},
+       {OutlinedLoop<std::int64_t>::share_among_both, {"__kmpc_distribute_for_static_loop_8"}},
+       {OutlinedLoop<std::uint64_t>::share_among_both, {"__kmpc_distribute_for_static_loop_8u"}},
+       {alloc, {"__kmpc_alloc_shared"}},
+       {release, {"__kmpc_free_shared"}},
+       {constant<0>, {"__kmpc_target_deinit"}}});
+}
+
 Code find_library_routine(std::string_view import) {
   return choose(import, {{state_field<&KernelState::teams>, {"omp_get_num_teams"}},
                          {state_field<&KernelState::team>, {"omp_get_team_num"}},
@@ -238,11 +261,14 @@ Code find_library_routine(std::string_view import) {
 void run_kernel(const KernelState& state, Code code, std::span<Word> arguments) {
   kernel_state() = state;
   invoke(code, arguments);
+  // Only a kernel that has called target_init returns with several teams.
+  while (++kernel_state().team < kernel_state().teams) invoke(code, arguments);
 }
 
 Code find_answer(std::string_view import) {
-  return import.starts_with("__kmpc_") ? openmp::find_construct(import)
-                                       : openmp::find_library_routine(import);
+  if (!import.starts_with("__kmpc_")) return openmp::find_library_routine(import);
+  const Code construct = openmp::find_construct(import);
+  return construct != nullptr ? construct : openmp::find_device_construct(import);
 }
 
 bool is_openmp_routine(std::string_view import) {

@@ -21,10 +21,12 @@ struct Share {
   bool has_last_iteration;
 };
 
+/// The schedules of `distribute`, with and without a chunk size.
+inline constexpr std::uint32_t kDistributeChunked = 91;
+inline constexpr std::uint32_t kDistribute = 92;
+
 [[nodiscard]] inline Share share_of(std::int32_t schedule, Wide trips, Wide chunk) {
   constexpr std::uint32_t kModifiers = 3U << 29U;
-  constexpr std::uint32_t kDistributeChunked = 91;
-  constexpr std::uint32_t kDistribute = 92;
   const std::uint32_t kind = static_cast<std::uint32_t>(schedule) & ~kModifiers;
   const Wide teams = kernel_state().teams;
   const Wide team = kernel_state().team;
