@@ -26,11 +26,8 @@ endfunction()
 function(funnel_flang_settings)
   # Flang's own default is OpenMP 3.1, which has few of the clauses for offloading.
   set(flang_compile_flags -fopenmp-version=52 PARENT_SCOPE)
-  # Flang hands these to clang's linker wrapper. The device code of both compilers is bitcode. With
-  # -g, ptxas would warn of the debug sections that Fortran's kernels do without.
-  set(flang_link_flags -Xlinker --device-compiler=-flto=full
-    -Xlinker --device-compiler=nvptx64-nvidia-cuda=-Xcuda-ptxas
-    -Xlinker --device-compiler=nvptx64-nvidia-cuda=--disable-warnings PARENT_SCOPE)
+  # Flang hands this to clang's linker wrapper. The device code of both compilers is bitcode.
+  set(flang_link_flags -Xlinker --device-compiler=-flto=full PARENT_SCOPE)
   string(REGEX MATCH "-Xopenmp-target=([^;]+);[^;=]+=([^;]+)" twin "${FUNNEL_OFFLOAD_FLAGS}")
   set(flang_twin ${CMAKE_MATCH_1} ${CMAKE_MATCH_2} PARENT_SCOPE)
 endfunction()
