@@ -57,6 +57,7 @@ add_library(funnel_core STATIC ${core}
   llvm/v19/firstprivate_repair.cpp
   llvm/v19/kernel.cpp
   llvm/v19/lambda_repair.cpp
+  llvm/v22/descriptor_repair.cpp
   process/settings.cpp)
 target_link_libraries(funnel_core PUBLIC funnel_emulator funnel_nvidia PRIVATE funnel_warnings)
 

@@ -30,9 +30,9 @@ llvm::Image Catalog::original_of(const std::byte* shown) {
   return found != originals_.end() ? found->second : llvm::Image{};
 }
 
-void Catalog::add_module(CUmodule module, llvm::Image image) {
+const llvm::Cubin& Catalog::add_module(CUmodule module, llvm::Image image) {
   const std::lock_guard guard{mutex_};
-  modules_.insert_or_assign(module, llvm::Cubin{image});
+  return modules_.insert_or_assign(module, llvm::Cubin{image}).first->second;
 }
 
 void Catalog::add_function(CUmodule module, CUfunction function, std::string_view name) {

@@ -22,11 +22,13 @@ struct KernelRecord {
       : kernel{std::string{name}, cubin.can_print(name) ? schedule::Kernel::Output::prints
                                                         : schedule::Kernel::Output::none},
         environment{llvm::kernel_environment(cubin, name)},
-        takes_any_grid{llvm::takes_any_grid(cubin, name)} {}
+        takes_any_grid{llvm::takes_any_grid(cubin, name)},
+        can_call_host{cubin.can_call_host(name)} {}
 
   schedule::Kernel kernel;
   std::optional<llvm::KernelEnvironment> environment;
   bool takes_any_grid;
+  bool can_call_host;
   /// The first plan for such a kernel makes it, under the capture lock.
   std::unique_ptr<schedule::GridTuner> tuner;
 };
@@ -49,7 +51,8 @@ class Catalog {
   /// `shown` may be a copy. Empty if libomptarget made the image itself.
   [[nodiscard]] llvm::Image original_of(const std::byte* shown);
 
-  void add_module(CUmodule module, llvm::Image image);
+  /// The result lives until the module's handle is used again.
+  const llvm::Cubin& add_module(CUmodule module, llvm::Image image);
   void add_function(CUmodule module, CUfunction function, std::string_view name);
 
   /// The record lives as long as the catalog.

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "observe/journal.hpp"
+
 namespace funnel::capture {
 namespace {
 
@@ -35,6 +37,19 @@ void take_copy(memory::Transfer& upload, std::span<const std::byte> source) {
   } else {
     upload.snapshot.assign(source.begin(), source.end());
     upload.host = HostRange::of(upload.snapshot);
+  }
+}
+
+constexpr std::size_t kWord = sizeof(std::uint64_t);
+
+bool is_whole_words(CUdeviceptr to, std::size_t size) { return (to | size) % kWord == 0; }
+
+void add_words(schedule::WordStores& words, CUdeviceptr to, std::span<const std::byte> bytes) {
+  using Store = schedule::WordStores::Store;
+  for (std::size_t offset = 0; offset < bytes.size(); offset += kWord) {
+    auto store = std::ranges::find(words.stores, to + offset, &Store::to);
+    if (store == words.stores.end()) store = words.stores.insert(store, {to + offset, 0});
+    std::memcpy(&store->word, &bytes[offset], kWord);
   }
 }
 
@@ -124,6 +139,7 @@ void Steps::commit() {
 void Steps::commit(schedule::KernelLaunch& launch) {
   effects.can_print |= launch.kernel->can_print();
   gathered_block_ = {};
+  joinable_.reset();
   try_to_extend();
   committed_.push_back({std::move(launch), {}});
 }
@@ -152,6 +168,7 @@ void Steps::commit(const Upload& upload) {
     add_inline(upload);
     return;
   }
+  joinable_.reset();
   if (!is_ordered) add_unordered(upload);
   // A gathered upload fills the gaps between its parts too, so none may come after this one.
   if (gathered_block_.contains(upload.to.address)) gathered_block_ = {};
@@ -223,6 +240,8 @@ void Steps::add_inline(const Upload& upload) {
   device_->counters.add(Counter::inline_copies);
   const std::span bytes = upload.bytes();
   if (!gathered_block_.contains(upload.to.address)) {
+    if (join_inline(upload.to.address, bytes)) return;
+    joinable_ = committed_.size();
     committed_.push_back({schedule::InlineUpload{upload.to.address, {bytes.begin(), bytes.end()}}});
     last_upload_ = last_point();
     return;
@@ -238,7 +257,31 @@ void Steps::add_inline(const Upload& upload) {
   std::ranges::copy(bytes, gathered.data() + offset);
 }
 
+// A Fortran kernel uploads a descriptor for each of its arrays. The journal would take the joint
+// command for one of the program's kernels.
+bool Steps::join_inline(CUdeviceptr to, std::span<const std::byte> bytes) {
+  using schedule::WordStores;
+  if (!joinable_ || !is_whole_words(to, bytes.size()) || observe::is_on()) return false;
+  schedule::Command& command = committed_[*joinable_].command;
+  if (const auto* const first = std::get_if<schedule::InlineUpload>(&command)) {
+    if (!is_whole_words(first->to, first->bytes.size()) ||
+        first->bytes.size() + bytes.size() > WordStores::kMost * kWord) {
+      return false;
+    }
+    WordStores words;
+    words.stores.reserve(WordStores::kMost);
+    add_words(words, first->to, {first->bytes.data(), first->bytes.size()});
+    command = std::move(words);
+  }
+  auto& words = std::get<WordStores>(command);
+  if (words.stores.size() + (bytes.size() / kWord) > WordStores::kMost) return false;
+  add_words(words, to, bytes);
+  device_->counters.add(Counter::joined_copies);
+  return true;
+}
+
 void Steps::commit(Download& download) {
+  joinable_.reset();
   const auto transfer = make_transfer(Direction::to_host, download.to, download.from);
   transfer->holes = std::move(download.holes);
   if (download.is_pinned) {
@@ -334,6 +377,7 @@ void Steps::enqueue() {
   }
   steps_.clear();
   committed_.clear();
+  joinable_.reset();
   reservation_.reset();
 }
 

@@ -118,6 +118,8 @@ class Steps {
   [[nodiscard]] bool add_companion(const Upload& upload);
   void add_unordered(const Upload& upload);
   void add_inline(const Upload& upload);
+  /// Has the last inline upload to mapped data do this one too. Returns false if it cannot.
+  [[nodiscard]] bool join_inline(CUdeviceptr to, std::span<const std::byte> bytes);
   /// Leaves the gathered upload to the extensible one, if that can still take it.
   void try_to_extend();
   void try_to_stage(memory::Transfer& transfer) const;
@@ -137,6 +139,8 @@ class Steps {
   /// The index in `committed_` of the command that fills the gathered block.
   std::optional<std::size_t> gathering_;
   std::optional<Serial> extensible_;
+  /// The index of the last inline upload elsewhere, while only inline uploads have followed it.
+  std::optional<std::size_t> joinable_;
   boost::container::small_vector<memory::Block, 4> unmapped_;
   std::optional<schedule::Point> last_upload_;
   std::optional<Reservation> reservation_;

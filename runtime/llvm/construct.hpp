@@ -95,6 +95,10 @@ static_assert(std::ranges::forward_range<MapItems>);
 /// Whether an attachment is carried out even if its pointer and its target were both mapped before.
 [[nodiscard]] bool attaches_always(const MapItem& attachment);
 
+/// Whether libomptarget leaves out the whole upload of an `always` item that has an attached
+/// pointer in it. Otherwise the upload overwrites the pointer.
+inline constexpr bool kSparesAttachedPointers = v22::kIsServed;
+
 /// Where libomptarget puts the first byte of a new mapping, counted from the start of its block. A
 /// part of a struct keeps its alignment, up to kMostStructAlignment.
 [[nodiscard]] std::size_t padding_before(const MapItems& items, std::size_t index);

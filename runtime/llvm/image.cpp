@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "llvm/layouts.hpp"
+
 namespace funnel::llvm {
 namespace {
 
@@ -57,7 +59,11 @@ Cubin::Cubin(Image image) : elf_{image}, symbols_{elf_.symbols(SHT_SYMTAB)} {
   for (std::size_t index = 0; index < symbols_.size(); ++index) {
     indices_.emplace(symbols_[index].name, index);
   }
-  find_printing_functions();
+  const auto printf = indices_.find("vprintf");
+  prints_ = callers_of(printf != indices_.end() ? std::vector{printf->second}
+                                                : std::vector<std::size_t>{});
+  const auto users = users_of_rpc_client();
+  calls_host_ = users ? callers_of(*users) : std::vector<bool>(symbols_.size(), true);
 }
 
 std::optional<std::size_t> Cubin::offset_of(std::string_view variable) const {
@@ -71,21 +77,48 @@ std::optional<std::size_t> Cubin::offset_of(std::string_view variable) const {
 
 bool Cubin::can_print(std::string_view kernel) const {
   const auto found = indices_.find(kernel);
-  return found == indices_.end() || prints_[found->second];
+  return found == indices_.end() || prints_[found->second] || calls_host_[found->second];
 }
 
-// Walks the call graph backwards from CUDA's vprintf.
-void Cubin::find_printing_functions() {
+bool Cubin::can_call_host(std::string_view kernel) const {
+  const auto found = indices_.find(kernel);
+  return found == indices_.end() || calls_host_[found->second];
+}
+
+bool Cubin::gets_rpc_buffer() const { return v22::kIsServed && has_symbol("__llvm_rpc_client"); }
+
+// A function gets the client's address from a relocation in its own section. One in any other
+// section that is loaded could serve them all.
+std::optional<std::vector<std::size_t>> Cubin::users_of_rpc_client() const {
+  const auto names_client = [this](const auto& relocation) {
+    const std::size_t symbol = ELF64_R_SYM(relocation.r_info);
+    return symbol < symbols_.size() && symbols_[symbol].name.ends_with("rpc_client");
+  };
+  std::vector<std::size_t> users;
+  for (std::size_t index = 0; index < elf_.header().e_shnum; ++index) {
+    const Elf64_Shdr table = elf_.section(index);
+    const bool is_used =
+        table.sh_type == SHT_RELA
+            ? std::ranges::any_of(elf_.records<Elf64_Rela>(table), names_client)
+            : table.sh_type == SHT_REL &&
+                  std::ranges::any_of(elf_.records<Elf64_Rel>(table), names_client);
+    const Elf64_Xword flags = elf_.section(table.sh_info).sh_flags;
+    if (!is_used || (flags & SHF_ALLOC) == 0) continue;
+    if ((flags & SHF_EXECINSTR) == 0) return std::nullopt;
+    for (std::size_t symbol = 0; symbol < symbols_.size(); ++symbol) {
+      if (symbols_[symbol].st_shndx == table.sh_info) users.push_back(symbol);
+    }
+  }
+  return users;
+}
+
+// Walks the call graph backwards.
+std::vector<bool> Cubin::callers_of(std::vector<std::size_t> functions) const {
   // One more vertex stands for every call through a pointer.
   const std::size_t any_pointer = symbols_.size();
-  prints_.assign(any_pointer + 1, false);
-  const auto printf = indices_.find("vprintf");
   const auto graph = elf_.find_section(".nv.callgraph");
-  // Calls of the host go through a variable, and leave no trace in the graph.
-  const bool calls_host = std::ranges::any_of(
-      symbols_, [](const auto& symbol) { return symbol.name.ends_with("rpc_client"); });
-  if (calls_host || (printf != indices_.end() && !graph)) prints_.flip();
-  if (printf == indices_.end() || !graph) return;
+  std::vector<bool> reaches(any_pointer + 1, !functions.empty() && !graph);
+  if (functions.empty() || !graph) return reaches;
 
   std::vector<std::vector<std::size_t>> callers(any_pointer + 1);
   std::int32_t part = 0;
@@ -97,14 +130,15 @@ void Cubin::find_printing_functions() {
     if (part == CallGraphEntry::kIndirectTargets) callers[function].push_back(any_pointer);
     if (part == CallGraphEntry::kIndirectCallers) callers[any_pointer].push_back(function);
   }
-  for (std::vector unvisited{printf->second}; !unvisited.empty();) {
-    const std::size_t function = unvisited.back();
-    unvisited.pop_back();
-    if (prints_[function]) continue;
+  while (!functions.empty()) {
+    const std::size_t function = functions.back();
+    functions.pop_back();
+    if (reaches[function]) continue;
     if (function != any_pointer && reports_assertion(symbols_[function].name)) continue;
-    prints_[function] = true;
-    unvisited.insert(unvisited.end(), callers[function].begin(), callers[function].end());
+    reaches[function] = true;
+    functions.insert(functions.end(), callers[function].begin(), callers[function].end());
   }
+  return reaches;
 }
 
 }  // namespace funnel::llvm

@@ -46,16 +46,26 @@ class Cubin {
   /// Whether the kernel may reach `printf`, or a function that calls the host. The message of a
   /// failed assertion does not count, since that is a fault. A kernel that is not found may print.
   [[nodiscard]] bool can_print(std::string_view kernel) const;
+  /// Whether it may reach a function that uses the image's RPC client. Most images of flang's have
+  /// a client, and hardly any kernel uses it.
+  [[nodiscard]] bool can_call_host(std::string_view kernel) const;
+  /// Whether libomptarget allocates pinned memory for that client as soon as it has loaded the
+  /// image.
+  [[nodiscard]] bool gets_rpc_buffer() const;
 
  private:
   [[nodiscard]] std::optional<std::size_t> offset_of(std::string_view variable) const;
-  void find_printing_functions();
+  /// Symbols are given by their index. Nothing if any function may use the client.
+  [[nodiscard]] std::optional<std::vector<std::size_t>> users_of_rpc_client() const;
+  /// Which functions may reach one of these.
+  [[nodiscard]] std::vector<bool> callers_of(std::vector<std::size_t> functions) const;
 
   Elf elf_;
   std::vector<Elf::NamedSymbol> symbols_;
   boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>> indices_;
   /// By the index of the symbol.
   std::vector<bool> prints_;
+  std::vector<bool> calls_host_;
 };
 
 }  // namespace funnel::llvm

@@ -30,6 +30,16 @@ class SavedFirstprivates {
   std::map<HostAddress, std::vector<std::byte>> saved_;
 };
 
+/// The descriptors that a deferred target task's assumed-shape arrays had at its creation.
+class SavedDescriptors {
+ public:
+  /// Points the task's items at the copies, so keep this object until the task has finished.
+  SavedDescriptors(TaskFlags flags, std::span<std::byte> privates);
+
+ private:
+  std::vector<std::vector<std::byte>> saved_;
+};
+
 /// A construct that `needs_repair`, with the items that its compiler should have given it. In LLVM
 /// 19 those are a lambda's captures. It reads the lambda, so make it after `substitute`.
 class RepairedConstruct {

@@ -6,6 +6,7 @@
 #include <compare>
 #include <memory>
 #include <variant>
+#include <vector>
 
 #include "driver/launch.hpp"
 #include "memory/transfer.hpp"
@@ -41,7 +42,18 @@ struct InlineUpload {
   boost::container::small_vector<std::byte, 64> bytes;
 };
 
-using Command = std::variant<KernelLaunch, TransferCommand, InlineUpload, Meeting>;
+/// Several such uploads, of whole words, as one command. No address comes twice.
+struct WordStores {
+  struct Store {
+    CUdeviceptr to;
+    std::uint64_t word;
+  };
+  static constexpr std::size_t kMost = 64;
+
+  std::vector<Store> stores;
+};
+
+using Command = std::variant<KernelLaunch, TransferCommand, InlineUpload, WordStores, Meeting>;
 
 class TurnOrder;
 

@@ -64,6 +64,14 @@ void store_on_cpu(const Grid& /*grid*/, std::span<const std::byte> buffer) {
   std::memcpy(HostRange{to}.data(), buffer.data() + sizeof head, size);
 }
 
+void store_words_on_cpu(const Grid& /*grid*/, std::span<const std::byte> buffer) {
+  std::array<WordStores::Store, WordStores::kMost> stores{};
+  std::memcpy(stores.data(), buffer.data(), sizeof stores);
+  for (const auto [to, word] : stores) {
+    if (to != 0) std::memcpy(HostRange{to}.data(), &word, sizeof word);
+  }
+}
+
 }  // namespace
 
 CopyKernels::CopyKernels(const driver::Context& context) {
@@ -79,7 +87,8 @@ CopyKernels::CopyKernels(const driver::Context& context) {
     if (stores_.at(i) == nullptr) return;
   }
   scatter_ = load("funnel_scatter", scatter_on_cpu);
-  if (scatter_ != nullptr) copy_ = load("funnel_copy", copy_on_cpu);
+  store_words_ = load("funnel_store_words", store_words_on_cpu);
+  if (scatter_ != nullptr && store_words_ != nullptr) copy_ = load("funnel_copy", copy_on_cpu);
 }
 
 KernelLaunch CopyKernels::as_command(driver::Launch launch) {
@@ -140,6 +149,13 @@ std::optional<KernelLaunch> CopyKernels::launch_for(const memory::Transfer& tran
 KernelLaunch CopyKernels::launch_for(const InlineUpload& upload) {
   driver::Launch launch{nullptr, {}, {upload.to}};
   extend(launch, upload);
+  return as_command(std::move(launch));
+}
+
+KernelLaunch CopyKernels::launch_for(const WordStores& words) {
+  driver::Launch launch{store_words_, {1, static_cast<std::uint32_t>(words.stores.size())}, {}};
+  launch.parameters.resize(WordStores::kMost * sizeof(WordStores::Store) / sizeof(Word));
+  std::memcpy(launch.parameters.data(), words.stores.data(), std::span{words.stores}.size_bytes());
   return as_command(std::move(launch));
 }
 

@@ -41,6 +41,15 @@ struct Parts {
   Part all[12];
 };
 
+struct Store {
+  std::uint64_t* to;
+  std::uint64_t word;
+};
+
+struct Stores {
+  Store all[64];
+};
+
 }  // namespace
 
 /// Each thread copies one unit. The size and both addresses are multiples of it. A launch of one
@@ -78,6 +87,12 @@ extern "C" __global__ void funnel_scatter(const __grid_constant__ Parts parts) {
   for (unsigned byte = 0; byte < sizeof words && offset + byte < size; ++byte) {
     to[offset + byte] = static_cast<char>((byte < 8 ? words.x : words.y) >> (8 * (byte % 8)));
   }
+}
+
+/// Each thread stores one word.
+extern "C" __global__ void funnel_store_words(const __grid_constant__ Stores stores) {
+  const auto [to, word] = stores.all[threadIdx.x];
+  *to = word;
 }
 
 // The driver copies all of a kernel's parameters at each launch or patch, so there are three sizes.

@@ -30,6 +30,7 @@ class CopyKernels {
   [[nodiscard]] std::optional<KernelLaunch> launch_for(const memory::Transfer& transfer);
   /// The launch that has the upload's bytes among its parameters.
   [[nodiscard]] KernelLaunch launch_for(const InlineUpload& upload);
+  [[nodiscard]] KernelLaunch launch_for(const WordStores& words);
   /// Adds bytes that lie behind the launch's own. All must fit in one inline upload.
   void extend(driver::Launch& inline_upload, const InlineUpload& more) const;
 
@@ -47,6 +48,7 @@ class CopyKernels {
 
   CUfunction copy_ = nullptr;
   CUfunction scatter_ = nullptr;
+  CUfunction store_words_ = nullptr;
   /// For payloads of growing size.
   std::array<CUfunction, 3> stores_{};
   Kernel kernel_{"funnel_copy", Kernel::Output::none};

@@ -83,6 +83,9 @@ void Lane::fill(Node& node, Command&& command) {
   } else if (const auto* const upload = std::get_if<InlineUpload>(&command)) {
     node.kind = Node::Kind::inline_upload;
     node.kernel = device_->copy_kernels.launch_for(*upload);
+  } else if (const auto* const words = std::get_if<WordStores>(&command)) {
+    node.kind = Node::Kind::word_stores;
+    node.kernel = device_->copy_kernels.launch_for(*words);
   } else if (const auto* const meeting = std::get_if<Meeting>(&command)) {
     node.kind = Node::Kind::meeting;
     node.foreign = meeting->stream;

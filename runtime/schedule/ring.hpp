@@ -26,6 +26,7 @@ struct Node {
   enum class Kind : std::uint8_t {
     kernel,
     inline_upload,  ///< Its bytes are in the parameters of its launch.
+    word_stores,    ///< The same, but only that launch can carry it out.
     small_copy,     ///< Has a launch too, which takes its place in a graph.
     copy,
     bulk_copy,  ///< The copier's.

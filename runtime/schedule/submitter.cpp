@@ -238,6 +238,8 @@ void Submitter::submit_alone(Node& node, std::span<Node* const> transfers) {
     const driver::Launch& launch = node.kernel.launch;
     context_->upload(CopyKernels::destination_of(launch), CopyKernels::bytes_of(launch),
                      stream.handle());
+  } else if (node.kind == Node::Kind::word_stores) {
+    context_->launch(node.kernel.launch, stream.handle());
   } else {
     const KernelLaunch& kernel = node.kernel;
     if (kernel.kernel->can_print()) ending = TrackedStream::Ending::may_print;

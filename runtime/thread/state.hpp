@@ -72,6 +72,8 @@ struct ThreadState {
   capture::MappingNotes* mapping_notes = nullptr;
   /// While a deferred mapping is handed over, the memory that libomptarget is to get for it.
   std::uintptr_t handed_over_block = 0;
+  /// Whether libomptarget's next pinned allocation is for the RPC client of the image just loaded.
+  bool expects_rpc_buffer = false;
   /// It is kept only in builds that check rules.
   bool has_reservation = false;
 

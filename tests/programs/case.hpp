@@ -1,5 +1,5 @@
-// What the self-checking programs share. Exit 0 is right, 1 is wrong, 77 needs a second GPU, and 78
-// needs clang 19.
+// What the self-checking programs share. Exit 0 is right, 1 is wrong, 77 needs a second GPU, 78
+// needs clang 19, and 79 needs clang 22.
 #pragma once
 
 #include <omp.h>

@@ -55,6 +55,7 @@ testing::AssertionResult meets(const Result& result, const std::string& conditio
 
 /// A case ends with this if it relies on how clang 19 maps a chain of pointers.
 constexpr int kNeedsLlvm19 = 78;
+constexpr int kNeedsLlvm22 = 79;
 
 using Case = testing::TestWithParam<std::tuple<Rig, std::string>>;
 
@@ -66,6 +67,7 @@ TEST_P(Case, IsRight) {
   for (int seed = 1; seed <= (rig.emulated() ? 20 : 1) && !HasFailure(); ++seed) {
     const Result result = run_under(rig, {"case-" + name}, seed);
     if (result.status == kNeedsLlvm19) GTEST_SKIP() << "only clang 19 maps the pointers on the way";
+    if (result.status == kNeedsLlvm22) GTEST_SKIP() << "it needs LLVM 22";
     // The emulator has all that a case may ask for.
     if (result.status == kSkipped && !rig.emulated()) GTEST_SKIP() << "it needs a second GPU";
     ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;

@@ -116,6 +116,9 @@ class Mappings {
 
   void attach(CUdeviceptr pointer, const Attachment& attachment);
   [[nodiscard]] const Attachment* attachment_at(CUdeviceptr pointer) const;
+  /// Whether libomptarget would upload an `always` item to this range of a mapping. Nothing if that
+  /// is not known.
+  [[nodiscard]] std::optional<bool> uploads_always(CUdeviceptr begin, std::size_t size) const;
   /// Adds the offsets of the attached pointers in a range of device memory.
   void attached_in(CUdeviceptr begin, std::size_t size, std::vector<std::size_t>& offsets) const;
 

@@ -32,6 +32,13 @@ Destination destination_of(const MapItem& item, const Mapping& mapping) {
   return {mapping.address_of(item.range.begin), mapping.is_fixed()};
 }
 
+/// Whether entering an item that is mapped already uploads it. Nothing if that is not known.
+std::optional<bool> uploads_again(const MapItem& item, const Mapping& mapping,
+                                  const Mappings& mappings) {
+  if (!item.is_to() || !item.is_always()) return false;
+  return mappings.uploads_always(mapping.address_of(item.range.begin), item.range.size);
+}
+
 }  // namespace
 
 std::optional<Effects> DataPlans::run(const llvm::Construct& construct, Chain& chain) {
@@ -78,21 +85,34 @@ void DataPlans::add_download(const MapItem& item, const Mapping& mapping, Steps&
   steps.download(item.range, from, std::move(holes));
 }
 
+// libomptarget does this after an upload has overwritten the pointers.
+bool DataPlans::attach_again(const MapItem& item, const Mapping& mapping, Steps& steps,
+                             Chain& chain) const {
+  const Mappings& mappings = device_->target.mappings;
+  const CUdeviceptr begin = mapping.address_of(item.range.begin);
+  std::vector<std::size_t> offsets;
+  mappings.attached_in(begin, item.range.size, offsets);
+  for (const std::size_t offset : offsets) {
+    const Attachment& attachment = *mappings.attachment_at(begin + offset);
+    if (!attachment.value) return false;
+    attachment.add_store(chain.tail);
+    steps.store({begin + offset, mapping.is_fixed()},
+                std::as_bytes(std::span{&*attachment.value, 1}));
+  }
+  return true;
+}
+
 bool DataPlans::update(const llvm::MapItems& items, Steps& steps, Chain& chain) {
   const std::lock_guard guard{device_->target.mappings.lock};
   if (!look_up(items)) return false;
-  std::vector<std::size_t> attached;
   for (std::size_t index = 0; index < items.size(); ++index) {
     const MapItem item = items[index];
     const Mapping* const mapping = found_[index];
     if (mapping == nullptr || item.range.size == 0) continue;
     mapping->lease->add_upload(chain.tail);
     if (item.is_to()) {
-      // libomptarget attaches again the pointers that an upload has overwritten.
-      device_->target.mappings.attached_in(mapping->address_of(item.range.begin), item.range.size,
-                                           attached);
-      if (!attached.empty()) return false;
       steps.upload(destination_of(item, *mapping), item.range);
+      if (!attach_again(item, *mapping, steps, chain)) return false;
     }
     if (item.is_from()) add_download(item, *mapping, steps);
   }
@@ -122,7 +142,10 @@ bool DataPlans::can_enter(const llvm::MapItems& items) {
       }
     }
     if (mapping != nullptr) {
-      if (mapping->deferred_references >= kMostDeferredReferences) return false;
+      if (mapping->deferred_references >= kMostDeferredReferences ||
+          !uploads_again(item, *mapping, device_->target.mappings).has_value()) {
+        return false;
+      }
     } else if (item.range.size != 0) {
       if (item.is_member() || item.range.begin == 0) return false;
       new_sizes_.push_back(item.range.size);
@@ -165,7 +188,9 @@ bool DataPlans::enter(const llvm::MapItems& items, Steps& steps, Chain& chain) {
     if (item.range.size == 0 || !item.is_mapped()) continue;
     const Destination to =
         mapping != nullptr ? destination_of(item, *mapping) : Destination{block++->address};
-    if (item.is_to() && (mapping == nullptr || item.is_always())) steps.upload(to, item.range);
+    if (mapping != nullptr ? uploads_again(item, *mapping, mappings) == true : item.is_to()) {
+      steps.upload(to, item.range);
+    }
   }
   steps.commit();
 

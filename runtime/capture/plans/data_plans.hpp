@@ -26,6 +26,9 @@ class DataPlans {
   // Each of these either does all its work on the mappings and the steps, or returns false having
   // changed nothing.
 
+  /// Returns false if the value of a pointer in the item is not known.
+  [[nodiscard]] bool attach_again(const llvm::MapItem& item, const Mapping& mapping, Steps& steps,
+                                  Chain& chain) const;
   [[nodiscard]] bool update(const llvm::MapItems& items, Steps& steps, Chain& chain);
   [[nodiscard]] bool enter(const llvm::MapItems& items, Steps& steps, Chain& chain);
   [[nodiscard]] bool exit(const llvm::MapItems& items, Steps& steps, Chain& chain);

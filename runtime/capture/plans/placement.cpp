@@ -94,7 +94,17 @@ bool Placement::resolve_mapped(const llvm::MapItems& items, std::size_t index) {
       return false;
     }
   }
-  return !is_pointee || is_temporary(placed.holder) || is_attached(item, placed);
+  return resolve_upload(item, placed) &&
+         (!is_pointee || is_temporary(placed.holder) || is_attached(item, placed));
+}
+
+bool Placement::resolve_upload(const MapItem& item, Item& placed) {
+  placed.is_uploaded = item.is_to() && item.range.size != 0 && (placed.is_new || item.is_always());
+  if (!placed.is_uploaded || is_temporary(placed.mapping)) return true;
+  const auto uploads = device_->target.mappings.uploads_always(
+      placed.mapping->address_of(item.range.begin), item.range.size);
+  placed.is_uploaded = uploads == true;
+  return uploads.has_value();
 }
 
 // Only libomptarget may change a pointer in mapped data, since it keeps a record of the value.
@@ -195,7 +205,7 @@ void Placement::add_uploads(const llvm::MapItems& items, Steps& steps) const {
     const Item& placed = items_[index];
     if (item.is_firstprivate()) steps.upload_value({placed.mapping->device}, item.range);
     if (!item.is_mapped()) continue;
-    if (item.is_to() && item.range.size != 0 && (placed.is_new || item.is_always())) {
+    if (placed.is_uploaded) {
       steps.upload(destination_of(*placed.mapping, item.range.begin), item.range);
     }
     if (is_temporary(placed.holder)) {

@@ -54,6 +54,7 @@ class Placement {
     const Mapping* mapping = nullptr;
     /// Whether the construct maps this data itself, and so copies it even without `always`.
     bool is_new = false;
+    bool is_uploaded = false;
     /// For a pointee or a capture, the mapping that holds the pointer.
     const Mapping* holder = nullptr;
     /// Where the array would begin.
@@ -68,6 +69,7 @@ class Placement {
 
   [[nodiscard]] const Mapping* find(HostRange range);
   [[nodiscard]] bool resolve_mapped(const llvm::MapItems& items, std::size_t index);
+  [[nodiscard]] bool resolve_upload(const llvm::MapItem& item, Item& placed);
   [[nodiscard]] bool resolve_pointer(const llvm::MapItems& items, std::size_t index);
   [[nodiscard]] bool resolve_attachment(const llvm::MapItem& item, Item& placed);
   [[nodiscard]] bool is_attached(const llvm::MapItem& item, const Item& placed);

@@ -45,6 +45,8 @@ class Recording {
   /// Returns at once, unless libomptarget itself needs the results.
   void synchronize();
   [[nodiscard]] bool query();
+  /// Whether a kernel that has been recorded may need libomptarget's RPC server.
+  [[nodiscard]] bool can_call_host() const { return can_call_host_; }
   /// Carries out all that has been recorded, and waits for it. No plan is made of such a construct.
   void complete();
 
@@ -78,6 +80,7 @@ class Recording {
   boost::container::small_vector<CUevent, 4> events_;
   /// Whether libomptarget itself needs the results, so that its waits are real.
   bool waits_ = false;
+  bool can_call_host_ = false;
 };
 
 }  // namespace funnel::capture

@@ -105,7 +105,8 @@ CUresult load_module(CUmodule* module, const void* shown, unsigned count, CUjit_
   const llvm::Image image = platform->catalog.original_of(static_cast<const std::byte*>(shown));
   const CUresult result =
       real().module_load(module, image.empty() ? shown : image.data(), count, options, values);
-  if (result == CUDA_SUCCESS) platform->catalog.add_module(*module, image);
+  this_thread.expects_rpc_buffer =
+      result == CUDA_SUCCESS && platform->catalog.add_module(*module, image).gets_rpc_buffer();
   return checked(result, "cuModuleLoadDataEx");
 }
 
@@ -187,7 +188,14 @@ CUresult free_memory(CUdeviceptr address) {
 
 CUresult allocate_pinned(void** memory, std::size_t size) {
   const CUresult result = real().mem_host_alloc(memory, size, CU_MEMHOSTALLOC_PORTABLE);
-  if (result == CUDA_SUCCESS) platform->host_allocations.add(host_range(*memory, size));
+  const bool is_rpc_buffer = std::exchange(this_thread.expects_rpc_buffer, false);
+  if (result != CUDA_SUCCESS) return result;
+  if (is_rpc_buffer) {
+    // The program never sees this memory, and libomptarget takes it to be cleared.
+    std::memset(*memory, 0, size);
+  } else {
+    platform->host_allocations.add(host_range(*memory, size));
+  }
   return result;
 }
 
@@ -301,11 +309,12 @@ CUresult synchronize(CUstream stream) {
 }
 
 // libomptarget 22 follows a launch with this if it serves kernels' calls of the host. The function
-// lets the server's thread sleep, so it must not run before the kernel has ended.
+// lets the server's thread sleep, so it must not run before a kernel that makes such calls has
+// ended.
 CUresult call_on_host(CUstream stream, CUhostFn function, void* data) {
   return record_or_call(
       [&](Recording& recording) {
-        recording.complete();
+        if (recording.can_call_host()) recording.complete();
         function(data);
       },
       [&] { return real().launch_host_function(stream, function, data); });

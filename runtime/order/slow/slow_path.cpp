@@ -22,6 +22,7 @@ class SlowTask {
         site_{site},
         task_{std::move(task)},
         firstprivates_{std::move(firstprivates)},
+        descriptors_{task_->flags(), task_->privates()},
         unstarted_{std::move(unstarted)},
         is_untied_{!has(flags, llvm::TaskFlags::tied)} {
     ++creator.slow_tasks;
@@ -57,6 +58,7 @@ class SlowTask {
   const llvm::Site* site_;
   std::unique_ptr<TargetTask> task_;
   llvm::SavedFirstprivates firstprivates_;
+  llvm::SavedDescriptors descriptors_;
   SlowRun::Unstarted unstarted_;
   bool is_untied_;
   Tag tag_ = this_thread.tag;

@@ -22,7 +22,7 @@ class TargetTask {
     if (memory_.size() < lines) memory_.resize(lines);
     // libomptarget's asynchronous routines ask for less than the header that clang uses.
     size_ = std::max(size, sizeof(llvm::Task));
-    has_destructors_ = llvm::has(flags, llvm::TaskFlags::destructors);
+    flags_ = flags;
     device_ = device;
     auto* const shareds = reinterpret_cast<std::byte*>(memory_.data() + lines_for(size));
     *task() = {};
@@ -32,10 +32,11 @@ class TargetTask {
 
   [[nodiscard]] llvm::Task* task() { return reinterpret_cast<llvm::Task*>(memory_.data()); }
   [[nodiscard]] llvm::DeviceNumber device() const { return device_; }
-  [[nodiscard]] bool has_destructors() const { return has_destructors_; }
+  [[nodiscard]] llvm::TaskFlags flags() const { return flags_; }
+  [[nodiscard]] bool has_destructors() const { return has(flags_, llvm::TaskFlags::destructors); }
 
-  [[nodiscard]] std::span<const std::byte> privates() const {
-    return std::as_bytes(std::span{memory_}).first(size_).subspan(sizeof(llvm::Task));
+  [[nodiscard]] std::span<std::byte> privates() {
+    return std::as_writable_bytes(std::span{memory_}).first(size_).subspan(sizeof(llvm::Task));
   }
 
   /// Filled in for the task of a handwritten kernel, whose `shareds` then point to this object.
@@ -43,7 +44,7 @@ class TargetTask {
 
   void destroy_privates(llvm::ThreadId thread) {
     handwritten.operands.clear();
-    if (has_destructors_) task()->destructors(thread, task());
+    if (has_destructors()) task()->destructors(thread, task());
   }
 
  private:
@@ -57,7 +58,7 @@ class TargetTask {
 
   std::vector<Line> memory_;
   std::size_t size_ = 0;
-  bool has_destructors_ = false;
+  llvm::TaskFlags flags_{};
   llvm::DeviceNumber device_ = llvm::kDefaultDevice;
 };
 
