@@ -28,7 +28,10 @@ struct CallGraphEntry {
   std::int32_t other;
 };
 
-bool reports_assertion(std::string_view function) { return function.starts_with("__assert_fail"); }
+/// LLVM 22's device runtime has a printf of its own, for its faults and its debugging mode.
+bool reports_fault(std::string_view function) {
+  return function.starts_with("__assert_fail") || function.starts_with("_ZN4ompx6printf");
+}
 
 }  // namespace
 
@@ -134,7 +137,7 @@ std::vector<bool> Cubin::callers_of(std::vector<std::size_t> functions) const {
     const std::size_t function = functions.back();
     functions.pop_back();
     if (reaches[function]) continue;
-    if (function != any_pointer && reports_assertion(symbols_[function].name)) continue;
+    if (function != any_pointer && reports_fault(symbols_[function].name)) continue;
     reaches[function] = true;
     functions.insert(functions.end(), callers[function].begin(), callers[function].end());
   }
