@@ -91,6 +91,17 @@ TEST_F(Companions, TheSourcesMayChangeAsSoonAsTheConstructHasReturned) {
   EXPECT_EQ(count(Counter::upload_waits), 0);
 }
 
+TEST_F(Companions, SmallPartsOfWholeWordsTravelInsideOneCommand) {
+  constexpr std::size_t kRounds = 24;
+  for (std::size_t round = 0; round < kRounds; ++round) {
+    // The third overwrites a word of the first. The fourth is not whole words, so it ends the run.
+    update_of({{8, 40}, {1024, 400}, {16, 8}, {20, 8}, {24, 8}, {2048, 512}}).run();
+    ASSERT_TRUE(device_has_what_is_wanted()) << round;
+  }
+  EXPECT_EQ(count(Counter::inline_copies), 6 * kRounds);
+  EXPECT_EQ(count(Counter::joined_copies), 2 * kRounds);
+}
+
 TEST_F(Companions, TheThirteenthPartStartsAnotherCommand) {
   constexpr std::size_t kRounds = 24;
   for (std::size_t round = 0; round < kRounds; ++round) {

@@ -1,4 +1,4 @@
-// The small temporaries of a run of blocking constructs, which share uploads.
+// The small temporaries of a run of constructs, which share uploads.
 #include <numeric>
 
 #include "openmp_test.hpp"
@@ -12,6 +12,12 @@ const Region kHashAndSpoil{[](Arguments arguments) {
   for (Word& term : std::span{arguments.pointer(1), arguments.value(2)}) {
     hash = (31 * hash) + std::exchange(term, 7);
   }
+}};
+
+/// (to, from, latch): waits at the latch if there is one, and then copies a word.
+const Region kCopyLate{[](Arguments arguments) {
+  if (auto* const latch = arguments.pointer<Latch>(2)) latch->wait();
+  *arguments.pointer(0) = *arguments.pointer(1);
 }};
 
 class SmallTemporaries : public OpenMpTest {
@@ -55,6 +61,37 @@ TEST_F(SmallTemporaries, EachKernelGetsItsOwnValuesWhateverTheirSize) {
   open_latch_late();
   EXPECT_EQ(on_device(x), wanted);
   EXPECT_GT(count(Counter::joined_copies), 100);
+}
+
+TEST_F(SmallTemporaries, AChainOfTasksSharesUploadsToo) {
+  hash(1).nowait({depend::inout(x)});
+  omp::taskwait();
+  restart_counts();
+  hold_on_host();
+  for (int run = 0; run < 20; ++run) hash(5).nowait({depend::inout(x)});
+  open_latch_late();
+  omp::taskwait();
+  EXPECT_EQ(on_device(x), wanted);
+  EXPECT_EQ(count(Counter::joined_copies), 15 + 3);
+}
+
+TEST_F(SmallTemporaries, ATaskThatMayRunBesideTheLastUserGetsOtherMemory) {
+  omp::enter_data({map::to(y)}).run();
+  const auto copy_private = [](Word& to, Word value, const Latch* held_by) {
+    omp::target(kCopyLate,
+                {map::alloc(to), map::firstprivate(value), map::value(host_address(held_by))})
+        .nowait({depend::inout(to)});
+  };
+  copy_private(x, 1, nullptr);
+  omp::taskwait();
+  copy_private(x, 2, &latch);
+  process.threads->current().flush();
+  dawdle();
+  copy_private(y, 3, nullptr);
+  open_latch_late();
+  omp::taskwait();
+  EXPECT_EQ(on_device(x), 2);
+  EXPECT_EQ(on_device(y), 3);
 }
 
 TEST_F(SmallTemporaries, AnUploadThatHasGoneToTheDeviceTakesNoMore) {

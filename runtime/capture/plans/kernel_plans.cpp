@@ -96,6 +96,9 @@ std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItem
   Steps steps{*device_, chain};
   NewBlocks blocks{*device_, chain,
                    chain.is_blocking() ? memory::Tenure::open : memory::Tenure::one_task};
+  SmallTemporaries& kept = chain.is_blocking() ? of_blocking_ : of_tasks_;
+  SmallTemporaries* small = nullptr;
+  std::span<const std::size_t> sizes;
   std::unique_lock guard{device_->target.mappings.lock, std::defer_lock};
   do {
     guard.lock();
@@ -103,9 +106,11 @@ std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItem
         std::ranges::find(plan.patterns, placement_.pattern()) == plan.patterns.end()) {
       return std::nullopt;
     }
-  } while (blocks.must_restock(new_block_sizes(chain), guard));
+    small = placement_.shared_size() != 0 && kept.can_serve(chain) ? &kept : nullptr;
+    sizes = placement_.block_sizes().subspan(small != nullptr && kept.has_block() ? 1 : 0);
+  } while (blocks.must_restock(sizes, guard));
   if (!blocks.are_taken()) return std::nullopt;
-  const std::span own_blocks = place(blocks.all(), chain);
+  const std::span own_blocks = place(blocks.all(), small);
 
   placement_.add_predecessors(chain.tail);
   placement_.add_uploads(items, steps);
@@ -115,10 +120,10 @@ std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItem
   placement_.add_parameters(items, parameters);
   steps.launch(std::move(kernel));
   placement_.add_downloads(items, steps);
-  if (uses_small_temporaries(chain)) steps.may_extend(small_.upload());
+  if (small != nullptr) steps.may_extend(small->upload());
   steps.commit();
-  if (const auto upload = steps.gathered_upload(); upload && uses_small_temporaries(chain)) {
-    small_.note_upload(*upload);
+  if (const auto upload = steps.gathered_upload(); upload && small != nullptr) {
+    small->note_upload(*upload);
   }
   plan.only_translates = plan.has_plain_items && placement_.pattern().empty();
   if (plan.only_translates) {
@@ -129,26 +134,22 @@ std::optional<Effects> KernelPlans::run_in_steps(Plan& plan, const llvm::MapItem
 
   for (const memory::Block& block : own_blocks) device_->release_temporary(block, chain);
   steps.enqueue();
+  if (small != nullptr) small->is_used_until(chain.tail.front());
   if (plan.scratch) plan.scratch->is_used_until(chain.tail.front());
   return steps.effects;
 }
 
-std::span<const std::size_t> KernelPlans::new_block_sizes(const Chain& chain) const {
-  return placement_.block_sizes().subspan(uses_small_temporaries(chain) && small_.has_block() ? 1
-                                                                                              : 0);
-}
-
 std::span<const memory::Block> KernelPlans::place(std::span<const memory::Block> blocks,
-                                                  const Chain& chain) {
-  if (!uses_small_temporaries(chain)) {
+                                                  SmallTemporaries* small) {
+  if (small == nullptr) {
     placement_.place(placement_.shared_size() != 0 ? blocks.front() : memory::Block{}, blocks);
     return blocks;
   }
-  if (!small_.has_block()) {
-    small_.keep(blocks.front());
+  if (!small->has_block()) {
+    small->keep(blocks.front());
     blocks = blocks.subspan(1);
   }
-  placement_.place(small_.take(placement_.shared_size()), blocks);
+  placement_.place(small->take(placement_.shared_size()), blocks);
   return blocks;
 }
 

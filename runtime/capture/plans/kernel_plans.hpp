@@ -62,20 +62,17 @@ class KernelPlans {
                                     schedule::KernelLaunch& kernel, Chain& chain);
   [[nodiscard]] std::optional<Effects> run_in_steps(Plan& plan, const llvm::MapItems& items,
                                                     schedule::KernelLaunch& kernel, Chain& chain);
-  /// The sizes of the blocks that the placed construct must take from the pool.
-  [[nodiscard]] std::span<const std::size_t> new_block_sizes(const Chain& chain) const;
-  /// Puts the temporaries in such blocks. Returns those that are the construct's alone.
+  /// Puts the temporaries in blocks from the pool, and the small ones in `small` unless that is
+  /// null. Returns the blocks that are the construct's alone.
   [[nodiscard]] std::span<const memory::Block> place(std::span<const memory::Block> blocks,
-                                                     const Chain& chain);
-  [[nodiscard]] bool uses_small_temporaries(const Chain& chain) const {
-    return chain.is_blocking() && placement_.shared_size() != 0;
-  }
+                                                     SmallTemporaries* small);
   [[nodiscard]] bool predicts(const llvm::MapItems& items, const Steps& recorded);
   [[nodiscard]] std::unique_ptr<Plan> make_plan(CUfunction function) const;
 
   ThreadDevice* device_;
   Placement placement_{*device_};
-  SmallTemporaries small_{*device_};
+  SmallTemporaries of_blocking_{*device_};
+  SmallTemporaries of_tasks_{*device_};
   boost::unordered_flat_map<llvm::RegionId, std::unique_ptr<Plan>> plans_;
 };
 

@@ -1,4 +1,4 @@
-// The block in which one thread's blocking constructs keep their small temporaries.
+// The block in which a sequence of one thread's constructs keep their small temporaries.
 #pragma once
 
 #include <algorithm>
@@ -7,12 +7,13 @@
 #include <optional>
 #include <utility>
 
+#include "capture/chain.hpp"
 #include "capture/thread_device.hpp"
 #include "memory/block.hpp"
 
 namespace funnel::capture {
 
-/// Each blocking construct follows the thread's earlier ones, so it may use any part of the block.
+/// A construct that follows all of the block's earlier users may use any part of it.
 /// While the last upload to the block has not gone to the device, the next construct takes the next
 /// part, and adds its bytes to that upload. A run of kernels with closures then needs one upload
 /// for many kernels.
@@ -35,6 +36,14 @@ class SmallTemporaries {
     const std::size_t alignment = std::bit_ceil(std::min<std::size_t>(size, 256));
     return (offset + alignment - 1) / alignment * alignment;
   }
+
+  /// One block serves either blocking constructs, each of which follows the one before, or tasks.
+  [[nodiscard]] bool can_serve(const Chain& chain) const {
+    return chain.is_blocking() || !last_user_ || schedule::has_retired(*last_user_) ||
+           std::ranges::find(chain.tail, *last_user_) != chain.tail.end();
+  }
+  /// Call with the last command of each construct that it has served.
+  void is_used_until(schedule::Point end) { last_user_ = end; }
 
   [[nodiscard]] bool has_block() const { return block_.size != 0; }
   void keep(memory::Block block) { block_ = block; }
@@ -59,6 +68,7 @@ class SmallTemporaries {
   memory::Block block_;
   std::size_t used_ = 0;
   std::optional<Serial> upload_;
+  std::optional<schedule::Point> last_user_;
 };
 
 }  // namespace funnel::capture

@@ -17,7 +17,8 @@ int main() {
 #if __clang_major__ < 22
   return 79;
 #else
-  auto* const function = reinterpret_cast<void*>(doubled);
+  // As a constant, it would become the address of a copy on the device.
+  void* function = reinterpret_cast<void*>(doubled);
   unsigned long long value = 0, wanted = 0;
 #pragma omp target enter data map(to : value)
   for (int round = 0; round < 4; ++round) {
