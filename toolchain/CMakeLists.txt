@@ -1,3 +1,5 @@
+include(cmake/Layout.cmake)
+
 # Sets OUT to the other arguments as shell words.
 function(funnel_shell_quote out)
   list(TRANSFORM ARGN REPLACE "'" "'\\\\''")
@@ -14,6 +16,8 @@ function(funnel_add_wrapper name clang)
   funnel_shell_quote(quoted_cuda_library_dir ${cuda_library_dir})
   funnel_shell_quote(quoted_llvm_library_dir ${FUNNEL_LLVM_LIBRARY_DIR})
   configure_file(wrapper/funnel-cc.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} @ONLY)
+  # Install.cmake installs each of these from bin/, and gives it a name with LLVM's version too.
+  set_property(GLOBAL APPEND PROPERTY FUNNEL_WRAPPERS ${name})
 endfunction()
 
 funnel_add_wrapper(funnel-cc ${CMAKE_C_COMPILER})
@@ -48,6 +52,8 @@ foreach(library IN LISTS needed)
 endforeach()
 
 add_subdirectory(cli)
+# The command of another build finds this one by that name, on PATH.
+file(CREATE_LINK funnel ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/funnel-${FUNNEL_LLVM_VERSION} SYMBOLIC)
 
 # Programs from before the runtime had a version ask for "libfunnel.so". `funnel run` preloads this
 # empty library of that name too, so that they neither miss it nor load a second runtime.
@@ -60,9 +66,4 @@ add_dependencies(funnel_cli funnel_old_name)
 if(FUNNEL_INSTALL)
   set_target_properties(funnel-selftest PROPERTIES
     INSTALL_RPATH ${FUNNEL_LLVM_LIBRARY_DIR} BUILD_WITH_INSTALL_RPATH ON)
-  install(TARGETS funnel_cli funnel-selftest RUNTIME DESTINATION bin)
-  install(TARGETS funnel_old_name LIBRARY DESTINATION lib/funnel)
-  install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/funnel-cc
-    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/funnel-c++ DESTINATION bin)
-  install(FILES wrapper/compile-cuda.sh wrapper/find-cuda.sh DESTINATION libexec/funnel)
 endif()

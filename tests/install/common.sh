@@ -12,11 +12,15 @@ trap 'echo "${BASH_SOURCE[0]}:$LINENO failed: $BASH_COMMAND" >&2' ERR
 cd "$work" || exit
 
 fail() { echo "FAILED: $*" >&2 && exit 1; }
-setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+skip() { echo "skipped: $*" && exit 77; }
+# setting NAME [BUILD_DIR]
+setting() { sed -n "s/^$1:[A-Z]*=//p" "${2:-$build}/CMakeCache.txt"; }
 
 cuda=$(setting FUNNEL_CUDA_PATH)
 llvm=$(setting FUNNEL_LLVM_LIBRARY_DIR)
 llvm_version=$(setting FUNNEL_LLVM_VERSION)
+# Where the build's parts are under a prefix, and the name of its packages.
+if ((llvm_version == 19)); then home=. package=funnel; else home=lib/funnel-22 package=funnel-22; fi
 cmake_binary=$(setting CMAKE_COMMAND)
 export PATH=${cmake_binary%/*}:$PATH CMAKE_GENERATOR=Ninja FUNNEL_DRIVER=emulator
 unset FUNNEL_MODE LD_LIBRARY_PATH DESTDIR
@@ -67,7 +71,7 @@ build_project() {
 # check_exports LIBRARY: it has a version, and exports just hooks and what the headers declare.
 check_exports() {
   local symbol headers=$root/runtime/include/funnel
-  expect 'soname: \[libfunnel\.so\.[0-9]+\]' readelf -d "$1"
+  expect 'soname: \[libfunnel\.so\.0(\.llvm22)?\]' readelf -d "$1"
   nm -D --defined-only "$1" >exports
   ! grep -v ' T [A-Za-z0-9_]*$' exports || fail "those symbols are weak, data or versioned"
   cut -d' ' -f3 exports | sort >names

@@ -14,13 +14,13 @@ target_sources(funnel_checked_output INTERFACE
 
 add_executable(funnel_cli
   child.cpp compare.cpp device_code.cpp doctor.cpp files.cpp fit.cpp gpus.cpp installation.cpp
-  machine_checks.cpp main.cpp mps.cpp occupancy.cpp program_checks.cpp ranks.cpp run.cpp
-  supervisor.cpp table.cpp trial.cpp)
+  libraries.cpp machine_checks.cpp main.cpp mps.cpp occupancy.cpp other_builds.cpp program_checks.cpp
+  ranks.cpp run.cpp supervisor.cpp table.cpp trial.cpp)
 set_target_properties(funnel_cli PROPERTIES OUTPUT_NAME funnel)
 funnel_compile_by_folder(funnel_cli)
 target_include_directories(funnel_cli PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 target_compile_definitions(funnel_cli PRIVATE
-  FUNNEL_LIBOMPTARGET_NAME="${libomptarget_name}"
+  FUNNEL_HOME="${FUNNEL_HOME}" FUNNEL_LIBOMPTARGET_NAME="${libomptarget_name}"
   FUNNEL_VERSION="${PROJECT_VERSION}" FUNNEL_LLVM_LIBRARY_DIR="${FUNNEL_LLVM_LIBRARY_DIR}")
 target_link_libraries(funnel_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json
   ${FUNNEL_ZSTD} ${FUNNEL_LZ4} funnel_checked_output funnel_core funnel_warnings)

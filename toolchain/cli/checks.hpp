@@ -20,8 +20,13 @@ struct Check {
 
 using Checks = std::vector<Check>;
 
-inline constexpr const char* kInstallLibomptarget =
-    "install Debian's libomp5-19 and libomp-19-dev, or put their folder on LD_LIBRARY_PATH";
+/// The newest GPU architecture that this LLVM compiles for.
+inline constexpr unsigned kNewestOfLlvm = kLlvm >= 22 ? 121 : 90;
+
+/// The remedy for a GPU that is newer than that.
+[[nodiscard]] std::string beyond_llvm(unsigned architecture);
+/// The remedy for a missing libomptarget.
+[[nodiscard]] std::string install_libomptarget();
 
 /// The driver and its GPUs.
 void check_gpus(const Survey& survey, Checks& checks);

@@ -31,6 +31,8 @@ class Error : public std::runtime_error {
   Status status_;
 };
 
+/// All that `main` was given.
+using CommandLine = std::span<char* const>;
 /// The arguments from the first "--" on. CLI11 never sees them, since it rewrites some values.
 using Verbatim = std::span<char* const>;
 
@@ -38,9 +40,9 @@ using Verbatim = std::span<char* const>;
 [[nodiscard]] std::vector<std::string> program_and_arguments(const CLI::App& command,
                                                              Verbatim verbatim);
 
-void add_run(CLI::App& app, Verbatim verbatim);
-void add_compare(CLI::App& app, Verbatim verbatim);
-void add_doctor(CLI::App& app);
+void add_run(CLI::App& app, CommandLine line, Verbatim verbatim);
+void add_compare(CLI::App& app, CommandLine line, Verbatim verbatim);
+void add_doctor(CLI::App& app, CommandLine line);
 void add_fit(CLI::App& app);
 
 }  // namespace funnel::cli

@@ -11,6 +11,7 @@
 #include "commands.hpp"
 #include "installation.hpp"
 #include "median.hpp"
+#include "other_builds.hpp"
 #include "table.hpp"
 #include "text.hpp"
 #include "trial.hpp"
@@ -113,10 +114,11 @@ struct ModeRuns {
 
 class Comparison {
  public:
-  Comparison(CompareOptions options, Command command)
+  Comparison(CompareOptions options, Command command, Environment runtime)
       : options_{std::move(options)},
         command_{std::move(command)},
-        input_{options_.input.empty() ? "" : contents_of(options_.input)} {}
+        input_{options_.input.empty() ? "" : contents_of(options_.input)},
+        environment_{std::move(runtime)} {}
 
   void run(ModeRuns& runs) {
     // A file from the run before must not pass for this one's.
@@ -152,7 +154,7 @@ class Comparison {
   CompareOptions options_;
   Command command_;
   std::string input_;
-  Environment environment_ = preloading();
+  Environment environment_;
   std::optional<Results> first_;
 };
 
@@ -175,7 +177,7 @@ std::vector<std::string> remarks_on(const std::vector<ModeRuns>& all, bool saw_r
   return remarks;
 }
 
-void compare(const CompareOptions& options, Command command) {
+void compare(const CompareOptions& options, const Command& command, CommandLine line) {
   // These two report a mistake before anything is run.
   lines_but("", options.ignore);
   if (!find_program(command.front())) {
@@ -183,7 +185,7 @@ void compare(const CompareOptions& options, Command command) {
                 fmt::format("cannot run '{}'; give the path of a built program, such as ./a.out",
                             command.front())};
   }
-  Comparison comparison{options, std::move(command)};
+  Comparison comparison{options, command, runtime_for(command, line)};
   std::vector<ModeRuns> all{{kModes[0]}, {kModes[1]}, {kModes[2]}};
   // The modes take turns, so that a drift of the machine's speed falls on all alike.
   for (unsigned round = 0; round < options.runs; ++round) {
@@ -229,7 +231,7 @@ void compare(const CompareOptions& options, Command command) {
 
 }  // namespace
 
-void add_compare(CLI::App& app, Verbatim verbatim) {
+void add_compare(CLI::App& app, CommandLine line, Verbatim verbatim) {
   const auto options = std::make_shared<CompareOptions>();
   CLI::App* command =
       app.add_subcommand("compare", "Time a program in each mode, and compare its results");
@@ -256,7 +258,7 @@ void add_compare(CLI::App& app, Verbatim verbatim) {
       "Examples:\n"
       "  funnel compare -- ./solver --steps 100\n"
       "  funnel compare --ignore seconds --tolerance 1e-9 --file field.npy -- ./solver");
-  command->callback([=] { compare(*options, program_and_arguments(*command, verbatim)); });
+  command->callback([=] { compare(*options, program_and_arguments(*command, verbatim), line); });
 }
 
 }  // namespace funnel::cli

@@ -193,7 +193,12 @@ Kernel describe_kernel(const Cubin& cubin, const Elf& elf, const std::string& sy
 
 }  // namespace
 
-bool Cubin::is_from_cuda_13() const { return architecture < 100 && bytes.at(EI_ABIVERSION) >= 8; }
+bool Cubin::is_from_cuda_13() const {
+  if (architecture < 100) return bytes.at(EI_ABIVERSION) >= 8;
+  // Blackwell's cubins have had that header from the start, but a note names their toolkit.
+  const Bytes note = Elf{bytes}.contents(".note.nv.tkinfo");
+  return whole_number(between(note, "release ", ".")).value_or(0) >= 13;
+}
 
 std::string DeviceCode::architectures() const {
   std::set<unsigned> numbers;

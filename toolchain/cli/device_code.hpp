@@ -18,7 +18,7 @@ struct Cubin {
   [[nodiscard]] bool runs_on(unsigned gpu) const {
     return gpu / 10 == architecture / 10 && gpu >= architecture;
   }
-  /// Whether it has the header that CUDA 13 brought, which older drivers and stock LLVM 19 refuse.
+  /// Whether CUDA 13 or newer has built it. Older drivers refuse it then.
   [[nodiscard]] bool is_from_cuda_13() const;
 };
 

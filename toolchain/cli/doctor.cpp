@@ -7,6 +7,7 @@
 
 #include "checks.hpp"
 #include "commands.hpp"
+#include "other_builds.hpp"
 #include "table.hpp"
 
 namespace funnel::cli {
@@ -17,12 +18,16 @@ struct DoctorOptions {
   bool json = false;
 };
 
-void doctor(const DoctorOptions& options) {
+Checks check_named_program(const std::string& name, CommandLine line) {
+  const fs::path program =
+      fs::exists(name) ? fs::absolute(name) : find_program(name).value_or(name);
+  if (const auto version = llvm_of(program)) hand_over(*version, line);
+  return check_program(program);
+}
+
+void doctor(const DoctorOptions& options, CommandLine line) {
   const std::string& name = options.program;
-  const Checks checks = name.empty()
-                            ? check_machine()
-                            : check_program(fs::exists(name) ? fs::absolute(name)
-                                                             : find_program(name).value_or(name));
+  const Checks checks = name.empty() ? check_machine() : check_named_program(name, line);
   constexpr std::array kWords{"ok", "warning", "failure"};
   Json list = Json::array();
   std::vector<Row> rows{{"Check", "Verdict", "Finding"}};
@@ -52,14 +57,14 @@ void doctor(const DoctorOptions& options) {
 
 }  // namespace
 
-void add_doctor(CLI::App& app) {
+void add_doctor(CLI::App& app, CommandLine line) {
   const auto options = std::make_shared<DoctorOptions>();
   CLI::App* command =
       app.add_subcommand("doctor", "Check that this machine, or a program on it, can offload");
   command->add_option("PROGRAM", options->program, "A program or library, which is not run");
   command->add_flag("--json", options->json, "Print JSON");
   command->footer("Examples:\n  funnel doctor\n  funnel doctor ./solver");
-  command->callback([=] { doctor(*options); });
+  command->callback([=] { doctor(*options, line); });
 }
 
 }  // namespace funnel::cli

@@ -45,13 +45,24 @@ fs::path installed(const fs::path& part) {
   return fs::canonical("/proc/self/exe").parent_path().parent_path() / part;
 }
 
+fs::path prefix() {
+  const fs::path home = installed("").parent_path(), outer = home.parent_path().parent_path();
+  return outer / FUNNEL_HOME == home ? outer : home;
+}
+
 Environment preloading() {
   // Last in the list: a sanitizer's runtime insists on being first.
   std::string libraries = preloadable_name(find_runtime());
   if (const fs::path old_name = installed("lib/funnel/libfunnel.so"); fs::exists(old_name)) {
     libraries += ":" + preloadable_name(old_name);
   }
-  Environment environment{appended("LD_PRELOAD", libraries)};
+  // An outer `funnel run` may have preloaded another build, and two would switch each other off.
+  std::vector<std::string> preloaded = split(variable("LD_PRELOAD"), ':');
+  std::erase_if(preloaded, [](const std::string& library) {
+    return library.find(' ') == std::string::npos && library.ends_with("/libfunnel.so");
+  });
+  preloaded.push_back(libraries);
+  Environment environment{{"LD_PRELOAD", join(preloaded, ":")}};
   // Debian's clang gives its programs no rpath to libomptarget. But if the user has chosen one, it
   // would load a second libomp from Debian's folder, and abort.
   const auto has_llvm = [](const fs::path& folder) {

@@ -10,11 +10,14 @@
 namespace funnel::cli {
 
 /// The LLVM that this build of Funnel serves, and the name of its libomptarget.
-inline constexpr int kLlvm = __clang_major__;
+inline constexpr unsigned kLlvm = __clang_major__;
 inline constexpr const char* kLibomptarget = FUNNEL_LIBOMPTARGET_NAME;
 
-/// Takes a path under the prefix, such as "lib/libfunnel.so".
+/// Takes a path under the build's home, such as "lib/libfunnel.so".
 [[nodiscard]] fs::path installed(const fs::path& part);
+
+/// The prefix, which builds for several LLVMs may share. It is the home, or has that in lib/.
+[[nodiscard]] fs::path prefix();
 
 /// The variables that put Funnel into a program.
 [[nodiscard]] Environment preloading();

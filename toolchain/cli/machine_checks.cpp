@@ -14,12 +14,25 @@ namespace {
 using enum Check::Verdict;
 
 constexpr std::chrono::seconds kPatience{60};
-constexpr unsigned kNewestOfLlvm = kLlvm >= 22 ? 121 : 90;
 
-/// Whether the driver and the GPUs can run what a toolkit of this major version builds. A driver
+/// How to get back the LLVM that Funnel was built with.
+std::string install_llvm() {
+  if (std::string_view{FUNNEL_LLVM_LIBRARY_DIR}.starts_with("/usr/lib/llvm-19/")) {
+    return "install Debian's clang-19, clang-tools-19, lld-19 and libomp-19-dev";
+  }
+  return fmt::format("restore the LLVM {} that has {}", kLlvm, FUNNEL_LLVM_LIBRARY_DIR);
+}
+
+/// Whether the driver and the GPUs can run what a toolkit of this version builds. A driver
 /// takes machine code from any toolkit up to its own major version.
-void compare_toolkit(unsigned major, const Survey& survey, Check& check) {
+void compare_toolkit(unsigned major, unsigned minor, const Survey& survey, Check& check) {
   const unsigned oldest = major >= 13 ? 75 : 50;
+  // CUDA 12.8 brought sm_100 and sm_120, and 12.9 the other architectures of Blackwell.
+  const auto is_too_new = [&](const Gpu& gpu) {
+    const unsigned architecture = gpu.multiprocessor.architecture;
+    return architecture >= 100 && major < 13 && minor < (architecture % 10 == 0 ? 8U : 9U);
+  };
+  const auto too_new = std::ranges::find_if(survey.gpus, is_too_new);
   const auto is_dropped = [&](const Gpu& gpu) { return gpu.multiprocessor.architecture < oldest; };
   const auto dropped = std::ranges::find_if(survey.gpus, is_dropped);
   const auto driver = static_cast<unsigned>(survey.driver_version / 1000);
@@ -37,6 +50,11 @@ void compare_toolkit(unsigned major, const Survey& survey, Check& check) {
     check.finding += fmt::format(", which cannot compile for the sm_{} of {}",
                                  dropped->multiprocessor.architecture, dropped->name);
     check.remedy = major >= 13 ? kUseAnother : "use a GPU from sm_50 on";
+  } else if (too_new != survey.gpus.end()) {
+    check.verdict = needs_gpu && std::ranges::all_of(survey.gpus, is_too_new) ? failure : warning;
+    check.finding += fmt::format(", which is too old for the sm_{} of {}",
+                                 too_new->multiprocessor.architecture, too_new->name);
+    check.remedy = "install CUDA 12.9 or newer, and name its folder in FUNNEL_CUDA_PATH";
   }
 }
 
@@ -50,8 +68,7 @@ void check_build_tools(const Survey& survey, Checks& checks) {
                       !fs::exists(wrapper) ? wrapper.string() + " is missing"
                       : version.empty()    ? "funnel-cc ends with " + compiler.complaint()
                                            : "funnel-cc finds clang " + version,
-                      "only to build programs here: install all of Funnel, and Debian's clang-19, "
-                      "clang-tools-19, lld-19 and libomp-19-dev"});
+                      "only to build programs here: install all of Funnel, and " + install_llvm()});
     return;
   }
   checks.push_back({ok, "compiler", "clang " + version});
@@ -64,11 +81,10 @@ void check_build_tools(const Survey& survey, Checks& checks) {
                       "on PATH"});
     return;
   }
-  checks.push_back(
-      {ok, "toolkit",
-       fmt::format("CUDA {} in {}", between(assembler.out, "release ", ","), toolkit.string())});
-  compare_toolkit(whole_number(between(assembler.out, "release ", ".")).value_or(0), survey,
-                  checks.back());
+  const std::string release = between(assembler.out, "release ", ",");
+  checks.push_back({ok, "toolkit", fmt::format("CUDA {} in {}", release, toolkit.string())});
+  compare_toolkit(whole_number(release.substr(0, release.find('.'))).value_or(0),
+                  whole_number(between(release, ".", ".")).value_or(0), survey, checks.back());
   // A build for a GPU that the toolkit has dropped would fail, and be given the wrong remedy.
   if (checks.back().verdict != ok) return;
 
@@ -77,15 +93,15 @@ void check_build_tools(const Survey& survey, Checks& checks) {
   std::ofstream{source} << "int main(void) {\n#pragma omp target\n  {}\n}\n";
   const Captured build =
       capture(executing({wrapper, "-O1", source, "-o", folder.path() / "empty"}), kPatience);
-  checks.push_back(build.ending.succeeded()
-                       ? Check{ok, "build", "funnel-cc compiles and links a target region"}
-                       : Check{failure, "build", "funnel-cc ends with " + build.complaint(),
-                               "install Debian's clang-tools-19, lld-19 and libomp-19-dev"});
+  checks.push_back(
+      build.ending.succeeded()
+          ? Check{ok, "build", "funnel-cc compiles and links a target region"}
+          : Check{failure, "build", "funnel-cc ends with " + build.complaint(), install_llvm()});
 }
 
 /// Loads the first of these that is there, in a child, and shows where it was found.
 Check check_library(const char* subject, const std::vector<std::string>& names, const char* symbol,
-                    const char* remedy) {
+                    const std::string& remedy) {
   const Captured loaded = capture(
       [&] {
         for (const std::string& name : names) {
@@ -131,6 +147,18 @@ Check check_task(const char* mode, const Environment& environment, bool has_gpu)
 
 }  // namespace
 
+std::string beyond_llvm(unsigned architecture) {
+  return fmt::format(
+      "LLVM {} cannot compile for sm_{}; use a GPU up to sm_{}{}", kLlvm, architecture,
+      kNewestOfLlvm,
+      kLlvm < 22 ? ", or build Funnel with -DFUNNEL_LLVM=22 and use its commands" : "");
+}
+
+std::string install_libomptarget() {
+  return fmt::format("{}, or put the folder of {} on LD_LIBRARY_PATH", install_llvm(),
+                     kLibomptarget);
+}
+
 void check_gpus(const Survey& survey, Checks& checks) {
   const Check::Verdict lack = variable("FUNNEL_DRIVER") == "nvidia" ? failure : warning;
   const std::string version = fmt::format("for CUDA {}.{}", survey.driver_version / 1000,
@@ -161,9 +189,7 @@ void check_gpus(const Survey& survey, Checks& checks) {
     if (gpu.prohibited) {
       check.remedy = "its compute mode is 'prohibited'; ask the machine's administrator";
     } else if (gpu.multiprocessor.architecture > kNewestOfLlvm) {
-      check.remedy =
-          fmt::format("LLVM {} cannot compile for it; use a GPU up to sm_{}{}", kLlvm,
-                      kNewestOfLlvm, kLlvm < 22 ? ", or build Funnel with -DFUNNEL_LLVM=22" : "");
+      check.remedy = beyond_llvm(gpu.multiprocessor.architecture);
     } else if (emulator_is_chosen()) {
       check.remedy = "unset FUNNEL_DRIVER=emulator to use it";
     }
@@ -177,7 +203,7 @@ Checks check_machine() {
   check_build_tools(survey, checks);
   checks.push_back(check_library("libomptarget",
                                  {kLibomptarget, fs::path{FUNNEL_LLVM_LIBRARY_DIR} / kLibomptarget},
-                                 "__tgt_register_lib", kInstallLibomptarget));
+                                 "__tgt_register_lib", install_libomptarget()));
   checks.push_back(check_library(
       "runtime", {installed("lib/libfunnel.so")}, "funnel_pinned_alloc",
       "keep Funnel's bin/ and lib/ side by side, and mend any setting that is named"));

@@ -13,9 +13,10 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", "funnel " FUNNEL_VERSION);
   app.require_subcommand(0, 1);
   char** const dashes = std::find(argv, argv + argc, std::string_view{"--"});
-  funnel::cli::add_run(app, {dashes, argv + argc});
-  funnel::cli::add_doctor(app);
-  funnel::cli::add_compare(app, {dashes, argv + argc});
+  const funnel::cli::CommandLine line{argv, argv + argc};
+  funnel::cli::add_run(app, line, {dashes, argv + argc});
+  funnel::cli::add_doctor(app, line);
+  funnel::cli::add_compare(app, line, {dashes, argv + argc});
   funnel::cli::add_fit(app);
   app.footer(
       "Examples:\n"

@@ -21,9 +21,10 @@ constexpr Multiprocessor known(unsigned architecture, int threads, int shared_ki
 }
 
 constexpr Multiprocessor kKnown[]{
-    known(50, 2048, 64),  known(52, 2048, 96),  known(60, 2048, 64),   known(61, 2048, 96),
-    known(70, 2048, 96),  known(75, 1024, 64),  known(80, 2048, 164),  known(86, 1536, 100),
-    known(89, 1536, 100), known(90, 2048, 228), known(100, 2048, 228), known(120, 1536, 100)};
+    known(50, 2048, 64),   known(52, 2048, 96),  known(60, 2048, 64),   known(61, 2048, 96),
+    known(70, 2048, 96),   known(75, 1024, 64),  known(80, 2048, 164),  known(86, 1536, 100),
+    known(89, 1536, 100),  known(90, 2048, 228), known(100, 2048, 228), known(103, 2048, 228),
+    known(120, 1536, 100), known(121, 1536, 100)};
 
 cudaOccDeviceProp properties_of(const Multiprocessor& sm) {
   cudaOccDeviceProp device;

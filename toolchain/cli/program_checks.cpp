@@ -6,41 +6,14 @@
 #include "commands.hpp"
 #include "device_code.hpp"
 #include "elf.hpp"
+#include "libraries.hpp"
+#include "other_builds.hpp"
 #include "text.hpp"
 
 namespace funnel::cli {
 namespace {
 
 using enum Check::Verdict;
-
-struct Library {
-  std::string name;
-  /// Empty if the loader does not find it.
-  fs::path file;
-};
-
-using Libraries = std::vector<Library>;
-
-/// In the order of loading. The system's loader lists them without running the program, as for ldd.
-Libraries libraries_of(const fs::path& program, Environment environment) {
-  environment["LD_TRACE_LOADED_OBJECTS"] = "1";
-  const Captured list = capture(executing({"/lib64/ld-linux-x86-64.so.2", program}, environment),
-                                std::chrono::seconds{30});
-  Libraries libraries;
-  for (const std::string& line : split(list.out, '\n')) {
-    const std::size_t arrow = line.find(" => "), address = line.rfind(" (0x");
-    const std::size_t start = arrow != std::string::npos ? arrow + 4 : 1;
-    libraries.push_back(
-        {fs::path{between(line, "\t", "\n").substr(0, std::min(arrow, address) - 1)}.filename(),
-         address != std::string::npos ? line.substr(start, address - start) : ""});
-  }
-  return libraries;
-}
-
-Libraries::const_iterator find_library(const Libraries& libraries, std::string_view start) {
-  return std::ranges::find_if(
-      libraries, [&](const Library& library) { return library.name.starts_with(start); });
-}
 
 std::string missing_from(const Libraries& libraries) {
   std::vector<std::string> names;
@@ -65,8 +38,8 @@ Check check_file(const fs::path& program) {
       return {failure, "file", "it is a script", "name the program that it starts"};
     }
     const Elf elf{bytes};
-    if (elf.header().e_machine != EM_X86_64 || elf.section(".dynamic").sh_size == 0) {
-      return {failure, "file", "it is not a dynamically linked program for x86-64",
+    if (!is_dynamic_and_native(elf)) {
+      return {failure, "file", "it is not a dynamically linked program for this machine",
               "link it with funnel-c++, without -static"};
     }
     return {ok, "file", program};
@@ -97,12 +70,23 @@ void check_libraries(const Libraries& alone, const Libraries& launched, Checks& 
          "build it with funnel-c++; if it loads its kernels later, name their library"});
     return;
   }
+  if (const std::vector<unsigned> versions = llvm_versions_in(alone); versions.size() > 1) {
+    checks.push_back(
+        {failure, "libomptarget",
+         fmt::format("it loads those of both LLVM {} and LLVM {}", versions[0], versions[1]),
+         "build all of its parts with one LLVM, and link the Funnel for that one"});
+    return;
+  }
   if (target->name != kLibomptarget) {
-    checks.push_back({failure, "libomptarget",
-                      fmt::format("it needs {}, not LLVM {}'s", target->name, kLlvm),
-                      "build it with funnel-c++, or build Funnel for its LLVM with -DFUNNEL_LLVM"});
+    const bool brings_funnel = has_funnel(alone);
+    const unsigned version = llvm_version_of(*target).value_or(0);
+    checks.push_back({brings_funnel ? warning : failure, "libomptarget",
+                      fmt::format("it needs {}, and this command has the Funnel for {}",
+                                  target->name, kLibomptarget),
+                      how_to_get_funnel_for(version)});
+    if (!brings_funnel) return;
   } else if (target->file.empty()) {
-    checks.push_back({failure, "libomptarget", "it is not found", kInstallLibomptarget});
+    checks.push_back({failure, "libomptarget", "it is not found", install_libomptarget()});
   } else {
     checks.push_back({ok, "libomptarget", target->file});
   }
@@ -130,8 +114,9 @@ Check check_code_on(const Gpu& gpu, std::size_t index, int driver_version, const
   if (cubin == code.cubins.end()) {
     if (code.has_bitcode) return {ok, subject, "compiled from bitcode when it starts"};
     return {failure, subject, fmt::format("none of it runs on sm_{}", architecture),
-            fmt::format("build it with --offload-arch=sm_{}, if LLVM {} has that", architecture,
-                        kLlvm)};
+            architecture > kNewestOfLlvm
+                ? beyond_llvm(architecture)
+                : fmt::format("build it with --offload-arch=sm_{}", architecture)};
   }
   if (cubin->is_from_cuda_13() && driver_version < 13000) {
     return {failure, subject, "it was built with CUDA 13, and the driver is older",
@@ -167,8 +152,11 @@ void check_devices(const DeviceCode& code, Checks& checks) {
 Checks check_program(const fs::path& program) {
   Checks checks{check_file(program)};
   if (checks.back().verdict == failure) return checks;
-  const Libraries launched = libraries_of(program, preloading());
-  check_libraries(libraries_of(program, {}), launched, checks);
+  const Libraries alone = libraries_of(program, {});
+  const std::vector<unsigned> versions = llvm_versions_in(alone);
+  const bool is_served = versions.empty() || versions.front() == kLlvm;
+  const Libraries launched = is_served ? libraries_of(program, preloading()) : alone;
+  check_libraries(alone, launched, checks);
 
   DeviceCode code;
   read_device_code(program, code);

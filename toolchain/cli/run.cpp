@@ -8,6 +8,7 @@
 #include "commands.hpp"
 #include "installation.hpp"
 #include "mps.hpp"
+#include "other_builds.hpp"
 #include "ranks.hpp"
 
 namespace funnel::cli {
@@ -19,8 +20,8 @@ struct RunOptions {
   bool all_gpus = false;
 };
 
-[[noreturn]] void run(const RunOptions& options, Command command) {
-  const Environment runtime = preloading();
+[[noreturn]] void run(const RunOptions& options, Command command, CommandLine line) {
+  const Environment runtime = runtime_for(command, line);
   // First, so that the daemon serves the GPUs of all ranks.
   if (options.mps) set_variables(join_mps());
   if (!options.all_gpus) set_variables(device_of_this_rank());
@@ -48,7 +49,7 @@ Command program_and_arguments(const CLI::App& command, Verbatim verbatim) {
   return words;
 }
 
-void add_run(CLI::App& app, Verbatim verbatim) {
+void add_run(CLI::App& app, CommandLine line, Verbatim verbatim) {
   const auto options = std::make_shared<RunOptions>();
   CLI::App* command =
       app.add_subcommand("run", "Run an already built OpenMP program through Funnel");
@@ -87,7 +88,7 @@ void add_run(CLI::App& app, Verbatim verbatim) {
       "  funnel run --mode master-only -- ./solver --steps 100\n"
       "  funnel run --report --trace solver.json -- ./solver\n"
       "  mpirun -n 8 funnel run --mps -- ./solver");
-  command->callback([=] { run(*options, program_and_arguments(*command, verbatim)); });
+  command->callback([=] { run(*options, program_and_arguments(*command, verbatim), line); });
 }
 
 }  // namespace funnel::cli

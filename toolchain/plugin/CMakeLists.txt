@@ -6,7 +6,7 @@ find_path(FUNNEL_LLVM_INCLUDE_DIR llvm/Passes/PassBuilder.h
   NO_DEFAULT_PATH)
 if(NOT FUNNEL_LLVM_INCLUDE_DIR)
   message(STATUS "Funnel's compiler plugin is left out, so kernels keep LLVM's grids; "
-    "install llvm-19-dev to get it")
+    "install LLVM's headers (llvm-${FUNNEL_LLVM_VERSION}-dev) to get it")
   set(FUNNEL_PLUGIN "" CACHE INTERNAL "")
   return()
 endif()
@@ -37,9 +37,6 @@ function(funnel_add_compiler_library name)
   target_include_directories(funnel_${name} SYSTEM PRIVATE ${FUNNEL_LLVM_INCLUDE_DIR})
   target_compile_options(funnel_${name} PRIVATE -O1 -DNDEBUG -fno-rtti)
   target_link_libraries(funnel_${name} PRIVATE funnel_warnings)
-  if(FUNNEL_INSTALL)
-    install(TARGETS funnel_${name} LIBRARY DESTINATION lib/funnel)
-  endif()
 endfunction()
 
 funnel_add_compiler_library(loader loader.cpp)
