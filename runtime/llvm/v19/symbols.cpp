@@ -4,17 +4,22 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstring>
+#include <span>
 #include <string_view>
 
 #include "llvm/offloading.hpp"
 #include "llvm/stock.hpp"
 #include "llvm/tasking.hpp"
 #include "support/environment.hpp"
+#include "support/error.hpp"
 
 namespace funnel::llvm {
 namespace {
 
 constinit HostRange libomp;
+/// Whether `stock` leads to the libomptarget of this build's LLVM.
+constinit bool has_own_libomptarget = false;
 
 /// Once the program has called `__tgt_set_info_flag`, LIBOMPTARGET_INFO no longer counts.
 enum class InfoRequest : std::uint8_t { none, quiet, reports };
@@ -29,6 +34,16 @@ std::string_view file_of(Pointee* pointer) {
 bool is_set(const char* name) {
   const char* const value = environment_variable(name);
   return value != nullptr && *value != '\0' && std::string_view{value} != "0";
+}
+
+/// Whether a table that is not empty has the entries of LLVM 20 and later. An older entry begins
+/// with two addresses, and the second is never a small number.
+bool has_new_entries(std::span<const std::byte> table) {
+  constexpr std::uint16_t kAnyKind = 0xf;
+  v22::OffloadEntry first{};
+  if (table.size() % sizeof first != 0) return false;
+  std::memcpy(&first, table.data(), sizeof first);
+  return first.zero == 0 && first.version == 1 && first.kind <= kAnyKind;
 }
 
 }  // namespace
@@ -58,10 +73,16 @@ std::optional<std::string> bind() {
   }
 
   const auto libomptarget = file_of(stock.kernel);
-  if (libomptarget.find(fmt::format("libomptarget.so.{}", kVersion)) == std::string_view::npos) {
+  has_own_libomptarget =
+      libomptarget.find(fmt::format("libomptarget.so.{}", kVersion)) != std::string_view::npos;
+  if (libomptarget.find("/libfunnel.so") != std::string_view::npos) {
+    return fmt::format("{} is a second Funnel; load only the one for the program's LLVM",
+                       libomptarget);
+  }
+  if (!has_own_libomptarget) {
     return fmt::format(
-        "{0} is not LLVM {1}'s libomptarget; build the program with clang {1}, or use a Funnel "
-        "that was built for the program's LLVM",
+        "{0} is not LLVM {1}'s libomptarget; build the program with clang {1}, or use the Funnel "
+        "for the program's LLVM, which 'funnel doctor PROGRAM' names",
         libomptarget, kVersion);
   }
   if (missing != nullptr) {
@@ -82,6 +103,19 @@ std::optional<std::string> bind() {
                        file_of(stock.level));
   }
   return std::nullopt;
+}
+
+void require_matching_llvm(const Binary& binary) {
+  const std::span table{reinterpret_cast<const std::byte*>(binary.entries_begin),
+                        reinterpret_cast<const std::byte*>(binary.entries_end)};
+  if (!has_own_libomptarget || table.empty() || has_new_entries(table) == v22::kIsServed) return;
+  const std::string_view file = file_of(&binary);
+  throw Error{fmt::format(
+      "{0} was compiled by {1} LLVM, but the process has Funnel and libomptarget for LLVM {2}; "
+      "compile it with clang {2}, or link and run it with the Funnel for its own LLVM, as in "
+      "'funnel-{3} run'",
+      file.empty() ? "the program" : file, v22::kIsServed ? "an older" : "a newer", kVersion,
+      v22::kIsServed ? 19 : 22)};
 }
 
 bool in_libomp(HostAddress code) { return libomp.contains({code, 1}); }

@@ -109,4 +109,8 @@ struct Functions {
 #undef FUNNEL_DECLARE
 };
 
+/// Throws if the binary's entries have another layout than Funnel and its libomptarget read. That
+/// happens if a library of another LLVM is opened later, or the linker drops its libomptarget.
+void require_matching_llvm(const Binary& binary);
+
 }  // namespace funnel::llvm

@@ -1,4 +1,4 @@
-// Stock clang 19 cannot compile this as C++20.
+// Stock clang 19 and 22 cannot compile this as C++20.
 #include <complex>
 
 static_assert(std::norm(std::conj(std::complex<double>{3, 4})) == 25);
