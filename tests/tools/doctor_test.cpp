@@ -48,6 +48,10 @@ TEST_F(Doctor, ComparesTheToolkitWithTheDriverAndTheGpu) {
   EXPECT_THAT(doctor("RELEASE=13.0 MOCK_VERSION=12080 FUNNEL_DRIVER=emulator"),
               ContainsRegex("toolkit +warning"));
   EXPECT_THAT(doctor("RELEASE=12.9 MOCK_VERSION=12020 MOCK_MAJOR=7"), ContainsRegex("toolkit +ok"));
+  EXPECT_THAT(doctor("RELEASE=12.4 MOCK_VERSION=12080 MOCK_MAJOR=10"),
+              ContainsRegex("toolkit +failure[^\n]*too old for the sm_100"));
+  EXPECT_THAT(doctor("RELEASE=12.8 MOCK_VERSION=12080 MOCK_MAJOR=12"),
+              ContainsRegex("toolkit +ok"));
   EXPECT_THAT(doctor("RELEASE=13.1 MOCK_VERSION=13000"), ContainsRegex("toolkit +ok"));
 }
 

@@ -1,4 +1,6 @@
 // `funnel fit`.
+#include <cuda.h>
+
 #include <sstream>
 
 #include "tools/mock_machine.hpp"
@@ -43,6 +45,24 @@ TEST_F(Fit, NamesEachLimit) {
                     ".*They share an SM: no; kernel 3 is short of registers\\.\n"));
   EXPECT_EQ(kernels("--arch sm_86 --threads 1024 --registers 16")[0]["blocks_alone"], 1);
   EXPECT_EQ(kernels("--arch sm_90 --threads 1024 --registers 65")[0]["blocks_alone"], 0);
+}
+
+TEST_F(Fit, KnowsTheLimitsOfBlackwell) {
+  if (CUDA_VERSION < 12080) GTEST_SKIP() << "this toolkit is older than Blackwell";
+  // The blocks are limited by their number, threads, registers and shared memory in turn.
+  const std::map<std::string, std::vector<int>> expected{{"sm_100", {32, 4, 2, 5}},
+                                                         {"sm_103", {32, 4, 2, 5}},
+                                                         {"sm_120", {24, 3, 2, 2}},
+                                                         {"sm_121", {24, 3, 2, 2}}};
+  for (const auto& [architecture, blocks] : expected) {
+    std::vector<int> alone;
+    for (const auto& kernel :
+         kernels("--arch " + architecture +
+                 " --threads 32,512,256,128 --registers 16,16,128,16 --shared 0,0,0,40K")) {
+      alone.push_back(kernel["blocks_alone"]);
+    }
+    EXPECT_EQ(alone, blocks) << architecture;
+  }
 }
 
 TEST_F(Fit, ReadsWhatPtxasReportsFromEachContainer) {
