@@ -1,4 +1,4 @@
-// Which CUDA toolkit `toolchain/run` chooses, on machines that are made of mock programs.
+// Which LLVM and CUDA toolkit `toolchain/run` chooses, on machines that are made of mock programs.
 #include "tools/workspace.hpp"
 
 namespace funnel::test {
@@ -29,7 +29,7 @@ esac)");
     return run({"bash", "-euo", "pipefail", "-c", R"(
 unset CUDAToolkit_ROOT CUDA_HOME CUDA_PATH
 source "$0/toolchain/scripts/setup.sh"
-system_toolkits=("$1"/{13.0,12.8,11.8})
+system_toolkits=("$1"/{12.4,13.0,12.8,11.8})
 find_or_install_cuda $2
 printf %s "${cuda_root##*/}")",
                 FUNNEL_SOURCE_DIR, path(""), option},
@@ -63,6 +63,106 @@ TEST_F(ToolkitChoice, InstallsOneThatTheMachineCanUse) {
   const Outcome outcome = choose({{"DRIVER", "550.54.15"}, {"CARDS", "9.0"}});
   EXPECT_THAT(outcome, FailsWith(0, "cuda-version=12.4"));
   EXPECT_EQ(outcome.out, "cuda-12.4");
+}
+
+TEST_F(ToolkitChoice, BlackwellNeedsANewOne) {
+  add_toolkit("12.4");
+  EXPECT_EQ(choose({{"DRIVER", "570.86.15"}, {"CARDS", "9.0"}}).out, "12.4");
+  const Environment blackwell{{"DRIVER", "570.86.15"}, {"CARDS", "10.0"}};
+  const Outcome installed = choose(blackwell);
+  EXPECT_EQ(installed.out, "cuda-12.9");
+  EXPECT_THAT(installed, FailsWith(0, "Blackwell needs CUDA 12.8"));
+  add_toolkit("12.8");
+  EXPECT_EQ(choose(blackwell).out, "12.8");
+  EXPECT_EQ(choose(blackwell, "-DFUNNEL_OFFLOAD_ARCH=sm_121").out, "cuda-12.9");
+}
+
+/// A copy of toolchain/run on a Debian that has every package, and no source of LLVM 22. Its CMake
+/// prints its arguments.
+class LlvmChoice : public Workspace {
+ protected:
+  void SetUp() override {
+    std::filesystem::create_directories(path("funnel"));
+    std::filesystem::copy(FUNNEL_SOURCE_DIR "/toolchain", path("funnel/toolchain"),
+                          std::filesystem::copy_options::recursive);
+    for (const char* suite : {"programs", "property"}) {
+      write(std::string{"funnel/tests/"} + suite + "/CMakeLists.txt", "");
+    }
+    write_script("mocks/dpkg-query", "echo installed");
+    write_script("mocks/apt-get", R"(
+[ "$1" != indextargets ] || exec echo file:///absent
+echo 'E: no such source' >&2; exit 100)");
+    write_script("mocks/cmake", R"(echo "cmake $*")");
+    for (const char* name : {"clang++", "clang++-19", "clang++-22"}) {
+      write_script(std::string{"mocks/"} + name, "exit 127");
+    }
+  }
+
+  /// Puts an installation's clang on PATH under `name`, and returns its folder.
+  std::string add_llvm(const std::string& name, const std::string& version, bool offloads = true) {
+    std::string folder = std::filesystem::canonical(path("")) / ("llvm-" + version);
+    const std::string clang = "case $1 in --version) echo clang version " + version +
+                              ".1.0 ;; *) echo '" + folder + "/lib/clang/" + version + "' ;; esac";
+    write_script("mocks/" + name, clang);
+    write_script(folder + "/bin/clang", clang);
+    write(folder + (offloads ? "/lib/nvptx64-nvidia-cuda/libomptarget-nvptx.bc" : "/lib/libomp.so"),
+          "");
+    return folder;
+  }
+
+  Outcome toolchain_run(const std::string& arguments, Environment environment = {}) {
+    environment.insert(
+        {{"PATH", path_with_mocks()}, {"XDG_CACHE_HOME", path("cache")}, {"CXX", ""}});
+    return run(
+        {"sh", "-c", "cd \"$0\"; funnel/toolchain/run " + arguments + " -DCUDAToolkit_ROOT=/cuda",
+         path("")},
+        environment);
+  }
+};
+
+TEST_F(LlvmChoice, IsTheFirstClangThatCanOffload) {
+  EXPECT_THAT(toolchain_run("build"), FailsWith(0, "-DFUNNEL_LLVM=19\n"));
+  add_llvm("clang++", "14");
+  EXPECT_THAT(toolchain_run("build"), FailsWith(0, "-DFUNNEL_LLVM=19\n"));
+  add_llvm("clang++", "22", false);
+  const std::string older = add_llvm("clang++-19", "19");
+  EXPECT_THAT(toolchain_run("build"), FailsWith(0, "-DFUNNEL_LLVM=" + older + "\n"));
+  const std::string newer = add_llvm("clang++", "22");
+  EXPECT_THAT(toolchain_run("build"), FailsWith(0, "-DFUNNEL_LLVM=" + newer + "\n"));
+  EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=19"),
+              FailsWith(0, "-DFUNNEL_LLVM=" + older + "\n"));
+  EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=./llvm-19"),
+              FailsWith(0, "-DFUNNEL_LLVM=" + older + "\n"));
+  EXPECT_THAT(toolchain_run("build", {{"CXX", "clang++-19"}}).err,
+              testing::Not(testing::HasSubstr("FUNNEL_LLVM")));
+  EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=20"),
+              FailsWith(1, "LLVM 19 and 22, and not '20'"));
+}
+
+TEST_F(LlvmChoice, ReachesEveryCommandAndLeavesAnotherVersionsBuildAlone) {
+  const std::string newer = add_llvm("clang++-22", "22");
+  write("funnel/build/build.ninja", "");
+  write("funnel/build/CMakeCache.txt",
+        "FUNNEL_LLVM_VERSION:INTERNAL=19\nCMAKE_CXX_COMPILER:FILEPATH=clang++-19\n");
+  for (const std::string command : {"demo", "test", "bench", "experiments", "build", "lint"}) {
+    EXPECT_THAT(
+        toolchain_run(command + " -DFUNNEL_LLVM=22").err,
+        testing::ContainsRegex("-B [^\n]*/funnel/build-22 [^\n]*-DFUNNEL_LLVM=[^\n]*/llvm-22\n"))
+        << command;
+  }
+  EXPECT_THAT(toolchain_run("build"),
+              FailsWith(0, "/funnel/build --log-level=WARNING -DCUDAToolkit_ROOT=/cuda\n"));
+  EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=" + newer, {{"FUNNEL_BUILD_DIR", "funnel/build"}}),
+              FailsWith(1, "is for LLVM 19; use a fresh build folder"));
+}
+
+TEST_F(LlvmChoice, WithoutTheSourceOf22ItsSuitesAreSkipped) {
+  EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=22"),
+              FailsWith(69, "source of LLVM 22 cannot be had"));
+  const Outcome tested = toolchain_run("test -DFUNNEL_LLVM=22");
+  EXPECT_THAT(tested, FailsWith(0, "source of LLVM 22 cannot be had"));
+  EXPECT_THAT(tested.out,
+              testing::ContainsRegex("Llvm22.programs .Skipped.*Llvm22.property .Skipped"));
 }
 
 }  // namespace
