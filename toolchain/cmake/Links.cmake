@@ -1,8 +1,7 @@
 # The links that an installation makes in its prefix. These functions run while it is installed.
 # Layout.cmake says what a home is.
 
-set(funnel_prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
-cmake_path(ABSOLUTE_PATH funnel_prefix)
+get_filename_component(funnel_prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
 
 # Makes NAME a relative link to TARGET. Both are paths under the prefix.
 function(funnel_link name target)

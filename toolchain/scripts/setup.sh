@@ -81,6 +81,10 @@ install_packages() {
     [[ ${llvm_choice-} == */* || ${llvm_choice-} == 22 ]] ||
       fail "there is no apt-get here; install this system's equivalents of: ${wanted[*]};" \
         "-DFUNNEL_LLVM=FOLDER names an LLVM 19 or 22 that is not on PATH"
+    for package in cmake ninja; do
+      command -v "$package" >/dev/null ||
+        fail "$package is not on PATH, and there is no apt-get here; docs/guide.md lists what the build needs"
+    done
     return
   fi
   for package in "${wanted[@]}"; do
