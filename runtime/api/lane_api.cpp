@@ -32,6 +32,19 @@ void launch_in_stream_order(Runtime& runtime, omp_interop_t handle, Interop& int
   order::launch_and_wait(runtime.threads.current(), interop, request);
 }
 
+/// Where Funnel has left the devices to LLVM, a twin would work on the host's copy of mapped data.
+void refuse_data_on_llvms_device(const LaunchRequest& request) {
+  const int device = process::stock().default_device();
+  if (device < 0 || device >= process::stock().device_count()) return;
+  for (const Operand& operand : request.operands) {
+    const auto address = reinterpret_cast<HostAddress>(operand.address);
+    if (!operand.translated_at || process::stock().is_present(address, device) == 0) continue;
+    throw Error{
+        "a handwritten kernel cannot reach mapped data while Funnel is switched off; mend the "
+        "cause that is named above"};
+  }
+}
+
 }  // namespace
 
 omp_interop_t lane() { return lane(process::stock().default_device()); }
@@ -60,6 +73,7 @@ void submit(omp_interop_t interop, const LaunchRequest& request) {
   guarded([&] {
     Interop* const own = own_object(interop);
     Runtime* const runtime = process::runtime();
+    if (runtime == nullptr && !process::usable()) refuse_data_on_llvms_device(request);
     if (own == nullptr || runtime == nullptr) {
       order::submit_twin(request, process::watching());
     } else if (process::active() != nullptr && own == interop) {

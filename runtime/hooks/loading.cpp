@@ -23,7 +23,10 @@ void require_device_code() {
 
 FUNNEL_HOOK void __tgt_register_lib(llvm::Binary* binary) {
   has_registered = true;
-  enter([binary] { process::register_binary(*binary); });
+  enter([binary] {
+    llvm::require_matching_llvm(*binary);
+    process::register_binary(*binary);
+  });
 }
 
 FUNNEL_HOOK void __tgt_unregister_lib(llvm::Binary* binary) {
