@@ -131,14 +131,13 @@ TEST_F(PlannedData, AnEmptySectionHoldsAReferenceAndAMemberNone) {
   EXPECT_EQ(references_of(x), 3);
 }
 
-TEST_F(PlannedData, AnUpdateOverAnAttachedPointerGoesToLibomptarget) {
+TEST_F(PlannedData, AnUpdateOverAnAttachedPointerAttachesItAgain) {
   Holder holder{1, &x};
   omp::enter_data({map::alloc(holder), map::to(x).behind(holder.target).member_of(0)}).run();
   omp::update({map::to(holder)}).run();
   omp::target(kAppendToTarget, {map::alloc(holder)}).run();
-  EXPECT_EQ(count(Counter::planned_updates), 0);
   omp::update({map::from(holder)}).run();
-  EXPECT_EQ(count(Counter::planned_updates), 1);
+  EXPECT_EQ(count(Counter::planned_updates), 2);
   EXPECT_EQ(holder.target, &x);
   EXPECT_EQ(on_device(x), 1);
 }
