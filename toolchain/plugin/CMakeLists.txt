@@ -44,7 +44,7 @@ set_target_properties(funnel_loader PROPERTIES OUTPUT_NAME plugin)
 target_compile_definitions(funnel_loader PRIVATE FUNNEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(funnel_loader PRIVATE ${CMAKE_DL_LIBS})
 
-funnel_add_compiler_library(passes passes/any_grid.cpp passes/combined_loop.cpp
+funnel_add_compiler_library(passes passes/any_grid.cpp passes/carried.cpp passes/combined_loop.cpp
   passes/operations.cpp passes/pipeline.cpp passes/points_to.cpp passes/reach.cpp passes/writes.cpp)
 funnel_compile_by_folder(funnel_passes)
 

@@ -48,10 +48,12 @@ void condition_on_the_target_alone(int n, int* x, bool offload) {
   for (int i = 0; i < n; ++i) x[i] = i;
 }
 
-// Each iteration has a fresh copy of `count`, whatever the grid.
-void firstprivate_that_changes(int n, int* x, int count) {
+// Each iteration writes `count` before it reads it.
+void firstprivate_as_scratch(int n, int* x, int count) {
 #pragma omp target teams distribute parallel for firstprivate(count)
-  for (int i = 0; i < n; ++i) x[i] = ++count;
+  for (int i = 0; i < n; ++i) {
+    for (count = 0; count < 3; ++count) x[i] += count;
+  }
 }
 
 // The variable is not mapped, so its last value never leaves a thread.
@@ -151,7 +153,7 @@ struct View {
 
 void copy_constructor(int n, View view) {
 #pragma omp target teams distribute parallel for firstprivate(view)
-  for (int i = 0; i < n; ++i) view.data[i] = ++view.generation;
+  for (int i = 0; i < n; ++i) view.data[i] = view.generation;
 }
 
 void team_copy_that_is_only_read(int n, Field field) {

@@ -286,3 +286,26 @@ void constructor_that_counts(int n, int* x, Counted counted) {
 }
 
 // NOLINTEND(misc-use-internal-linkage, misc-use-anonymous-namespace)
+
+// On a team of fewer than 128 threads, one copy of `count` serves several iterations.
+void firstprivate_that_changes(int n, int* x, int count) {
+  // Refused: a private variable may carry a value from one iteration to another
+#pragma omp target teams distribute parallel for firstprivate(count)
+  for (int i = 0; i < n; ++i) x[i] = ++count;
+}
+
+void firstprivate_that_changes_at_times(int n, int* x, int last) {
+  // Refused: a private variable may carry a value from one iteration to another
+#pragma omp target teams distribute parallel for firstprivate(last)
+  for (int i = 0; i < n; ++i) {
+    if (x[i] != 0) last = x[i];
+    x[i] = last;
+  }
+}
+
+void mutable_closure(int n, int* x) {
+  auto next = [count = 0]() mutable { return ++count; };
+  // Refused: a private variable may carry a value from one iteration to another
+#pragma omp target teams distribute parallel for firstprivate(next)
+  for (int i = 0; i < n; ++i) x[i] = next();
+}

@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/TargetParser/Triple.h>
 
+#include "carried.hpp"
 #include "combined_loop.hpp"
 #include "operations.hpp"
 #include "reach.hpp"
@@ -20,7 +21,9 @@ void check_kernel(const llvm::Function& kernel) {
   const CombinedLoop loop = read_combined_loop(kernel);
   const Reach reach = reach_of(loop);
   check_operations(reach);
-  check_writes(loop, reach);
+  const PointsTo points_to{loop, reach};
+  check_writes(reach, points_to);
+  check_nothing_is_carried(loop, reach, points_to);
 }
 
 /// The mark has the kernel's own linkage and visibility, which keep it in the final cubin.

@@ -192,6 +192,15 @@ void read_parallel(CombinedLoop& loop) {
   require(is_integer(share.getArgOperand(kSchedule), kStaticChunked) &&
               is_integer(share.getArgOperand(kChunkSize), 1),
           kScheduled);
+  loop.share = &share;
+  for (const llvm::Instruction* next = &share; next != nullptr; next = next->getNextNode()) {
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(next);
+    if (store != nullptr && llvm::getLoadStorePointerOperand(store->getValueOperand()) ==
+                                share.getArgOperand(kLowerBound)) {
+      loop.counter = store->getPointerOperand();
+    }
+  }
+  require(loop.counter != nullptr, kNotCombined);
   loop.body = loop_between(share, take_call(loop, parallel, "__kmpc_for_static_fini"));
 }
 

@@ -10,8 +10,8 @@
 //              for each iteration of this thread in the chunk: run the program's loop body;
 //              copy lastprivate variables out, and destroy the copies;
 //
-// With the default schedules, a chunk has as many iterations as a team has threads, and they are
-// dealt out one at a time. A call of `parallel` then runs at most one iteration, on any grid.
+// With the default schedules, a chunk has as many iterations as a team may have threads, and they
+// are dealt out one at a time.
 #pragma once
 
 #include <llvm/ADT/SmallPtrSet.h>
@@ -27,6 +27,9 @@ struct CombinedLoop {
   const llvm::Function* kernel = nullptr;
   const llvm::Function* teams = nullptr;
   const llvm::Function* parallel = nullptr;
+  /// The call that gives a thread its first iteration, and the variable that counts from there.
+  const llvm::CallInst* share = nullptr;
+  const llvm::Value* counter = nullptr;
   /// The part of `parallel` that runs an iteration.
   Blocks body;
   /// What `teams` passes for each parameter of `parallel`. It is null for the two thread numbers.

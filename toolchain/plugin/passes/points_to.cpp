@@ -41,6 +41,8 @@ Memories PointsTo::memories_of(const llvm::Value* pointer, const Step& step) con
   for (const unsigned object : targets_of(pointer, step.frame)) {
     memories.program |= object == kProgramObject;
     memories.thread |= objects_[object].frame == Phase::thread;
+    if (objects_[object].frame == Phase::chunk)
+      memories.of_chunk.push_back(objects_[object].variable);
   }
   return memories;
 }
@@ -69,7 +71,7 @@ void PointsTo::add_variable(const Step& step) {
   const Node address{step.instruction, step.frame};
   if (targets_.contains(address)) return;
   add(address, only(static_cast<unsigned>(objects_.size())));
-  objects_.push_back({.frame = step.frame, .contents = {}});
+  objects_.push_back({.variable = step.instruction, .frame = step.frame, .contents = {}});
 }
 
 void PointsTo::apply(const Step& step) {

@@ -21,6 +21,8 @@ struct Memories {
   bool program = false;
   /// A local variable of Phase::thread, which outlives the chunks.
   bool thread = false;
+  /// The local variables of Phase::chunk among them.
+  std::vector<const llvm::Value*> of_chunk;
 };
 
 class PointsTo {
@@ -39,6 +41,7 @@ class PointsTo {
 
   /// A local variable, or at index 0 all other memory.
   struct Object {
+    const llvm::Value* variable = nullptr;
     Phase frame = Phase::iteration;
     /// Where the pointers that are stored in it may point.
     Targets contents;

@@ -2,13 +2,10 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "points_to.hpp"
 #include "refusal.hpp"
 
 namespace funnel::plugin {
-namespace {
 
-/// The addresses that an instruction may write to by itself, and not through a followed function.
 llvm::SmallVector<const llvm::Value*, 2> written_by(const llvm::Instruction& instruction) {
   if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
     return {store->getPointerOperand()};
@@ -29,17 +26,13 @@ llvm::SmallVector<const llvm::Value*, 2> written_by(const llvm::Instruction& ins
   return addresses;
 }
 
-}  // namespace
-
-void check_writes(const CombinedLoop& loop, const Reach& reach) {
-  const PointsTo points_to{loop, reach};
+void check_writes(const Reach& reach, const PointsTo& points_to) {
   for (const Step& step : reach) {
     for (const llvm::Value* address : written_by(*step.instruction)) {
       const Memories memories = points_to.memories_of(address, step);
       require(!memories.program || step.phase == Phase::iteration,
               "it may write to the program's memory outside the loop's body");
-      require(!memories.thread || step.phase == Phase::thread,
-              "a private variable may carry a value from one iteration to another");
+      require(!memories.thread || step.phase == Phase::thread, kCarried);
     }
   }
 }
