@@ -63,10 +63,13 @@ Cubin::Cubin(Image image) : elf_{image}, symbols_{elf_.symbols(SHT_SYMTAB)} {
     indices_.emplace(symbols_[index].name, index);
   }
   const auto printf = indices_.find("vprintf");
-  prints_ = callers_of(printf != indices_.end() ? std::vector{printf->second}
-                                                : std::vector<std::size_t>{});
+  prints_ = callers_of(
+      printf != indices_.end() ? std::vector{printf->second} : std::vector<std::size_t>{},
+      Faults::ignored);
+  // A kernel that reports a fault by RPC would wait for ever if the server slept.
   const auto users = users_of_rpc_client();
-  calls_host_ = users ? callers_of(*users) : std::vector<bool>(symbols_.size(), true);
+  calls_host_ =
+      users ? callers_of(*users, Faults::counted) : std::vector<bool>(symbols_.size(), true);
 }
 
 std::optional<std::size_t> Cubin::offset_of(std::string_view variable) const {
@@ -116,7 +119,7 @@ std::optional<std::vector<std::size_t>> Cubin::users_of_rpc_client() const {
 }
 
 // Walks the call graph backwards.
-std::vector<bool> Cubin::callers_of(std::vector<std::size_t> functions) const {
+std::vector<bool> Cubin::callers_of(std::vector<std::size_t> functions, Faults faults) const {
   // One more vertex stands for every call through a pointer.
   const std::size_t any_pointer = symbols_.size();
   const auto graph = elf_.find_section(".nv.callgraph");
@@ -137,7 +140,9 @@ std::vector<bool> Cubin::callers_of(std::vector<std::size_t> functions) const {
     const std::size_t function = functions.back();
     functions.pop_back();
     if (reaches[function]) continue;
-    if (function != any_pointer && reports_fault(symbols_[function].name)) continue;
+    if (faults == Faults::ignored && function != any_pointer &&
+        reports_fault(symbols_[function].name))
+      continue;
     reaches[function] = true;
     functions.insert(functions.end(), callers[function].begin(), callers[function].end());
   }

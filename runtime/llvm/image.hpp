@@ -54,11 +54,15 @@ class Cubin {
   [[nodiscard]] bool gets_rpc_buffer() const;
 
  private:
+  /// Whether calls that only report a fault count.
+  enum class Faults : bool { ignored, counted };
+
   [[nodiscard]] std::optional<std::size_t> offset_of(std::string_view variable) const;
   /// Symbols are given by their index. Nothing if any function may use the client.
   [[nodiscard]] std::optional<std::vector<std::size_t>> users_of_rpc_client() const;
   /// Which functions may reach one of these.
-  [[nodiscard]] std::vector<bool> callers_of(std::vector<std::size_t> functions) const;
+  [[nodiscard]] std::vector<bool> callers_of(std::vector<std::size_t> functions,
+                                             Faults faults) const;
 
   Elf elf_;
   std::vector<Elf::NamedSymbol> symbols_;

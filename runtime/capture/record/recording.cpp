@@ -55,6 +55,7 @@ bool Recording::lies_in_item(HostRange source, bool (llvm::MapItem::*test)() con
 }
 
 void Recording::upload(CUdeviceptr to, HostRange from) {
+  if (from.size == 0) return;
   const Destination destination{to, !device_->target.device.memory.find(to)};
   const llvm::MapItems& items = construct_->items;
   if (lies_in_item(from, &llvm::MapItem::is_firstprivate)) {

@@ -27,4 +27,11 @@ int main() {
     }
   }
   for (int i = 0; i < n; ++i) expect("element", a[i], 4);
+
+  // The column leaves this update to libomptarget, which copies the empty sections too.
+  int table[4][4]{};
+#pragma omp target data map(to : a[ : n], table)
+  {
+#pragma omp target update to(a[8 : halo], a[16 : halo]) from(table[1 : 2][2 : 1])
+  }
 }
