@@ -25,6 +25,7 @@ add_dependencies(funnel-bench bench-tasks bench-idle bench-host-tasks bench-stre
 add_dependencies(funnel-bench bench-ordinary bench-ordinary-cuda)
 
 add_subdirectory(experiments)
+add_subdirectory(fortran)
 add_subdirectory(kernels)
 add_subdirectory(ordinary)
 add_subdirectory(processes)

@@ -12,5 +12,6 @@ if(TARGET CUDA::cublas)
   target_link_libraries(sample-gemm PRIVATE CUDA::cublas CUDA::cudart_static)
 endif()
 
+add_subdirectory(fortran)
 add_subdirectory(sar)
 add_subdirectory(analytics)

@@ -74,7 +74,7 @@ std::vector<Verdict> judge(const Results& results) {
                         figure_of(measurement, column, baseline, goal.kind)});
   };
   if (!results.emulated() && results.divisor == 1) {
-    for (const auto* const workloads : {&results.tasks, &results.ordinary}) {
+    for (const auto* const workloads : {&results.tasks, &results.ordinary, &results.fortran}) {
       for (const auto& workload : *workloads) {
         const Row& row = row_named(workload.name);
         add(workload, column::per_thread, column::off, row.against_stock);

@@ -37,6 +37,7 @@ Json describe_workloads(const Results& results) {
     Json& entry = json[workload.name] = describe(workload);
     entry["share_of_cuda_time"] = or_null(workload.share_of(column::streams));
   }
+  json.update(describe(results.fortran));
   return json;
 }
 
@@ -56,6 +57,7 @@ std::string as_json(const Results& results) {
             {"idle", results.idle ? describe(*results.idle) : Json()},
             {"statistics", describe(results.task_statistics)},
             {"ordinary_statistics", describe(results.ordinary_statistics)},
+            {"fortran_statistics", describe(results.fortran_statistics)},
             {"goals", Json::array()}};
   for (const auto& verdict : judge(results)) {
     json["goals"].push_back({{"workload", verdict.workload},

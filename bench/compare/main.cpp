@@ -27,11 +27,12 @@ struct Options {
 };
 
 void add_options(CLI::App& app, Options& options) {
-  std::vector<std::string> choices{"host", "idle", "ordinary"};
+  std::vector<std::string> choices{"host", "idle", "ordinary", "fortran"};
   for (const auto& row : kRows) choices.emplace_back(row.name);
   const CLI::Range positive{1, 1'000'000};
   app.add_option("WORKLOAD", options.names,
-                 "What to measure (default: everything); 'ordinary' is hydro and all after it")
+                 "What to measure (default: everything); 'ordinary' is hydro and all after it, and "
+                 "'fortran' the six before it")
       ->check(CLI::IsMember(choices));
   app.add_option("--json", options.json, "Also write JSON here; with '-' the table goes to stderr")
       ->type_name("FILE");
@@ -59,7 +60,14 @@ Plan plan_for(const Options& options) {
   bool has_ordinary = false;
   for (const auto& row : kRows) {
     const bool is_ordinary = row.suite == Suite::ordinary;
-    if (!wanted(row.name) && !(is_ordinary && wanted("ordinary"))) continue;
+    const bool is_fortran = row.suite == Suite::fortran;
+    if (!wanted(row.name) && !(is_ordinary && wanted("ordinary")) &&
+        !(is_fortran && wanted("fortran")))
+      continue;
+    if (is_fortran && !has_fortran()) {
+      if (options.names.empty()) continue;
+      throw CLI::ValidationError{"this build has no Fortran; build Funnel with -DFUNNEL_LLVM=22"};
+    }
     plan.workloads.emplace_back(row.name);
     has_ordinary |= is_ordinary;
   }

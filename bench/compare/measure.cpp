@@ -130,6 +130,7 @@ class Comparison {
       if (!results_.emulated()) measure_streams();
       measure_modes({"bench-ordinary", &results_.ordinary_statistics}, results_.ordinary);
       if (!results_.emulated()) measure_ports();
+      measure_modes({"bench-fortran", &results_.fortran_statistics}, results_.fortran);
       measure_on_scarce_cores();
       if (plan_.host_tasks) measure_host_tasks();
       if (plan_.idle) measure_idle();
@@ -169,6 +170,11 @@ class Comparison {
     results_.divisor = plan_.divisor.value_or(results_.emulated() ? kEmulatorDivisor : 1);
   }
 
+  std::vector<Measurement>& workloads_of(Suite suite) {
+    if (suite == Suite::fortran) return results_.fortran;
+    return suite == Suite::tasks ? results_.tasks : results_.ordinary;
+  }
+
   void choose_workloads() {
     for (const auto& name : plan_.workloads) {
       const Row& row = row_named(name);
@@ -178,7 +184,7 @@ class Comparison {
         fmt::print(stderr, "funnel-bench: skipping {}, which needs a GPU and {}\n", name, program);
         continue;
       }
-      (row.suite == Suite::tasks ? results_.tasks : results_.ordinary).emplace_back().name = name;
+      workloads_of(row.suite).emplace_back().name = name;
     }
     if (plan_.one_core) results_.one_core = results_.ordinary;
     if (plan_.busy_cores) results_.busy_cores = results_.ordinary;
@@ -305,11 +311,14 @@ bool is_sound(const Measurement& measurement) {
 
 }  // namespace
 
+bool has_fortran() { return std::filesystem::exists(test::program("bench-fortran")); }
+
 Results measure(const Plan& plan) { return Comparison{plan}.measure(); }
 
 bool succeeded(const Results& results) {
-  for (const auto* const measurements : {&results.tasks, &results.ordinary, &results.one_core,
-                                         &results.busy_cores, &results.host_tasks}) {
+  for (const auto* const measurements :
+       {&results.tasks, &results.ordinary, &results.fortran, &results.one_core, &results.busy_cores,
+        &results.host_tasks}) {
     if (!std::ranges::all_of(*measurements, is_sound)) return false;
   }
   return !results.interrupted && (!results.idle || is_sound(*results.idle));

@@ -22,6 +22,9 @@ struct Plan {
   std::chrono::seconds timeout{};
 };
 
+/// Whether the Fortran workloads were built.
+bool has_fortran();
+
 /// Throws std::runtime_error if the programs cannot run here at all.
 Results measure(const Plan& plan);
 

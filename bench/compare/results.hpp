@@ -74,6 +74,7 @@ struct Results {
   int repeats = 1;
   std::vector<Measurement> tasks;
   std::vector<Measurement> ordinary;
+  std::vector<Measurement> fortran;
   /// The ordinary workloads again, bound to one core, and on cores that busy processes share.
   std::vector<Measurement> one_core;
   std::vector<Measurement> busy_cores;
@@ -82,6 +83,7 @@ struct Results {
   bool interrupted = false;  ///< A program died under Funnel, even if its workloads passed alone.
   Statistics task_statistics;
   Statistics ordinary_statistics;  ///< Without the runs on one core or on busy cores.
+  Statistics fortran_statistics;
 
   [[nodiscard]] bool emulated() const { return driver == "emulator"; }
 };

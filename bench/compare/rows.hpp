@@ -29,6 +29,7 @@ constexpr Goal share(double percent) { return {Goal::Kind::share, percent}; }
 enum class Suite {
   tasks,     ///< bench-tasks and bench-streams.
   ordinary,  ///< bench-ordinary and bench-ordinary-cuda.
+  fortran,   ///< bench-fortran, which only a build with Fortran has. There is no CUDA for it.
 };
 
 /// A workload. `streams` and `graph` name lines that the suite's CUDA program prints.
@@ -57,6 +58,10 @@ constexpr Row first_run_row(std::string_view name) {
   return {name, kNoSlower, {}, {}, {name}, {}, {}, {}, Suite::ordinary, true};
 }
 
+constexpr Row fortran_row(std::string_view name) {
+  return {name, speedup(15), {}, {}, {}, {}, {}, {}, Suite::fortran};
+}
+
 // clang-format off
 inline constexpr auto kRows = std::to_array<Row>({
     {"chain",      speedup(12), speedup(3), speedup(2.5),      {"chain stream"},         "chain graph"},
@@ -75,6 +80,12 @@ inline constexpr auto kRows = std::to_array<Row>({
     {"forkjoin",   {},          {},         {},                {},                       {}},
     {"consumers",  {},          {},         {},                {},                       {}},
     {"gemm",       speedup(3),  {},         {},                {},                       {}, {}, "sample-gemm"},
+    fortran_row("explicit-nowait"),
+    fortran_row("explicit-blocking"),
+    fortran_row("assumed-nowait"),
+    fortran_row("assumed-blocking"),
+    fortran_row("alloc-nowait"),
+    fortran_row("alloc-blocking"),
     ordinary_row("hydro",       time_at_most(0.7)),
     ordinary_row("solver",      time_at_most(2.3)),
     ordinary_row("members",     time_at_most(0.7)),

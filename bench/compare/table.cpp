@@ -101,6 +101,7 @@ std::string as_table(const Results& results) {
     columns.push_back(column::graph);
     text += figures("workload", results.tasks, columns) + ordinary;
   }
+  text += figures("Fortran" + mark, results.fortran, modes, column::off);
   text += figures("one core" + mark, results.one_core, modes, column::off);
   text += figures("busy cores" + mark, results.busy_cores, modes, column::off);
   text += figures("host tasks", results.host_tasks, {column::alone, column::preloaded});

@@ -19,13 +19,9 @@ function(funnel_offload_options out)
     PARENT_SCOPE)
 endfunction()
 
-# Sets what flang needs beside -fopenmp and --offload-arch, here and in funnel-flang:
-#   flang_compile_flags, flang_link_flags
-#   flang_twin   the triple and the architecture of clang's twins. Flang's must have the same, or the
-#                linker would make two images.
+# Sets what flang needs here and in funnel-flang. `flang_twin` has the triple and the architecture
+# of clang's twins. Flang's must have the same, or the linker would make two images.
 function(funnel_flang_settings)
-  # Flang's own default is OpenMP 3.1, which has few of the clauses for offloading.
-  set(flang_compile_flags -fopenmp-version=52 PARENT_SCOPE)
   # Flang hands this to clang's linker wrapper. The device code of both compilers is bitcode.
   set(flang_link_flags -Xlinker --device-compiler=-flto=full PARENT_SCOPE)
   string(REGEX MATCH "-Xopenmp-target=([^;]+);[^;=]+=([^;]+)" twin "${FUNNEL_OFFLOAD_FLAGS}")
@@ -39,6 +35,19 @@ function(funnel_flang_link_options out)
     -Xlinker --device-compiler=--cuda-path=${FUNNEL_CUDA_PATH})
   list(JOIN options "\" \"" options)
   set(${out} "SHELL:\"${options}\"" PARENT_SCOPE)
+endfunction()
+
+# Stops unless this build of Funnel has Fortran, and the project's compiler is the flang that it serves.
+function(funnel_check_flang)
+  if(NOT TARGET funnel_fortran AND NOT EXISTS "${FUNNEL_SCRIPTS_DIR}/offload-flang")
+    message(FATAL_ERROR "This build of Funnel has no Fortran; use one for an LLVM 22 that has flang, "
+      "as 'toolchain/run build -DFUNNEL_LLVM=22' makes")
+  endif()
+  set(found "${CMAKE_Fortran_COMPILER_ID} ${CMAKE_Fortran_COMPILER_VERSION}")
+  if(NOT found MATCHES "^LLVMFlang ${FUNNEL_LLVM_VERSION}\\.")
+    message(FATAL_ERROR "Funnel needs flang ${FUNNEL_LLVM_VERSION}, but ${CMAKE_Fortran_COMPILER} is "
+      "${found}. Configure a fresh build folder with FC=funnel-flang in the environment.")
+  endif()
 endfunction()
 
 # Compiles the target's Fortran sources, if it has any, with offloading and the module `funnel`.
@@ -63,29 +72,21 @@ function(funnel_compile_fortran_of target)
     return()
   endif()
 
+  funnel_check_flang()
   if(TARGET funnel_fortran)
     set(home ${Funnel_BINARY_DIR})
     add_dependencies(${target} funnel_fortran)
-  elseif(FUNNEL_SCRIPTS_DIR AND EXISTS "${FUNNEL_SCRIPTS_DIR}/offload-flang")
-    cmake_path(SET home NORMALIZE "${FUNNEL_SCRIPTS_DIR}/../..")
   else()
-    message(FATAL_ERROR "${target} has Fortran sources, but this build of Funnel has no Fortran; "
-      "use one for an LLVM 22 that has flang, as 'toolchain/run build -DFUNNEL_LLVM=22' makes")
+    cmake_path(SET home NORMALIZE "${FUNNEL_SCRIPTS_DIR}/../..")
   endif()
-  set(found "${CMAKE_Fortran_COMPILER_ID} ${CMAKE_Fortran_COMPILER_VERSION}")
-  if(NOT found MATCHES "^LLVMFlang ${FUNNEL_LLVM_VERSION}\\.")
-    message(FATAL_ERROR "Funnel needs flang ${FUNNEL_LLVM_VERSION}, but ${CMAKE_Fortran_COMPILER} is "
-      "${found}. Configure a fresh build folder with that flang as FC in the environment.")
-  endif()
-
   funnel_flang_settings()
-  set(options -fopenmp --offload-arch=${FUNNEL_GPU_ARCH} ${flang_compile_flags})
-  list(JOIN options " " options)
-  # They come first, so that the target may choose another version of OpenMP.
-  target_compile_options(${target} BEFORE PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:SHELL:${options}>")
-  target_include_directories(${target} PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:${home}/include/funnel/flang>")
+  # Ninja preprocesses without the launcher, where asking for OpenMP 5.2 would bring a warning.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:-fopenmp;-U_OPENMP;-D_OPENMP=202111>")
+  # Whoever uses a module of the target needs the modules that it uses.
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:Fortran>:${home}/include/funnel/flang>>")
   set_property(TARGET ${target} APPEND PROPERTY Fortran_COMPILER_LAUNCHER
-    ${home}/libexec/funnel/offload-flang ${FUNNEL_CUDA_PATH} ${flang_twin})
+    ${home}/libexec/funnel/offload-flang ${FUNNEL_GPU_ARCH} ${FUNNEL_CUDA_PATH} ${flang_twin})
   set(module ${home}/lib/libfunnel_fortran.a)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${module})
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${module})
@@ -137,9 +138,14 @@ function(funnel_enable_offload target)
   funnel_flang_link_options(for_flang)
   set(options "$<$<NOT:$<LINK_LANGUAGE:Fortran>>:${options}>" "$<$<LINK_LANGUAGE:Fortran>:${for_flang}>")
   if(type STREQUAL "STATIC_LIBRARY")
-    # Otherwise clang takes no device code from it for a program that has none of its own.
-    target_link_options(${target} INTERFACE "${options}"
-      "SHELL:-Wl,--whole-archive \"$<TARGET_FILE:${target}>\" -Wl,--no-whole-archive")
+    target_link_options(${target} INTERFACE "${options}")
+    # Otherwise clang takes no device code from it for a program that has none of its own. LLVM 22
+    # would put the whole archive in the twin too, and so define each device function again. There
+    # the repaired linker wrapper alone sees to it.
+    if(FUNNEL_LLVM_VERSION EQUAL 19)
+      target_link_options(${target} INTERFACE
+        "SHELL:-Wl,--whole-archive \"$<TARGET_FILE:${target}>\" -Wl,--no-whole-archive")
+    endif()
   else()
     target_link_options(${target} PRIVATE "${options}")
   endif()

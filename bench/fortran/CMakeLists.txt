@@ -1,0 +1,5 @@
+if(FUNNEL_FLANG)
+  enable_language(Fortran)
+  funnel_add_fortran_program(bench-fortran chains.f90)
+  add_dependencies(funnel-bench bench-fortran)
+endif()
