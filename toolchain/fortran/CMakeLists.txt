@@ -5,13 +5,14 @@
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-resource-dir
   OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 cmake_path(SET flang NORMALIZE ${resources}/../../../bin/flang)
+# The reason has no semicolon, which would make a list of it.
 set(obstacle "")
 if(FUNNEL_LLVM_VERSION LESS 22)
-  set(obstacle "the flang of LLVM ${FUNNEL_LLVM_VERSION} cannot offload; build Funnel with -DFUNNEL_LLVM=22")
+  set(obstacle "the flang of LLVM ${FUNNEL_LLVM_VERSION} cannot offload. Build Funnel with -DFUNNEL_LLVM=22")
 elseif(CMAKE_CROSSCOMPILING)
-  set(obstacle "it was cross-compiled; build Funnel on the machine itself")
+  set(obstacle "it was cross-compiled. Build Funnel on the machine itself")
 elseif(NOT EXISTS ${flang})
-  set(obstacle "there was no ${flang}; add flang to that LLVM, and build Funnel again")
+  set(obstacle "there was no ${flang}. Add flang to that LLVM, and build Funnel again")
 endif()
 if(obstacle)
   set(flang "")
