@@ -53,6 +53,7 @@ if(FUNNEL_BUILD_TOOLS)
   find_package(CLI11 REQUIRED)
   add_subdirectory(toolchain)
 endif()
+add_subdirectory(toolchain/fortran)
 
 if(FUNNEL_INSTALL)
   include(toolchain/cmake/Install.cmake)

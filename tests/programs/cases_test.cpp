@@ -6,11 +6,10 @@
 //
 // The names are those of FUNNEL_STATS. A condition must hold on any machine and under any load, so
 // give only a bound where timing has a say.
-#include <optional>
-#include <sstream>
 #include <tuple>
 
 #include "harness.hpp"
+#include "path.hpp"
 
 namespace funnel::test {
 namespace {
@@ -27,30 +26,6 @@ std::vector<std::string> case_names() {
   names.reserve(kPaths.size());
   for (const auto& [name, path] : kPaths) names.push_back(name);
   return names;
-}
-
-/// Nothing if the word is neither a number nor the name of a counter.
-std::optional<std::uint64_t> value_of(const std::string& word, const Result& result) {
-  if (const auto found = result.counts.find(word); found != result.counts.end()) {
-    return found->second;
-  }
-  const bool is_number = !word.empty() && word.find_first_not_of("0123456789") == std::string::npos;
-  return is_number ? std::optional{std::stoull(word)} : std::nullopt;
-}
-
-testing::AssertionResult meets(const Result& result, const std::string& condition) {
-  std::string left, relation, right, rest;
-  std::istringstream{condition} >> left >> relation >> right >> rest;
-  const auto got = value_of(left, result);
-  const auto bound = value_of(right, result);
-  if (!got || !bound || !rest.empty() ||
-      (relation != "==" && relation != "<=" && relation != ">=")) {
-    return testing::AssertionFailure() << "'" << condition << "' is no condition on the statistics";
-  }
-  if (*got == *bound || relation == (*got < *bound ? "<=" : ">="))
-    return testing::AssertionSuccess();
-  return testing::AssertionFailure()
-         << "'" << condition << "' fails with " << *got << " and " << *bound;
 }
 
 /// A case ends with this if it relies on how clang 19 maps a chain of pointers.
@@ -71,12 +46,8 @@ TEST_P(Case, IsRight) {
     // The emulator has all that a case may ask for.
     if (result.status == kSkipped && !rig.emulated()) GTEST_SKIP() << "it needs a second GPU";
     ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;
-    ASSERT_FALSE(result.counts.empty()) << "the program did not go through Funnel";
-    ASSERT_THAT(result.err, testing::Not(testing::HasSubstr("funnel: switched off")));
-    std::istringstream path{kPaths.at(name)};
-    for (std::string condition; std::getline(path >> std::ws, condition, ',');) {
-      EXPECT_TRUE(meets(result, condition)) << "seed " << seed;
-    }
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    expect_path(result, kPaths.at(name));
   }
 }
 

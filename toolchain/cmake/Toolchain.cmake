@@ -7,8 +7,8 @@ set(FUNNEL_OFFLOAD_ARCH "" CACHE STRING
 # Stops unless the project's C and C++ compilers, as far as it has them, are the clang that Funnel
 # serves. An installed Funnel has set FUNNEL_LLVM_VERSION. In Funnel's own build, this sets it.
 function(funnel_check_compiler)
-  if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
-    message(FATAL_ERROR "Funnel needs C or CXX among the languages of project()")
+  if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED AND NOT CMAKE_Fortran_COMPILER_LOADED)
+    message(FATAL_ERROR "Funnel needs C, CXX or Fortran among the languages of project()")
   endif()
   if(FUNNEL_LLVM MATCHES "^(19|22)$" AND NOT FUNNEL_LLVM_VERSION)
     set(FUNNEL_LLVM_VERSION ${FUNNEL_LLVM})
@@ -37,8 +37,11 @@ endfunction()
 function(funnel_find_llvm)
   if(CMAKE_CXX_COMPILER_LOADED)
     set(clang ${CMAKE_CXX_COMPILER})
-  else()
+  elseif(CMAKE_C_COMPILER_LOADED)
     set(clang ${CMAKE_C_COMPILER})
+  else()
+    funnel_check_flang()
+    set(clang ${CMAKE_Fortran_COMPILER})
   endif()
   # Clang is asked, since the compiler may be a script or ccache's link.
   execute_process(COMMAND ${clang} -print-resource-dir

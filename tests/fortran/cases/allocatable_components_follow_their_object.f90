@@ -1,7 +1,7 @@
 ! One routine runs over the allocatable components of two objects in turn. A component is allocated
 ! anew between launches, and the host's descriptors are still the host's at the end.
 !
-! Path: tasks == 24, slow_path_tasks == 0
+! Path: tasks == 24, slow_path_tasks == 0, plan_misses <= 2, early_returns >= 28
 module patches
   use checks
   implicit none

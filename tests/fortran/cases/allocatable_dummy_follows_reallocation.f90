@@ -1,7 +1,7 @@
 ! Kernels that recur see an allocatable dummy as it is now. Its bounds change with the same size,
 ! which often leaves it at the same address, and its size changes too.
 !
-! Path: tasks == 32, slow_path_tasks == 0
+! Path: tasks == 32, slow_path_tasks == 0, plan_misses <= 2, early_returns >= 40
 subroutine allocatable_dummy_follows_reallocation
   use checks
   implicit none

@@ -1,7 +1,7 @@
 ! One routine gets other sections of a mapped array in turn, with a lower bound of its own. Each
 ! call has its descriptor at the same address, and none waits for the device.
 !
-! Path: tasks == 0, slow_path_tasks == 0
+! Path: tasks == 0, slow_path_tasks == 0, plan_misses <= 2, early_returns >= 43
 subroutine assumed_shape_sees_each_section
   use checks
   implicit none

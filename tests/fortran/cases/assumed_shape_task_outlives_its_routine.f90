@@ -1,7 +1,7 @@
 ! A routine queues a task on an assumed-shape array and returns before the wait. Under stock LLVM
 ! the task then reads the descriptor from a dead frame.
 !
-! Path: tasks == 60, slow_path_tasks == 0
+! Path: tasks == 60, slow_path_tasks == 0, plan_misses == 1
 subroutine assumed_shape_task_outlives_its_routine
   use frames
   implicit none

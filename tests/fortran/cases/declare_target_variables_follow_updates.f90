@@ -1,6 +1,6 @@
 ! A routine on the device reads a module's scalar and its allocatable, as they were last sent.
 !
-! Path: tasks == 0, slow_path_tasks == 0
+! Path: tasks == 0, slow_path_tasks == 0, planned_updates >= 18, early_returns >= 43
 module declared_tables
   implicit none
   integer :: offset

@@ -1,7 +1,7 @@
 ! Kernels that recur see two allocatables of a module, which are allocated anew with the same size
 ! and another shape.
 !
-! Path: tasks == 36, slow_path_tasks == 0
+! Path: tasks == 36, slow_path_tasks == 0, plan_misses <= 2, early_returns >= 39
 module module_fields
   use checks
   implicit none

@@ -1,6 +1,6 @@
 ! One kernel runs over a pointer that moves between mapped arrays, their sections and other bounds.
 !
-! Path: tasks == 24, slow_path_tasks == 0
+! Path: tasks == 24, slow_path_tasks == 0, plan_misses <= 2, early_returns >= 25
 subroutine pointer_follows_its_target
   use checks
   implicit none

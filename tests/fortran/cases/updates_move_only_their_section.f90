@@ -1,6 +1,6 @@
 ! Updates of sections come between kernels, as in a halo exchange, and move nothing else.
 !
-! Path: tasks == 0, slow_path_tasks == 0
+! Path: tasks == 0, slow_path_tasks == 0, planned_updates >= 33, early_returns >= 31
 subroutine updates_move_only_their_section
   use checks
   implicit none
