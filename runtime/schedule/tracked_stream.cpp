@@ -79,7 +79,7 @@ void TrackedStream::pass(std::size_t pieces) {
   const auto rest = pending_.begin() + static_cast<std::ptrdiff_t>(pieces);
   std::move(pending_.begin(), rest, std::back_inserter(spare_));
   pending_.erase(pending_.begin(), rest);
-  reached_.store(issued_ - pending_.size(), std::memory_order_relaxed);
+  reached_.store(issued_ - pending_.size(), std::memory_order_release);
 }
 
 }  // namespace funnel::schedule

@@ -42,7 +42,7 @@ class TrackedStream {
   [[nodiscard]] driver::Priority priority() const { return priority_; }
   [[nodiscard]] CUstream handle() const { return stream_.get(); }
   [[nodiscard]] Ordinal issued() const { return issued_; }
-  [[nodiscard]] Ordinal reached() const { return reached_.load(std::memory_order_relaxed); }
+  [[nodiscard]] Ordinal reached() const { return reached_.load(std::memory_order_acquire); }
   [[nodiscard]] Ordinal settled() const { return settled_; }
   [[nodiscard]] bool idle() const { return pending_.empty(); }
 
@@ -82,7 +82,8 @@ class TrackedStream {
   driver::Priority priority_;
   driver::Stream stream_;
   Ordinal issued_ = 0;
-  /// A lane that has given the stream back may still read this.
+  /// A lane that has given the stream back may still read this, without the new owner's lock. What
+  /// it does next must come after the work that it finds finished, so the store is a release.
   std::atomic<Ordinal> reached_ = 0;
   Ordinal settled_ = 0;
   /// The last piece that may print, and the last that raises the flag.

@@ -31,7 +31,7 @@ struct alignas(64) NodeTail {
 };
 static_assert(offsetof(NodeTail, references) == 68);
 
-/// Debian's libomp 19 takes 600 bytes.
+/// Debian's libomp 19 takes about 600 bytes, on x86-64 and on AArch64.
 constexpr std::size_t kLargestFrame = 1024;
 /// A signal may have overwritten the count before the frame was claimed.
 constexpr std::chrono::seconds kPatience{2};
@@ -66,6 +66,8 @@ void wait_until_unreferenced(const volatile NodeTail& node) {
   } else if (is_known || references % 2 == 0) {
     wait_at_most(kPatience, [&] { return node.references <= 1; });
   }
+  // The frame is written again only after all that the other thread did with the node.
+  std::atomic_thread_fence(std::memory_order_acquire);
 }
 
 }  // namespace
