@@ -1,7 +1,12 @@
-// The CPU bodies, each compiled for three instruction sets. The loader picks one.
+// The CPU bodies. On x86-64 each is compiled for three instruction sets, and the loader picks one.
+// Every AArch64 processor has vectors with FMA.
 #include "checks.hpp"
 
+#ifdef __x86_64__
 #define FUNNEL_CLONED [[gnu::target_clones("avx512f", "fma", "default")]]
+#else
+#define FUNNEL_CLONED
+#endif
 
 namespace funnel::cpu {
 namespace {

@@ -32,21 +32,26 @@ void wait_for_early_work(HostAddress caller, HookArguments arguments);
 
 }  // namespace funnel
 
+// The instructions of a hook. The first marks it as a place that an indirect call may reach.
+#ifdef __aarch64__
+#define FUNNEL_HOOK_CODE(hook) \
+  "bti c\n adrp x9, " #hook "\n add x9, x9, :lo12:" #hook "\n b pass_through\n"
+#else
+#define FUNNEL_HOOK_CODE(hook) "endbr64\n lea " #hook "(%rip), %r11\n jmp pass_through\n"
+#endif
+
 /// Defines the function `symbol`, and a PassThrough for it that is named `hook_<symbol>`.
 #define FUNNEL_PASS_THROUGH_AS(symbol, name, before)                         \
   extern "C" {                                                               \
   [[gnu::used]] constinit ::funnel::PassThrough hook_##symbol{name, before}; \
   }                                                                          \
   asm(".pushsection .text\n"                                                 \
+      ".p2align 2\n"                                                         \
       ".globl " #symbol                                                      \
       "\n"                                                                   \
       ".type " #symbol ", @function\n" #symbol                               \
       ":\n"                                                                  \
-      ".cfi_startproc\n"                                                     \
-      "endbr64\n"                                                            \
-      "lea hook_" #symbol                                                    \
-      "(%rip), %r11\n"                                                       \
-      "jmp pass_through\n"                                                   \
+      ".cfi_startproc\n" FUNNEL_HOOK_CODE(hook_##symbol)                     \
       ".cfi_endproc\n"                                                       \
       ".size " #symbol ", . - " #symbol                                      \
       "\n"                                                                   \

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/processor.hpp"
+
 namespace funnel::llvm {
 namespace {
 
@@ -35,7 +37,7 @@ ImageKind kind_of(Image image) {
   if (!starts_with(image, ELFMAG)) return ImageKind::other;
   const auto machine = Elf{image}.header().e_machine;
   if (machine == EM_CUDA) return ImageKind::cubin;
-  return machine == EM_X86_64 ? ImageKind::host : ImageKind::other;
+  return machine == processor::kElfMachine ? ImageKind::host : ImageKind::other;
 }
 
 bool has_new_header(Image cubin) {

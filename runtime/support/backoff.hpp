@@ -8,6 +8,7 @@
 #include <chrono>
 #include <thread>
 
+#include "support/processor.hpp"
 #include "support/ticks.hpp"
 #include "thread/state.hpp"
 
@@ -62,7 +63,7 @@ class Backoff {
     if (waited >= kSpin) give_way(waited);
     const auto until = now + std::min<Ticks::duration>(pause_after(waited), kSpin);
     do {
-      _mm_pause();
+      processor::relax();
     } while (Ticks::now() < until);
   }
 

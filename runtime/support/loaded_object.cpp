@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "support/error.hpp"
+#include "support/processor.hpp"
 
 namespace funnel {
 namespace {
@@ -97,8 +98,7 @@ void LoadedObject::for_each_import(
     for (const Elf64_Rela& relocation : relocations.subspan(relative)) {
       const auto type = ELF64_R_TYPE(relocation.r_info);
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
-      if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
-          symbol.st_shndx == SHN_UNDEF) {
+      if (processor::fills_import_slot(type) && symbol.st_shndx == SHN_UNDEF) {
         visit(names + symbol.st_name,
               *reinterpret_cast<Symbol*>(map_->l_addr + relocation.r_offset));
       }

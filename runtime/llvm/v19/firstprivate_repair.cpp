@@ -8,25 +8,50 @@
 //
 // The copy of a large array can have that pattern many times. Candidates are therefore taken from
 // the largest down, and those that lie in the copy of an earlier one are passed over.
+#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <cstring>
 #include <functional>
 
 #include "llvm/repairs.hpp"
 #include "llvm/v19/lambda_repair.hpp"
+#include "support/error.hpp"
+#include "support/processor.hpp"
 
 namespace funnel::llvm {
 namespace {
 
 constexpr HostAddress kPage = 4096;
-constexpr HostAddress kEndOfUserSpace = HostAddress{1} << 47U;
 /// Four times as many as a kernel can have parameters.
 constexpr std::size_t kMostTaskItems = 2048;
 /// Looking for a copy takes a pass over the task, so it is done only for a good part of the task.
 constexpr std::size_t kMostSearchedParts = 64;
+
+/// Fills `bytes` from the address, as far as that can be read, and returns the count. A write to a
+/// pipe fails as a whole at a bad address, so no piece spans two pages.
+std::size_t read_through_pipe(HostAddress address, std::span<std::byte> bytes) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw Error{"cannot save a task's firstprivate variables without a pipe; raise 'ulimit -n'"};
+  }
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const std::size_t size = std::min(bytes.size() - done, kPage - ((address + done) % kPage));
+    const auto whole = static_cast<ssize_t>(size);
+    if (write(ends[1], HostRange{address + done}.data(), size) != whole ||
+        read(ends[0], &bytes[done], size) != whole) {
+      break;
+    }
+    done += size;
+  }
+  for (const int end : ends) close(end);
+  return done;
+}
 
 /// As much of the range as can be read. The kernel does the reading, so a bad address is harmless.
 std::vector<std::byte> read_if_mapped(HostRange range) {
@@ -34,7 +59,10 @@ std::vector<std::byte> read_if_mapped(HostRange range) {
   const iovec local{bytes.data(), bytes.size()};
   const iovec remote{range.data(), range.size};
   const auto count = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
-  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  // QEMU lacks that call, and a container may forbid it.
+  const bool is_refused = count < 0 && errno != EFAULT;
+  bytes.resize(is_refused ? read_through_pipe(range.begin, bytes)
+                          : static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   bytes.shrink_to_fit();
   return bytes;
 }
@@ -68,7 +96,8 @@ class TaskWords {
     const std::size_t fewest = copy_begin != kInNoCopy ? ((size_index - copy_begin) / 2) + 1 : 1;
     for (std::size_t count = fewest; count <= std::min(size_index / 2, kMostTaskItems); ++count) {
       const HostAddress start = words_[size_index - count];
-      if (start == words_[size_index - (2 * count)] && start >= kPage && start < kEndOfUserSpace) {
+      if (start == words_[size_index - (2 * count)] && start >= kPage &&
+          start < processor::kEndOfUserSpace) {
         found.push_back({start, words_[size_index]});
       }
     }

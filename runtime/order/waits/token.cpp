@@ -6,6 +6,7 @@
 
 #include "order/host_thread.hpp"
 #include "order/tasks/libomp_task.hpp"
+#include "support/processor.hpp"
 
 namespace funnel::order {
 namespace {
@@ -96,7 +97,7 @@ class Token {
   void rest() {
     if (this_thread.yielding_tokens != 0) return;
     // The producer may be the other half of this core.
-    for (int i = 0; i < 16; ++i) _mm_pause();
+    for (int i = 0; i < 16; ++i) processor::relax();
     if (++turns_ % 8 != 0) return;
     if (turns_ % 64 == 0 && Ticks::now() - busy_at_ > kLongWait) {
       std::this_thread::sleep_for(microseconds{100});

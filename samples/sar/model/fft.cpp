@@ -9,7 +9,7 @@ namespace funnel::sar {
 namespace {
 
 /// What KISS FFT takes for a real number.
-struct Simd {
+struct alignas(Fft::Values) Simd {
   using Vector = double __attribute__((ext_vector_type(Fft::kWidth)));
 
   Simd(double value = 0) : all(value) {}
@@ -32,6 +32,7 @@ struct Simd {
 
 // The library is recursive, so `target_clones` cannot reach into it. Each instruction set gets a
 // copy of its own instead. The standard headers that it includes are all included above.
+#ifdef __x86_64__
 namespace avx512 {
 #pragma clang attribute push(__attribute__((target("avx512f"))), apply_to = function)
 #include <kissfft/kissfft.hh>
@@ -44,11 +45,12 @@ namespace avx2 {
 #include <kissfft/kissfft.hh>
 #pragma clang attribute pop
 }  // namespace avx2
+#endif
 
-namespace sse2 {
+namespace baseline {
 #undef KISSFFT_CLASS_HH
 #include <kissfft/kissfft.hh>
-}  // namespace sse2
+}  // namespace baseline
 
 template <template <typename> typename Plan>
 auto planned(unsigned length, Transform transform) {
@@ -65,13 +67,14 @@ auto planned(unsigned length, Transform transform) {
 Fft::Fft(unsigned length, Transform transform) : input_(length) {
   if (transform == Transform::none) return;
   output_.resize(length);
+#ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f")) {
     run_ = planned<avx512::kissfft>(length, transform);
   } else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     run_ = planned<avx2::kissfft>(length, transform);
-  } else {
-    run_ = planned<sse2::kissfft>(length, transform);
   }
+#endif
+  if (!run_) run_ = planned<baseline::kissfft>(length, transform);
 }
 
 std::span<const Fft::Values> Fft::run() {

@@ -82,7 +82,12 @@ const void* funnel_object = nullptr;
 // Only a signal that finds the thread in Funnel's own instructions ends the program. There it often
 // holds one of Funnel's locks, and never one of the C library's, which no program may exit under.
 void exit_if_in_funnel(int /*signal*/, siginfo_t* /*information*/, void* context) {
-  const greg_t instruction = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+  const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#ifdef __aarch64__
+  const auto instruction = registers.pc;
+#else
+  const auto instruction = registers.gregs[REG_RIP];
+#endif
   if (object_at(std::bit_cast<const void*>(instruction)) == funnel_object) std::exit(kOwnStatus);
 }
 

@@ -1,4 +1,4 @@
-// A CPU thread's loop over a chunk, compiled for three instruction sets.
+// A CPU thread's loop over a chunk, compiled for three instruction sets on x86-64.
 #pragma once
 
 #include <algorithm>
@@ -45,8 +45,8 @@ template <Reduction R, typename T>
   }
 }
 
-// Clang cannot clone a template, and a device's compiler knows nothing of these features.
-#ifdef __NVPTX__
+// Clang cannot clone a template, and only a compiler for x86-64 knows of these features.
+#if defined(__NVPTX__) || !defined(__x86_64__)
 #define FUNNEL_WITH_FEATURES(list)
 #define FUNNEL_CPU_HAS(feature) false
 #else

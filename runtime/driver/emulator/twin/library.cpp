@@ -9,6 +9,7 @@
 #include "driver/emulator/fault_guard.hpp"
 #include "driver/emulator/twin/elf_image.hpp"
 #include "driver/emulator/twin/shared_object.hpp"
+#include "support/processor.hpp"
 
 namespace funnel::emulator {
 namespace {
@@ -82,7 +83,7 @@ void TwinLibrary::bind_imports(const ElfImage& elf) {
   for (const auto& [relocation, offset] : elf.relocations()) {
     const auto type = ELF64_R_TYPE(relocation.r_info);
     const auto index = ELF64_R_SYM(relocation.r_info);
-    if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) continue;
+    if (!processor::fills_import_slot(type) && type != processor::kRelocations.absolute) continue;
     require(index < symbols.size(), CUDA_ERROR_INVALID_IMAGE);
     const ElfSymbol& symbol = symbols[index];
     if (symbol.is_defined()) continue;

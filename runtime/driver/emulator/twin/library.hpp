@@ -17,7 +17,7 @@
 namespace funnel::emulator {
 
 struct TwinImage {
-  /// An x86-64 shared object.
+  /// A shared object for the host's processor.
   std::vector<std::byte> bytes;
   Cubin cubin;
 };

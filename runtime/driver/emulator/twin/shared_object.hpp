@@ -15,6 +15,7 @@
 #include <string>
 
 #include "driver/emulator/refusal.hpp"
+#include "support/processor.hpp"
 
 namespace funnel::emulator {
 
@@ -31,7 +32,8 @@ class SharedObject {
     path_ = process_directory() + "/fd/" + std::to_string(file_.descriptor);
     handle_ = dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
-      std::fprintf(stderr, "funnel: the emulator cannot load the program's x86-64 kernels: %s\n",
+      std::fprintf(stderr, "funnel: the emulator cannot load the program's %s kernels: %s\n",
+                   processor::kName,
                    dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
       throw Refusal{CUDA_ERROR_INVALID_IMAGE};
     }
