@@ -35,10 +35,20 @@ find_package(fmt REQUIRED)
 find_package(Boost 1.81 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
+# With plain -fopenmp, clang would link this machine's own libomp.
+if(CMAKE_CROSSCOMPILING)
+  add_link_options(-L${FUNNEL_LLVM_LIBRARY_DIR})
+endif()
+
 include(toolchain/cmake/Targets.cmake)
 include(toolchain/cmake/Unity.cmake)
 
-add_subdirectory(toolchain/plugin)
+# The plugin runs inside the compiler, which could not load one that is built for another processor.
+if(CMAKE_CROSSCOMPILING)
+  set(FUNNEL_PLUGIN "" CACHE INTERNAL "")
+else()
+  add_subdirectory(toolchain/plugin)
+endif()
 funnel_load_plugin(funnel_offload INTERFACE)
 
 add_subdirectory(runtime)

@@ -33,6 +33,42 @@ function(funnel_check_compiler)
   set(FUNNEL_LLVM_VERSION ${FUNNEL_LLVM_VERSION} CACHE INTERNAL "")
 endfunction()
 
+# Sets the triple of the host's processor, and the option that makes the emulator's twin the same
+# image whatever the host's -march is. The linker would make an image for each value.
+function(funnel_find_host)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    set(FUNNEL_HOST_TRIPLE x86_64-pc-linux-gnu CACHE INTERNAL "")
+    set(FUNNEL_TWIN_ARCH_FLAG -march=x86-64 CACHE INTERNAL "")
+  elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    set(FUNNEL_HOST_TRIPLE aarch64-unknown-linux-gnu CACHE INTERNAL "")
+    # The linker takes the value for a processor's name, which no -march of AArch64 is.
+    set(FUNNEL_TWIN_ARCH_FLAG --offload-arch=generic CACHE INTERNAL "")
+  else()
+    message(FATAL_ERROR "Funnel runs on x86_64 and aarch64 hosts, but CMAKE_SYSTEM_PROCESSOR is "
+      "'${CMAKE_SYSTEM_PROCESSOR}'")
+  endif()
+endfunction()
+
+# Sets OUT to what a cross build needs for linking. Clang would take its own OpenMP libraries, and
+# its linker wrapper tells the twin's link neither the system's root nor which linker to use.
+function(funnel_cross_flags out)
+  set(${out} "" PARENT_SCOPE)
+  if(NOT CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  set(flags -fuse-ld=lld)
+  if(CMAKE_SYSROOT)
+    list(APPEND flags --sysroot=${CMAKE_SYSROOT})
+  endif()
+  # Both options reach the clang that links the twin.
+  set(option --device-linker)
+  if(FUNNEL_LLVM_VERSION GREATER 19)
+    set(option --device-compiler)
+  endif()
+  list(TRANSFORM flags PREPEND -Wl,${option}=${FUNNEL_HOST_TRIPLE}=)
+  set(${out} -L${FUNNEL_LLVM_LIBRARY_DIR} ${flags} PARENT_SCOPE)
+endfunction()
+
 # Debian keeps libomptarget off the loader's search path, so programs need an rpath to it.
 function(funnel_find_llvm)
   if(CMAKE_CXX_COMPILER_LOADED)
@@ -45,12 +81,22 @@ function(funnel_find_llvm)
     OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   execute_process(COMMAND ${clang} -dumpmachine
     OUTPUT_VARIABLE triple OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  # A cross build takes libomptarget from the same folder under the target's root.
+  set(root)
+  if(CMAKE_CROSSCOMPILING)
+    set(triple ${FUNNEL_HOST_TRIPLE})
+    set(root ONLY_CMAKE_FIND_ROOT_PATH)
+  endif()
+  cmake_path(SET libraries NORMALIZE ${resources}/../..)
   # A build from source keeps some of its libraries in a folder for their target.
-  set(where PATHS ${resources}/../.. PATH_SUFFIXES ${triple} NO_DEFAULT_PATH)
-  find_library(FUNNEL_LIBOMPTARGET omptarget ${where})
+  set(where PATHS ${libraries} PATH_SUFFIXES ${triple} NO_DEFAULT_PATH)
+  find_library(FUNNEL_LIBOMPTARGET omptarget ${where} ${root})
   find_path(FUNNEL_DEVICE_RUNTIME_DIR
-    NAMES libomptarget-nvptx-sm_80.bc nvptx64-nvidia-cuda/libompdevice.a ${where})
-  if(NOT FUNNEL_LIBOMPTARGET OR NOT FUNNEL_DEVICE_RUNTIME_DIR)
+    NAMES libomptarget-nvptx-sm_80.bc nvptx64-nvidia-cuda/libompdevice.a ${where} NO_CMAKE_FIND_ROOT_PATH)
+  if(CMAKE_CROSSCOMPILING AND NOT FUNNEL_LIBOMPTARGET)
+    message(FATAL_ERROR "There is no libomptarget for ${triple} in ${CMAKE_SYSROOT}${libraries}; "
+      "put LLVM's OpenMP runtime there, or name the library in FUNNEL_LIBOMPTARGET")
+  elseif(NOT FUNNEL_LIBOMPTARGET OR NOT FUNNEL_DEVICE_RUNTIME_DIR)
     message(FATAL_ERROR "${clang} lacks libomptarget or its device runtime for NVIDIA GPUs; install "
       "libomp-19-dev, run toolchain/run with -DFUNNEL_LLVM=22, or build LLVM with the NVPTX target and the runtimes openmp and offload")
   endif()
@@ -78,18 +124,19 @@ endfunction()
 # names no other.
 function(funnel_find_toolchain scripts toolkit)
   funnel_check_compiler()
+  funnel_find_host()
   funnel_find_llvm()
   funnel_find_cuda("${toolkit}")
   execute_process(COMMAND ${scripts}/offload-arch "${FUNNEL_OFFLOAD_ARCH}" ${FUNNEL_LLVM_VERSION}
     OUTPUT_VARIABLE architectures OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   set(FUNNEL_GPU_ARCH ${architectures} CACHE INTERNAL "")
 
-  # Every kernel is compiled twice: for the GPU, and for x86-64 as the emulator's twin. The twin
-  # ignores the host's -march, since the linker would make an image for each value.
+  # Every kernel is compiled twice: for the GPU, and for the host as the emulator's twin.
+  funnel_cross_flags(cross_flags)
   set(FUNNEL_OFFLOAD_FLAGS
     -fopenmp
-    -fopenmp-targets=nvptx64-nvidia-cuda,x86_64-pc-linux-gnu
-    -Xopenmp-target=x86_64-pc-linux-gnu -march=x86-64
+    -fopenmp-targets=nvptx64-nvidia-cuda,${FUNNEL_HOST_TRIPLE}
+    -Xopenmp-target=${FUNNEL_HOST_TRIPLE} ${FUNNEL_TWIN_ARCH_FLAG} ${cross_flags}
     CACHE INTERNAL "")
   # Clang is told to look here first for its linker wrapper and its headers.
   cmake_path(SET repairs NORMALIZE ${scripts}/repairs)
@@ -111,6 +158,13 @@ function(funnel_find_toolchain scripts toolkit)
 
   string(REPLACE "," ";" nvcc_flags ${architectures})
   list(TRANSFORM nvcc_flags REPLACE "sm_(.+)" "-gencode=arch=compute_\\1,code=[sm_\\1,compute_\\1]")
+  # By itself nvcc would compile a file's host code for this machine.
+  if(CMAKE_CROSSCOMPILING AND CMAKE_CXX_COMPILER_LOADED)
+    list(APPEND nvcc_flags -ccbin=${CMAKE_CXX_COMPILER} -Xcompiler=--target=${FUNNEL_HOST_TRIPLE})
+    if(CMAKE_SYSROOT)
+      list(APPEND nvcc_flags -Xcompiler=--sysroot=${CMAKE_SYSROOT})
+    endif()
+  endif()
   set(FUNNEL_NVCC_FLAGS ${nvcc_flags} -std=c++20 -O3 -Xcompiler=-fPIC CACHE INTERNAL "")
   set_property(GLOBAL PROPERTY FUNNEL_TOOLCHAIN_FOUND ON)
 endfunction()
