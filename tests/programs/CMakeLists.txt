@@ -5,6 +5,7 @@
 file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases})
 set(case_list)
+set(case_programs)
 set(programs)
 foreach(source IN LISTS cases)
   cmake_path(GET source STEM name)
@@ -14,9 +15,16 @@ foreach(source IN LISTS cases)
   list(TRANSFORM path REPLACE "^// Path: " "")
   list(JOIN path ", " path)
   string(APPEND case_list "{\"${name}\", \"${path}\"},\n")
-  list(APPEND programs case-${name})
+  list(APPEND case_programs case-${name})
 endforeach()
 file(CONFIGURE OUTPUT cases.inc CONTENT "${case_list}")
+
+# In a cross build, these start other programs through CMake's emulator.
+if(CMAKE_CROSSCOMPILING AND CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "\",\"" words)
+  set_property(TARGET funnel_test_support case-program_exit_completes_outstanding_tasks
+    APPEND PROPERTY COMPILE_DEFINITIONS "CROSS_EMULATOR=\"${words}\"")
+endif()
 
 funnel_add_offload_program(probe SOURCES
   probes/interface.cpp probes/lifetime.cpp probes/main.cpp probes/process.cpp probes/progress.cpp
@@ -26,6 +34,8 @@ target_compile_options(probe PRIVATE -gline-tables-only)
 funnel_add_offload_program(shared-memory SOURCES loading/shared_memory.cpp)
 funnel_add_offload_program(probe-reset SOURCES loading/reset.cpp)
 target_include_directories(probe-reset SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+# Unlike GNU ld, lld would not export this for libomptarget to call.
+target_link_options(probe-reset PRIVATE "LINKER:--export-dynamic-symbol=*getPermanentLibrary*")
 foreach(program probe probe-reset shared-memory)
   target_include_directories(${program} PRIVATE .)
 endforeach()
@@ -59,27 +69,45 @@ add_library(closed_gpu MODULE loading/closed_gpu.cpp loading/idle_driver.cpp)
 set_target_properties(closed_gpu PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/closed_gpu)
 target_link_libraries(closed_gpu PRIVATE funnel_internal funnel_warnings)
-list(APPEND programs probe probe-foreign probe-reset shared-memory loader plugin3 plugin5
-  devices closed_gpu)
+list(APPEND programs probe-foreign devices closed_gpu)
 
 add_subdirectory(early)
 add_subdirectory(stand_ins)
-list(APPEND programs early_probes stand_ins)
 
-add_executable(program_tests
-  builds_test.cpp cases_test.cpp command_test.cpp devices_test.cpp early_return_test.cpp
-  faults_test.cpp foreign_test.cpp harness.cpp interface_test.cpp lifetime_test.cpp
+set(FUNNEL_TEST_SEEDS 20 CACHE STRING "Under how many seeds each case runs on the emulator")
+if(NOT FUNNEL_TEST_SEEDS MATCHES "^[1-9][0-9]*$")
+  message(FATAL_ERROR "FUNNEL_TEST_SEEDS is '${FUNNEL_TEST_SEEDS}'; set it to a number from 1 on")
+endif()
+
+# add_suite(NAME file...) makes a program with the ordering tests and those in the files.
+function(add_suite name)
+  add_executable(${name} builds_test.cpp cases_test.cpp early_return_test.cpp harness.cpp
+    interface_test.cpp lifetime_test.cpp ${ARGN})
+  # They only start programs, so optimising them would be a waste of build time.
+  target_compile_options(${name} PRIVATE -O0)
+  target_compile_definitions(${name} PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}"
+    HAS_MPI=$<BOOL:${FUNNEL_MPIRUN}> HAS_PLUGIN=$<BOOL:${FUNNEL_PLUGIN}>
+    IS_CROSS_BUILD=$<BOOL:${CMAKE_CROSSCOMPILING}> CASE_SEEDS=${FUNNEL_TEST_SEEDS}
+    CLOSED_GPU_FOLDER="$<TARGET_FILE_DIR:closed_gpu>" GPU_ARCH="${FUNNEL_GPU_ARCH}")
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  funnel_compile_by_folder(${name})
+  target_link_libraries(${name} PRIVATE
+    funnel_test_support funnel_nvidia funnel_warnings nlohmann_json::nlohmann_json)
+  add_dependencies(${name} ${case_programs} early_probes stand_ins
+    loader plugin3 plugin5 probe probe-reset shared-memory)
+endfunction()
+
+add_suite(program_tests command_test.cpp devices_test.cpp faults_test.cpp foreign_test.cpp
   workloads_test.cpp)
-# They only start programs, so optimising them would be a waste of build time.
-target_compile_options(program_tests PRIVATE -O0)
-target_compile_definitions(program_tests PRIVATE LIBOMPTARGET="${FUNNEL_LIBOMPTARGET}"
-  HAS_MPI=$<BOOL:${FUNNEL_MPIRUN}> HAS_PLUGIN=$<BOOL:${FUNNEL_PLUGIN}>
-  CLOSED_GPU_FOLDER="$<TARGET_FILE_DIR:closed_gpu>" GPU_ARCH="${FUNNEL_GPU_ARCH}")
-target_include_directories(program_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-funnel_compile_by_folder(program_tests)
-target_link_libraries(program_tests PRIVATE
-  funnel_test_support funnel_nvidia funnel_warnings nlohmann_json::nlohmann_json)
 add_dependencies(program_tests ${programs} bench-ordinary bench-tasks)
 add_dependencies(program_tests funnel_cli funnel-experiments)
-gtest_discover_tests(program_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 funnel_gpu_test(program_tests)
+
+# A cross build runs its programs slowly, and may have none of CUDA's libraries for its target.
+set(suite program_tests)
+if(CMAKE_CROSSCOMPILING)
+  set(suite ordering_tests)
+  add_suite(ordering_tests)
+endif()
+gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 600)

@@ -1,4 +1,4 @@
-// Every program in cases/ is right in both modes: under 20 seeds on the emulator, and on a GPU.
+// Every program in cases/ is right in both modes: under many seeds on the emulator, and on a GPU.
 //
 // It also takes the path that it should. Each says which in lines of its source like this one:
 //
@@ -63,7 +63,9 @@ TEST_P(Case, IsRight) {
   ASSERT_THAT(kPaths.at(name), testing::ContainsRegex("slow_path_tasks (==|<=) "))
       << "the case needs a '// Path:' line that bounds slow_path_tasks";
   if (const auto why = obstacle(rig); !why.empty()) GTEST_SKIP() << why;
-  for (int seed = 1; seed <= (rig.emulated() ? 20 : 1) && !HasFailure(); ++seed) {
+  // In a cross build, no other suite runs these programs' constructs without a seed.
+  const int first = IS_CROSS_BUILD && rig.emulated() ? kNoSeed : 1;
+  for (int seed = first; seed <= (rig.emulated() ? CASE_SEEDS : 1) && !HasFailure(); ++seed) {
     const Result result = run_under(rig, {"case-" + name}, seed);
     if (result.status == kNeedsLlvm19) GTEST_SKIP() << "only clang 19 maps the pointers on the way";
     // The emulator has all that a case may ask for.

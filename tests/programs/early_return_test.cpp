@@ -134,6 +134,7 @@ TEST_P(EarlyReturn, OtherCudaThatArrivesLateWaitsAndThenBlocks) {
 }
 
 TEST_P(EarlyReturn, StaticCudartWaitsAndThenBlocks) {
+  if (IS_CROSS_BUILD) GTEST_SKIP() << "it needs CUDA's runtime for the target";
   expect_passes({"probe-early-cudart", "late-opening"});
 }
 
@@ -173,6 +174,7 @@ TEST_P(EarlyReturn, InteropWaits) {
 
 // On a GPU the kernels' own CUDA runtime would make every construct block.
 TEST_P(EarlyReturn, HandwrittenKernelsFollow) {
+  if (IS_CROSS_BUILD) GTEST_SKIP() << "it needs CUDA's runtime for the target";
   expect_passes({"probe-early-cudart", "launches"}, {{"FUNNEL_EARLY_RETURN", "on"}});
 }
 
@@ -192,6 +194,11 @@ TEST_P(EarlyReturn, PointersToHostMemoryBlock) {
                            "pinned-device-pointer"}) {
     probe(name);
   }
+}
+
+TEST_P(EarlyReturn, PointersToOrdinaryMemoryBlock) {
+  if (!GetParam().emulated()) GTEST_SKIP() << "not every GPU can reach pageable memory";
+  probe("ordinary-memory");
 }
 
 TEST_P(EarlyReturn, UnifiedSharedMemoryBlocks) {

@@ -47,10 +47,10 @@ Result run_under(const Rig& rig, std::vector<std::string> command, int seed,
   const auto statistics = folder.path() / "statistics.json";
   environment.insert({{"FUNNEL_DRIVER", rig.driver},
                       {"FUNNEL_MODE", rig.mode},
-                      {"FUNNEL_EMULATOR_SEED", std::to_string(seed)},
                       {"FUNNEL_EMULATOR_DEVICES", "2"},
                       {"FUNNEL_STATS", statistics},
                       {"OMP_TARGET_OFFLOAD", "mandatory"}});
+  if (seed != kNoSeed) environment.emplace("FUNNEL_EMULATOR_SEED", std::to_string(seed));
   command.front() = program(command.front());
   Result result{run(command, environment, std::chrono::seconds{60}), {}};
   const auto json = nlohmann::json::parse(read_file(statistics), nullptr, false);
@@ -66,6 +66,7 @@ void EveryRig::SetUp() {
 }
 
 std::vector<int> EveryRig::seeds(int count) {
+  if (IS_CROSS_BUILD) count = std::min(count, CASE_SEEDS);
   std::vector<int> all(GetParam().emulated() ? static_cast<std::size_t>(count) : 1);
   std::iota(all.begin(), all.end(), 1);
   return all;

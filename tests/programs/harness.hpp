@@ -51,6 +51,9 @@ struct Result : Outcome {
   std::map<std::string, std::uint64_t> counts;
 };
 
+/// With this in place of a seed, the emulator neither delays nor reorders work.
+inline constexpr int kNoSeed = 0;
+
 /// `command` starts with the name of a program that was built beside the test.
 Result run_under(const Rig& rig, std::vector<std::string> command, int seed = 1,
                  Environment environment = {});
@@ -60,7 +63,8 @@ class EveryRig : public testing::TestWithParam<Rig> {
  protected:
   void SetUp() override;
 
-  /// The seeds worth running: `count` of them on the emulator, and one on a GPU.
+  /// The seeds worth running: `count` of them on the emulator, and one on a GPU. A cross build has
+  /// fewer.
   static std::vector<int> seeds(int count);
 
   static Result run(std::vector<std::string> command, int seed = 1, Environment environment = {}) {

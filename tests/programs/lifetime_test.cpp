@@ -55,6 +55,7 @@ TEST_P(Lifetime, ASignalHandlerThatExitsGetsTheReportOrTheReason) {
 }
 
 TEST_P(Lifetime, TheProcessEndsWithTheProgramsLastThread) {
+  if (IS_CROSS_BUILD) GTEST_SKIP() << "QEMU has a thread of its own, which seems the program's";
   const Result result = run({"probe", "main-leaves"});
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_EQ(result.out, "the last thread ends\n");

@@ -35,6 +35,16 @@ std::vector<char*> pointers(std::vector<std::string>& strings) {
   return result;
 }
 
+/// A program of a cross build is started through CMake's emulator, such as QEMU.
+std::vector<std::string> runnable(const std::vector<std::string>& command) {
+  std::vector<std::string> words;
+#ifdef CROSS_EMULATOR
+  if (command.front().starts_with(program(""))) words = {CROSS_EMULATOR};
+#endif
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
 }  // namespace
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
@@ -54,7 +64,7 @@ Outcome run(const std::vector<std::string>& command, const Environment& environm
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT, 0600);
-  auto arguments = command;
+  auto arguments = runnable(command);
   auto entries = merged(environment);
   pid_t child = 0;
   const int error = posix_spawnp(&child, arguments.front().c_str(), &actions, nullptr,

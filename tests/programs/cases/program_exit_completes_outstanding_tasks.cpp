@@ -32,9 +32,16 @@ int main(int argc, char** argv) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, channel[1], STDOUT_FILENO);
-  char role[] = "child", *args[] = {argv[0], role, nullptr};
+#ifdef CROSS_EMULATOR
+  const char* const args[] = {CROSS_EMULATOR, argv[0], "child", nullptr};
+  const char* const file = args[0];
+#else
+  const char* const args[] = {argv[0], "child", nullptr};
+  const char* const file = "/proc/self/exe";
+#endif
   pid_t child;
-  expect("posix_spawn", posix_spawn(&child, "/proc/self/exe", &actions, nullptr, args, environ), 0);
+  expect("posix_spawn",
+         posix_spawnp(&child, file, &actions, nullptr, const_cast<char**>(args), environ), 0);
   posix_spawn_file_actions_destroy(&actions);
   close(channel[1]);
   waitpid(child, &status, 0);

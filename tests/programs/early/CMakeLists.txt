@@ -63,6 +63,11 @@ foreach(part allocator mpi)
   add_early_probe(probe-early-own-${part})
 endforeach()
 
+# The others link NVIDIA's libraries or MPI.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 add_executable(probe-early-cudart cudart.cpp)
 target_include_directories(probe-early-cudart PRIVATE
   ${PROJECT_SOURCE_DIR}/kernels/include ${PROJECT_SOURCE_DIR}/pragmas/include)

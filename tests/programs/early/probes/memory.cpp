@@ -1,4 +1,6 @@
 // Probes of memory that the host can see, and of the routines for device memory.
+#include <memory>
+
 #include "probes.hpp"
 
 extern "C" {
@@ -44,13 +46,29 @@ void store_by_closure(int* to, int value) {
   spin(5), store(value);
 }
 
-/// The memory is pinned, so that a GPU can reach it.
-void expect_stores_on_host(void (*store)(int*, int)) {
-  auto* const cell = static_cast<int*>(funnel_pinned_alloc(sizeof(int)));
+void expect_stores_in(int* cell, void (*store)(int*, int)) {
   for (int round = 1; round <= kRounds; ++round) {
     expect_count("blocked_by_host_memory", 1, [&] { store(cell, round); });
     expect("what the kernel stored", *static_cast<volatile int*>(cell), round);
   }
+}
+
+/// The memory is pinned, so that a GPU can reach it.
+void expect_stores_on_host(void (*store)(int*, int)) {
+  expect_stores_in(static_cast<int*>(funnel_pinned_alloc(sizeof(int))), store);
+}
+
+/// Only some GPUs reach this memory, such as Grace Hopper's.
+void expect_stores_in_ordinary_memory(void (*store)(int*, int)) {
+  static int global = 0;
+  int local = 0;
+  const auto on_heap = std::make_unique<int>();
+  for (int* const cell : {&global, &local, on_heap.get()}) expect_stores_in(cell, store);
+}
+
+void ordinary_memory() {
+  expect_stores_in_ordinary_memory(store_by_pointer);
+  expect_stores_in_ordinary_memory(store_by_closure);
 }
 
 void expect_early_stores(void (*store)(int*, int), int* to) {
@@ -141,6 +159,7 @@ Probes memory_probes() {
           {"unmapped-pointer-first", [] { expect_stores_on_host(store_by_pointer); }},
           {"captured-pointer", [] { pointer_arguments(store_by_closure); }},
           {"pinned-device-pointer", pinned_device_pointer},
+          {"ordinary-memory", ordinary_memory},
           {"copy-back", copy_back},
           {"memory-routines", memory_routines},
           {"freed-memory", freed_memory}};
