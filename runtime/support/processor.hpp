@@ -21,7 +21,6 @@ struct Relocations {
 #ifdef __x86_64__
 
 inline constexpr const char* kName = "x86-64";
-inline constexpr const char* kLoader = "/lib64/ld-linux-x86-64.so.2";
 inline constexpr Elf64_Half kElfMachine = EM_X86_64;
 inline constexpr Relocations kRelocations{R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64};
 /// Linux gives out no higher address unless a program asks for one.
@@ -33,7 +32,6 @@ inline void relax() { __builtin_ia32_pause(); }
 #else
 
 inline constexpr const char* kName = "AArch64";
-inline constexpr const char* kLoader = "/lib/ld-linux-aarch64.so.1";
 inline constexpr Elf64_Half kElfMachine = EM_AARCH64;
 inline constexpr Relocations kRelocations{R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64};
 /// Linux gives out no higher address unless a program asks for one.
