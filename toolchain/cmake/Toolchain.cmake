@@ -60,12 +60,14 @@ function(funnel_cross_flags out)
   if(CMAKE_SYSROOT)
     list(APPEND flags --sysroot=${CMAKE_SYSROOT})
   endif()
-  # Both options reach the clang that links the twin.
-  set(option --device-linker)
+  # They must reach the clang that links the twin. Clang 22 has no option of its own for that, and
+  # would warn of one for the linker when it only compiles.
   if(FUNNEL_LLVM_VERSION GREATER 19)
-    set(option --device-compiler)
+    list(TRANSFORM flags PREPEND -Wl,--device-compiler=${FUNNEL_HOST_TRIPLE}=)
+    list(APPEND flags -Qunused-arguments)
+  else()
+    list(TRANSFORM flags PREPEND "-Xoffload-linker-${FUNNEL_HOST_TRIPLE};")
   endif()
-  list(TRANSFORM flags PREPEND -Wl,${option}=${FUNNEL_HOST_TRIPLE}=)
   set(${out} -L${FUNNEL_LLVM_LIBRARY_DIR} ${flags} PARENT_SCOPE)
 endfunction()
 
