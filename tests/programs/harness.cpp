@@ -66,7 +66,9 @@ void EveryRig::SetUp() {
 }
 
 std::vector<int> EveryRig::seeds(int count) {
-  if (IS_CROSS_BUILD) count = std::min(count, CASE_SEEDS);
+#if defined(IS_CROSS_BUILD) && IS_CROSS_BUILD
+  count = std::min(count, CASE_SEEDS);
+#endif
   std::vector<int> all(GetParam().emulated() ? static_cast<std::size_t>(count) : 1);
   std::iota(all.begin(), all.end(), 1);
   return all;
