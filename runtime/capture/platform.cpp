@@ -11,6 +11,7 @@ void Platform::open_device(CUdevice ordinal) {
   }
   Target& target = *targets_.at(ordinal);
   if (target.name.empty()) target.name = target.device.context.name();
+  if (target.device.context.shares_page_tables()) shares_page_tables = true;
   if (numbered_.empty()) first_ = &target;
   numbered_.push_back(&target);
   start_generation();

@@ -120,6 +120,8 @@ class Platform {
   /// Whether constructs go through Funnel at all.
   std::atomic<bool> enabled = false;
   std::atomic<bool> plans_allowed = true;
+  /// Whether the kernels of some device can reach all host memory.
+  std::atomic<bool> shares_page_tables = false;
   /// Whether the program has called a routine that sets the number of teams or of their threads.
   static constinit inline std::atomic<bool> names_grids = false;
 

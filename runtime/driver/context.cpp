@@ -119,6 +119,14 @@ std::size_t Context::multiprocessors() const {
   return static_cast<std::size_t>(count);
 }
 
+bool Context::shares_page_tables() const {
+  int does = 0;
+  check(table_->device_get_attribute(
+            &does, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device_),
+        "cuDeviceGetAttribute");
+  return does != 0;
+}
+
 std::size_t Context::free_memory() const {
   std::size_t available = 0;
   std::size_t total = 0;

@@ -100,6 +100,8 @@ class Context {
   [[nodiscard]] CUcontext handle() const { return context_; }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::size_t multiprocessors() const;
+  /// Whether kernels use the host's own page tables, and so reach all of its memory, as on Grace.
+  [[nodiscard]] bool shares_page_tables() const;
   [[nodiscard]] std::size_t total_memory() const;
   [[nodiscard]] std::size_t free_memory() const;
   [[nodiscard]] std::uint32_t most_threads(CUfunction function) const;

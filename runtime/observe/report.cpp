@@ -42,7 +42,8 @@ constexpr auto kAdvice = std::to_array<Advice>({
      "Link Funnel into the executable ahead of other libraries, and keep MPI and any replacement "
      "for malloc or operator new in shared libraries."},
     {Counter::blocked_by_host_memory, "It did not return early: its kernel can reach host memory",
-     "Give it mapped data only, and free llvm_omp_target_alloc_host and _shared memory."},
+     "Give it mapped data only, and free llvm_omp_target_alloc_host and _shared memory. On Grace, "
+     "set FUNNEL_HIDDEN_POINTERS=0 if no kernel follows a host pointer in its data."},
     {Counter::blocked_by_threads, "It did not return early: other threads may be offloading",
      "Nothing if they are. Their kernels overlap instead."},
     {Counter::blocked_by_output, "It did not return early: its kernel can print",

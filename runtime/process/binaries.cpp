@@ -48,8 +48,8 @@ Registry& registry() {
   return *instance;
 }
 
-/// The images that libomptarget is to see. It would make devices of their own from the x86-64
-/// twins. The emulator has one architecture, so it takes the first cubin only.
+/// The images that libomptarget is to see. It would make devices of their own from the twins.
+/// The emulator has one architecture, so it takes the first cubin only.
 std::vector<llvm::Image> images_to_show(const llvm::DeviceCode& code, DriverKind driver) {
   if (driver == DriverKind::emulator) return {code.image(ImageKind::cubin)};
   std::vector<llvm::Image> images = code.images;

@@ -19,7 +19,9 @@ struct Runtime {
   Runtime(DriverKind kind, const driver::Table& table, const Settings& settings)
       : driver_kind{kind},
         platform{table, pump},
-        threads{platform, settings.synchronous, settings.early_return} {}
+        threads{platform, settings.synchronous, settings.early_return} {
+    threads.early_return.hidden_pointers = settings.hidden_pointers;
+  }
 
   void add_counters_to(Counters& total) const {
     threads.add_counters_to(total);

@@ -72,6 +72,9 @@ Settings read_settings(const Environment& environment) {
       read.choice("FUNNEL_EARLY_RETURN",
                   {EarlyReturnSetting::automatic, EarlyReturnSetting::off, EarlyReturnSetting::on})
           .value_or(settings.early_return);
+  if (const auto hidden = read.number("FUNNEL_HIDDEN_POINTERS", 0, 1)) {
+    settings.hidden_pointers = *hidden == 1;
+  }
 
   auto& observation = settings.observation;
   observation.report = read.text("FUNNEL_REPORT") == "-" ? "-" : read.file("FUNNEL_REPORT");
@@ -89,6 +92,7 @@ Settings read_settings(const Environment& environment) {
   if (const auto mebibytes = read.number("FUNNEL_EMULATOR_MEMORY", 1, 1U << 20U)) {
     emulator.memory = *mebibytes << 20U;
   }
+  emulator.shares_page_tables = read.number("FUNNEL_EMULATOR_ATS", 0, 1) == 1U;
   emulator.fail_call = read.number("FUNNEL_EMULATOR_FAIL_CALL", 1);
   emulator.drop_edge = read.number("FUNNEL_EMULATOR_DROP_EDGE", 1);
   return settings;

@@ -38,6 +38,8 @@ struct Settings {
   /// Wait after each task.
   bool synchronous = false;
   EarlyReturnSetting early_return = EarlyReturnSetting::automatic;
+  /// Whether kernels may follow host pointers that Funnel cannot see. Nothing leaves it to the GPU.
+  std::optional<bool> hidden_pointers;
 };
 
 /// Gives a variable's value, or null if it is not set.

@@ -201,6 +201,21 @@ TEST_P(EarlyReturn, PointersToOrdinaryMemoryBlock) {
   probe("ordinary-memory");
 }
 
+// An empty value takes back the harness's own, which lets the other tests pass on such a GPU.
+TEST_P(EarlyReturn, EveryKernelBlocksOnAGpuThatReachesAllHostMemory) {
+  if (!GetParam().emulated()) GTEST_SKIP() << "not every GPU can reach pageable memory";
+  probe("hidden-pointers", {{"FUNNEL_EMULATOR_ATS", "1"}, {"FUNNEL_HIDDEN_POINTERS", ""}});
+  probe("early", {{"FUNNEL_EMULATOR_ATS", "0"}, {"FUNNEL_HIDDEN_POINTERS", ""}});
+}
+
+TEST_P(EarlyReturn, TheProgramMaySayWhetherItHidesPointers) {
+  if (!GetParam().emulated()) GTEST_SKIP() << "not every GPU can reach pageable memory";
+  probe("hidden-pointers", {{"FUNNEL_EMULATOR_ATS", "0"}, {"FUNNEL_HIDDEN_POINTERS", "1"}});
+  for (const char* name : {"early", "ordinary-memory"}) {
+    probe(name, {{"FUNNEL_EMULATOR_ATS", "1"}, {"FUNNEL_HIDDEN_POINTERS", "0"}});
+  }
+}
+
 TEST_P(EarlyReturn, UnifiedSharedMemoryBlocks) {
   Result result = expect_passes({"shared-memory"});
   EXPECT_GE(result.counts["blocked_by_host_memory"], 1U);

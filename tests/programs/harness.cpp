@@ -48,6 +48,7 @@ Result run_under(const Rig& rig, std::vector<std::string> command, int seed,
   environment.insert({{"FUNNEL_DRIVER", rig.driver},
                       {"FUNNEL_MODE", rig.mode},
                       {"FUNNEL_EMULATOR_DEVICES", "2"},
+                      {"FUNNEL_HIDDEN_POINTERS", "0"},
                       {"FUNNEL_STATS", statistics},
                       {"OMP_TARGET_OFFLOAD", "mandatory"}});
   if (seed != kNoSeed) environment.emplace("FUNNEL_EMULATOR_SEED", std::to_string(seed));

@@ -16,6 +16,7 @@
 #include "process/settings.hpp"
 #include "support/bytes.hpp"
 #include "support/error.hpp"
+#include "support/processor.hpp"
 
 namespace funnel::test {
 namespace {
@@ -113,7 +114,7 @@ TEST(Images, AreToldApart) {
   Cubin elf;
   EXPECT_EQ(llvm::kind_of(elf.image()), llvm::ImageKind::cubin);
   EXPECT_EQ(llvm::kind_of(elf.image().first(10)), llvm::ImageKind::other);
-  elf.header.e_machine = EM_X86_64;
+  elf.header.e_machine = processor::kElfMachine;
   EXPECT_EQ(llvm::kind_of(elf.image()), llvm::ImageKind::host);
   elf.header.e_machine = EM_AMDGPU;
   EXPECT_EQ(llvm::kind_of(elf.image()), llvm::ImageKind::other);

@@ -78,7 +78,7 @@ nvcc -ptx -arch=sm_80 k.cu; ptxas -v -arch=sm_90 k.ptx -o 90.cubin; ptxas -arch=
 images='--image3=kind=elf,sm=80,file=80.cubin --image3=kind=elf,sm=90,file=90.cubin'
 fatbinary --create=plain $images; fatbinary --create=packed --compress-all $images
 fatbinary --create=quick --compress-all --compress-mode=speed $images || cp packed quick
-cat quick >twice; objcopy -I binary -O elf64-x86-64 --rename-section .data=.nv_fatbin twice k.o
+cat quick >twice; objcopy -I binary -O elf64-little --rename-section .data=.nv_fatbin twice k.o
 head -c 900 90.cubin >cut)");
   ASSERT_EQ(built.status, 0) << built;
   for (const char* file : {"90.cubin", "plain", "packed", "quick", "k.o"}) {

@@ -25,7 +25,8 @@ class FunnelRun : public Workspace {
 
 TEST_F(FunnelRun, TakesAProgramThatWasBuiltWithoutFunnelOrAnRpath) {
   ASSERT_THAT(run({FUNNEL_CLANG, std::string{"--cuda-path="} + FUNNEL_CUDA_PATH, "-fopenmp",
-                   "-foffload-lto", "-fopenmp-targets=nvptx64-nvidia-cuda,x86_64-pc-linux-gnu",
+                   "-foffload-lto",
+                   std::string{"-fopenmp-targets=nvptx64-nvidia-cuda,"} + FUNNEL_HOST_TRIPLE,
                    "-Xopenmp-target=nvptx64-nvidia-cuda", "-march=sm_90",
                    write("main.c", kOffloadingProgram), "-o", path("a")}),
               SucceedsQuietly());

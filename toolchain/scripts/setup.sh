@@ -188,7 +188,7 @@ find_or_install_cuda() {
       "cuda-version=$version" "${conda_packages[@]}" >&2 ||
       fail "$tool could not install CUDA; install NVIDIA's toolkit ${version%.*} and set CUDA_HOME"
     # Clang and CMake know a toolkit by the include/ beside its bin/.
-    ln -sT targets/x86_64-linux/include "$prefix/include"
+    ln -sT "targets/${HOSTTYPE/aarch64/sbsa}-linux/include" "$prefix/include"
     cuda_root=$prefix
     return
   done

@@ -14,7 +14,7 @@ find_cuda() {
     "${nvcc%/bin/nvcc}" /usr/local/cuda /opt/cuda; do
     [[ -n $root && -x $root/bin/ptxas ]] || continue
     cuda=$root
-    for folder in targets/x86_64-linux/lib lib64 lib; do
+    for folder in "targets/${HOSTTYPE/aarch64/sbsa}-linux/lib" lib64 lib; do
       [[ ! -e $root/$folder/libcudart_static.a ]] || cuda_library_dir=$root/$folder
     done
     return

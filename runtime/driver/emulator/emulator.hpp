@@ -35,6 +35,8 @@ struct Options {
   int devices = 1;
   /// Bytes of memory on each device.
   std::size_t memory = std::size_t{8} << 30U;
+  /// Whether the devices say that they use the host's page tables, as Grace Hopper's does.
+  bool shares_page_tables = false;
   /// The driver call with this number, counted from 1, fails and has no effect: an allocation with
   /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. These are not counted:
   /// stream and event queries, cuCtxGetCurrent, cuCtxGetId, cuDevicePrimaryCtxReset,
@@ -69,7 +71,7 @@ void begin_capture();
 /// Returns CUDA_ERROR_STREAM_CAPTURE_INVALIDATED if a call has disturbed the capture.
 [[nodiscard]] CUresult end_capture();
 
-/// Names the x86-64 image that holds the twins of a cubin's kernels and variables. A module loaded
+/// Names the CPU's image that holds the twins of a cubin's kernels and variables. A module loaded
 /// from `cubin.data()` then runs them. The devices report the compute capability `sm` (90 for 9.0).
 void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
                          std::span<const std::byte> twin);

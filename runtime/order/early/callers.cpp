@@ -1,7 +1,6 @@
 #include "order/early/callers.hpp"
 
 #include <dlfcn.h>
-#include <unwind.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include <optional>
 
 #include "order/early/libraries.hpp"
+#include "support/call_stack.hpp"
 #include "support/loaded_object.hpp"
 #include "thread/state.hpp"
 
@@ -39,17 +39,15 @@ struct Walk {
     is_unsafe |= library == Library::driver || library == Library::offload ||
                  std::ranges::any_of(allocators, is_here);
   }
-};
 
-_Unwind_Reason_Code visit_frame(_Unwind_Context* frame, void* argument) {
-  Walk& walk = *static_cast<Walk*>(argument);
-  int was_interrupted = 0;
-  const HostAddress code = _Unwind_GetIPInfo(frame, &was_interrupted);
-  walk.is_unsafe |= was_interrupted != 0;
-  walk.has_reached_caller |= code == walk.caller;
-  if (walk.has_reached_caller && code != 0) walk.visit(code);
-  return walk.is_unsafe ? _URC_END_OF_STACK : _URC_NO_REASON;
-}
+  /// Returns whether the walk should go on.
+  bool take(const StackFrame& frame) {
+    is_unsafe |= frame.was_interrupted;
+    has_reached_caller |= frame.code == caller;
+    if (has_reached_caller && frame.code != 0) visit(frame.code);
+    return !is_unsafe;
+  }
+};
 
 }  // namespace
 
@@ -59,7 +57,9 @@ bool is_called_by_program(HostAddress caller) {
   Walk walk{caller};
   // The driver reads clocks often, so the caller alone is tried before the whole stack.
   walk.visit(caller);
-  if (walk.may_be_program()) _Unwind_Backtrace(visit_frame, &walk);
+  if (walk.may_be_program()) {
+    walk_call_stack([&walk](const StackFrame& frame) { return walk.take(frame); });
+  }
   return walk.may_be_program();
 }
 

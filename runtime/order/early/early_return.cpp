@@ -43,10 +43,17 @@ std::optional<Counter> EarlyReturn::reason_in_construct(const llvm::Construct& c
                                                         const capture::Effects& effects) const {
   if (effects.writes_host_memory) return Counter::blocked_by_copy_back;
   if (effects.can_print) return Counter::blocked_by_output;
-  if (effects.has_unmapped_pointer || passes_pinned_memory(construct)) {
+  if (effects.has_unmapped_pointer || passes_pinned_memory(construct) ||
+      may_follow_hidden_pointers(construct)) {
     return Counter::blocked_by_host_memory;
   }
   return std::nullopt;
+}
+
+// Where every host pointer works in a kernel, programs rely on that without saying so.
+bool EarlyReturn::may_follow_hidden_pointers(const llvm::Construct& construct) const {
+  return construct.kind == llvm::ConstructKind::kernel &&
+         hidden_pointers.value_or(platform_->shares_page_tables);
 }
 
 // `is_device_ptr` passes a pointer as it does any number.

@@ -37,11 +37,16 @@ class EarlyReturn {
   /// The program has given mapped data memory that is not the pool's.
   void note_foreign_memory() { has_foreign_memory_ = true; }
 
+  /// Whether a kernel may follow a host pointer that is in its data, or is passed as a plain value.
+  /// Nothing means that it may on a device that shares the host's page tables. It is set at
+  /// start-up.
+  std::optional<bool> hidden_pointers;
   LoadedCode loaded_code;
   SoleThread sole_thread;
 
  private:
   [[nodiscard]] bool can_others_reach_memory() const;
+  [[nodiscard]] bool may_follow_hidden_pointers(const llvm::Construct& construct) const;
   [[nodiscard]] bool passes_pinned_memory(const llvm::Construct& construct) const;
 
   capture::Platform* platform_;

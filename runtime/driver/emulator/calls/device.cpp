@@ -35,8 +35,11 @@ void device_get_uuid(Call& call, CUuuid* uuid, CUdevice device) {
   required(uuid) = {{static_cast<char>(call->device(device).number + 1)}};
 }
 
-unsigned attribute_value(CUdevice_attribute attribute) {
+unsigned attribute_value(CUdevice_attribute attribute, const Options& options) {
   switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
+    case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES:
+      return options.shares_page_tables ? 1 : 0;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
       return registry().compute_capability() / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
@@ -85,7 +88,7 @@ unsigned attribute_value(CUdevice_attribute attribute) {
 
 void device_get_attribute(Call& call, int* value, CUdevice_attribute attribute, CUdevice device) {
   call->check_device(device);
-  required(value) = static_cast<int>(attribute_value(attribute));
+  required(value) = static_cast<int>(attribute_value(attribute, call->options));
 }
 
 void device_total_mem(Call& call, std::size_t* bytes, CUdevice device) {

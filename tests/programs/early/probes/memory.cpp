@@ -46,6 +46,19 @@ void store_by_closure(int* to, int value) {
   spin(5), store(value);
 }
 
+void store_by_plain_value(int* to, int value) {
+#pragma omp target firstprivate(to)
+  spin(5), *to = value;
+}
+
+void store_by_pointer_in_data(int* to, int value) {
+  struct {
+    int* cell;
+  } view{to};
+#pragma omp target map(to : view)
+  spin(5), *view.cell = value;
+}
+
 void expect_stores_in(int* cell, void (*store)(int*, int)) {
   for (int round = 1; round <= kRounds; ++round) {
     expect_count("blocked_by_host_memory", 1, [&] { store(cell, round); });
@@ -69,6 +82,18 @@ void expect_stores_in_ordinary_memory(void (*store)(int*, int)) {
 void ordinary_memory() {
   expect_stores_in_ordinary_memory(store_by_pointer);
   expect_stores_in_ordinary_memory(store_by_closure);
+}
+
+void hidden_pointers() {
+  for (const auto store :
+       {store_by_device_pointer, store_by_plain_value, store_by_pointer_in_data}) {
+    expect_stores_in_ordinary_memory(store);
+  }
+  // A construct without a kernel follows no pointer.
+  static int data = 0;
+  expect_count("early_returns", 1, [] {
+#pragma omp target enter data map(to : data)
+  });
 }
 
 void expect_early_stores(void (*store)(int*, int), int* to) {
@@ -160,6 +185,7 @@ Probes memory_probes() {
           {"captured-pointer", [] { pointer_arguments(store_by_closure); }},
           {"pinned-device-pointer", pinned_device_pointer},
           {"ordinary-memory", ordinary_memory},
+          {"hidden-pointers", hidden_pointers},
           {"copy-back", copy_back},
           {"memory-routines", memory_routines},
           {"freed-memory", freed_memory}};
