@@ -162,6 +162,15 @@ TEST_F(Wrapper, MixesDebugAndOptimisedObjects) {
   expect_one_task_through_funnel({path("a")});
 }
 
+TEST_F(Wrapper, LinksADebugObjectWithOtherFlags) {
+  ASSERT_THAT(cc({"-g", "-O0", "-c", source(), "-o", path("a.o")}), SucceedsQuietly());
+  for (const char* level : {"-O0", "-O2"}) {
+    const Outcome linked = cc({level, path("a.o"), "-o", path("a")});
+    ASSERT_EQ(linked.status, 0) << linked;
+    expect_one_task_through_funnel({path("a")});
+  }
+}
+
 TEST_F(Wrapper, BuildsForDebuggingWithASanitizer) {
   ASSERT_THAT(cc({"-g", "-O0", "-fsanitize=undefined", source(), "-o", path("a")}),
               SucceedsQuietly());

@@ -151,9 +151,11 @@ bool DataPlans::can_enter(const llvm::MapItems& items) {
       new_sizes_.push_back(item.range.size);
     }
   }
-  if (new_sizes_.empty()) return true;
+  return new_sizes_.empty() || can_map_afresh(items);
+}
 
-  // An item would find the mapping that an earlier one makes, and a pointer would be attached.
+// An item would find the mapping that an earlier one makes, and a pointer would be attached.
+bool DataPlans::can_map_afresh(const llvm::MapItems& items) const {
   for (std::size_t index = 0; index < items.size(); ++index) {
     const MapItem item = items[index];
     if (item.range.size == 0) return false;

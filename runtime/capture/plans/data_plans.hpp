@@ -30,6 +30,7 @@ class DataPlans {
   [[nodiscard]] bool attach_again(const llvm::MapItem& item, const Mapping& mapping, Steps& steps,
                                   Chain& chain) const;
   [[nodiscard]] bool update(const llvm::MapItems& items, Steps& steps, Chain& chain);
+  [[nodiscard]] bool can_map_afresh(const llvm::MapItems& items) const;
   [[nodiscard]] bool enter(const llvm::MapItems& items, Steps& steps, Chain& chain);
   [[nodiscard]] bool exit(const llvm::MapItems& items, Steps& steps, Chain& chain);
 

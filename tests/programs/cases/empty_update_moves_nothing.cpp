@@ -30,8 +30,9 @@ int main() {
 
   // The column leaves this update to libomptarget, which copies the empty sections too.
   int table[4][4]{};
+  int* const other = storage.data() + 16;
 #pragma omp target data map(to : a[ : n], table)
   {
-#pragma omp target update to(a[8 : halo], a[16 : halo]) from(table[1 : 2][2 : 1])
+#pragma omp target update to(a[8 : halo], other[ : halo]) from(table[1 : 2][2 : 1])
   }
 }
