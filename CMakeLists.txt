@@ -29,6 +29,10 @@ endif()
 
 include(toolchain/cmake/Offload.cmake)
 funnel_find_toolchain(${PROJECT_SOURCE_DIR}/toolchain/wrapper "")
+if(FUNNEL_LLVM_VERSION MATCHES "^(20|21)$")
+  message(WARNING "Funnel has never run under LLVM ${FUNNEL_LLVM_VERSION}; only 19 and 22 are tested. "
+    "Run 'funnel doctor' and 'toolchain/run test' before you rely on this build.")
+endif()
 find_package(CUDAToolkit 12 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

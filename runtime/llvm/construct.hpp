@@ -96,8 +96,8 @@ static_assert(std::ranges::forward_range<MapItems>);
 [[nodiscard]] bool attaches_always(const MapItem& attachment);
 
 /// Whether libomptarget leaves out the whole upload of an `always` item that has an attached
-/// pointer in it. Otherwise the upload overwrites the pointer.
-inline constexpr bool kSparesAttachedPointers = v22::kIsServed;
+/// pointer in it. Otherwise the upload overwrites the pointer. Nothing if that is not known.
+using v22::kSparesAttachedPointers;
 
 /// Where libomptarget puts the first byte of a new mapping, counted from the start of its block. A
 /// part of a struct keeps its alignment, up to kMostStructAlignment.

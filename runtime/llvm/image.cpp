@@ -92,7 +92,9 @@ bool Cubin::can_call_host(std::string_view kernel) const {
   return found == indices_.end() || calls_host_[found->second];
 }
 
-bool Cubin::gets_rpc_buffer() const { return v22::kIsServed && has_symbol("__llvm_rpc_client"); }
+bool Cubin::gets_rpc_buffer() const {
+  return v22::kPinsRpcBufferAfterLoad && has_symbol("__llvm_rpc_client");
+}
 
 // A function gets the client's address from a relocation in its own section. One in any other
 // section that is loaded could serve them all.

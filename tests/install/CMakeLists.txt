@@ -15,7 +15,7 @@ function(funnel_add_script_test name script seconds)
   set_tests_properties(${name} PROPERTIES COST ${seconds} TIMEOUT 900 SKIP_RETURN_CODE 77)
 endfunction()
 
-if(FUNNEL_LLVM_VERSION EQUAL 19)
+if(FUNNEL_LLVM_VERSION LESS 21)
   funnel_add_script_test(Blackwell.IsRefusedWithTheRemedy blackwell 5)
 else()
   funnel_add_script_test(Blackwell.IsBuiltCheckedAndEmulated blackwell 250)

@@ -20,7 +20,7 @@ cuda=$(setting FUNNEL_CUDA_PATH)
 llvm=$(setting FUNNEL_LLVM_LIBRARY_DIR)
 llvm_version=$(setting FUNNEL_LLVM_VERSION)
 # Where the build's parts are under a prefix, and the name of its packages.
-if ((llvm_version == 19)); then home=. package=funnel; else home=lib/funnel-22 package=funnel-22; fi
+if ((llvm_version == 19)); then home=. package=funnel; else package=funnel-$llvm_version home=lib/funnel-$llvm_version; fi
 cmake_binary=$(setting CMAKE_COMMAND)
 export PATH=${cmake_binary%/*}:$PATH CMAKE_GENERATOR=Ninja FUNNEL_DRIVER=emulator
 unset FUNNEL_MODE LD_LIBRARY_PATH DESTDIR
@@ -71,7 +71,7 @@ build_project() {
 # check_exports LIBRARY: it has a version, and exports just hooks and what the headers declare.
 check_exports() {
   local symbol headers=$root/runtime/include/funnel
-  expect 'soname: \[libfunnel\.so\.0(\.llvm22)?\]' readelf -d "$1"
+  expect 'soname: \[libfunnel\.so\.0(\.llvm2[0-2])?\]' readelf -d "$1"
   nm -D --defined-only "$1" >exports
   ! grep -v ' T [A-Za-z0-9_]*$' exports || fail "those symbols are weak, data or versioned"
   cut -d' ' -f3 exports | sort >names

@@ -126,8 +126,9 @@ TEST(Images, OnlyTheFlagsOfANewHeaderAreRepaired) {
   Cubin cubin;
   EXPECT_EQ(llvm::architecture_of(cubin.image()), 90);
   const auto repaired = llvm::with_readable_header(cubin.image());
-  // LLVM 22 reads the new header, and would misread a repaired one.
-  if (__clang_major__ < 22) cubin.header.e_flags = 0x55a;
+  // LLVM 21 and 22 read the new header, and would misread a repaired one.
+  if (__clang_major__ < 21) cubin.header.e_flags = 0x55a;
+  if (__clang_major__ == 20) cubin.header.e_ident[EI_ABIVERSION] = 7;
   EXPECT_TRUE(std::ranges::equal(repaired, cubin.image()));
 }
 

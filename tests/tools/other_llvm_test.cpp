@@ -66,7 +66,13 @@ TEST_F(OtherLlvm, ALinkToTheWrongBuildIsFollowedOnlyOnce) {
 
 TEST_F(OtherLlvm, OneThatNoFunnelServesIsNamed) {
   build_solver_for(18);
-  EXPECT_THAT(alone("$F run ./solver"), FailsWith(0, "for LLVM 19 and for 22 only"));
+  EXPECT_THAT(alone("$F run ./solver"), FailsWith(0, "for LLVM 19 to 22 only"));
+}
+
+TEST_F(OtherLlvm, OneBetweenTheTestedOnesGetsTheSameRemedy) {
+  const int version = __clang_major__ == 20 ? 21 : 20;
+  build_solver_for(version);
+  EXPECT_THAT(alone("$F run ./solver"), FailsWith(0, "-DFUNNEL_LLVM=" + std::to_string(version)));
 }
 
 }  // namespace

@@ -93,7 +93,7 @@ class LlvmChoice : public Workspace {
 [ "$1" != indextargets ] || exec echo file:///absent
 echo 'E: no such source' >&2; exit 100)");
     write_script("mocks/cmake", R"(echo "cmake $*")");
-    for (const char* name : {"clang++", "clang++-19", "clang++-22"}) {
+    for (const char* name : {"clang++", "clang++-19", "clang++-20", "clang++-21", "clang++-22"}) {
       write_script(std::string{"mocks/"} + name, "exit 127");
     }
   }
@@ -135,8 +135,28 @@ TEST_F(LlvmChoice, IsTheFirstClangThatCanOffload) {
               FailsWith(0, "-DFUNNEL_LLVM=" + older + "\n"));
   EXPECT_THAT(toolchain_run("build", {{"CXX", "clang++-19"}}).err,
               testing::Not(testing::HasSubstr("FUNNEL_LLVM")));
-  EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=20"),
-              FailsWith(1, "LLVM 19 and 22, and not '20'"));
+  for (const std::string version : {"18", "23"}) {
+    EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=" + version),
+                FailsWith(1, "LLVM 19 to 22, and not '" + version + "'"));
+  }
+}
+
+TEST_F(LlvmChoice, Takes20And21FromASitesOwnInstallationOnly) {
+  for (const std::string version : {"20", "21"}) {
+    const std::string by_number = "build -DFUNNEL_LLVM=" + version;
+    add_llvm("clang++-" + version, version, false);
+    EXPECT_THAT(toolchain_run(by_number), FailsWith(1, "no clang " + version + " on PATH"));
+    const std::string folder = add_llvm("clang++-" + version, version);
+    for (const std::string& command : {by_number, "build -DFUNNEL_LLVM=" + folder, {"build"}}) {
+      EXPECT_THAT(toolchain_run(command), FailsWith(0, "-DFUNNEL_LLVM=" + folder + "\n"));
+    }
+  }
+}
+
+TEST(Architectures, BlackwellNeedsLlvm21) {
+  const std::string script = FUNNEL_SOURCE_DIR "/toolchain/wrapper/offload-arch";
+  EXPECT_THAT(run({script, "sm_100", "20"}), FailsWith(1, "nothing newer than sm_90"));
+  EXPECT_EQ(run({script, "sm_121,sm_100", "21"}).out, "sm_100,sm_121\n");
 }
 
 TEST_F(LlvmChoice, ReachesEveryCommandAndLeavesAnotherVersionsBuildAlone) {

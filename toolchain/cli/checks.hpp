@@ -20,8 +20,8 @@ struct Check {
 
 using Checks = std::vector<Check>;
 
-/// The newest GPU architecture that this LLVM compiles for.
-inline constexpr unsigned kNewestOfLlvm = kLlvm >= 22 ? 121 : 90;
+/// The newest GPU architecture that this LLVM offloads to.
+inline constexpr unsigned kNewestOfLlvm = kLlvm >= 21 ? 121 : 90;
 
 /// The remedy for a GPU that is newer than that.
 [[nodiscard]] std::string beyond_llvm(unsigned architecture);

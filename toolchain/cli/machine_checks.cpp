@@ -151,7 +151,7 @@ std::string beyond_llvm(unsigned architecture) {
   return fmt::format(
       "LLVM {} cannot compile for sm_{}; use a GPU up to sm_{}{}", kLlvm, architecture,
       kNewestOfLlvm,
-      kLlvm < 22 ? ", or build Funnel with -DFUNNEL_LLVM=22 and use its commands" : "");
+      kLlvm < 21 ? ", or build Funnel with -DFUNNEL_LLVM=22 and use its commands" : "");
 }
 
 std::string install_libomptarget() {

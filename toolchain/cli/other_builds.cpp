@@ -63,8 +63,8 @@ void hand_over(unsigned version, CommandLine line) {
 }
 
 std::string how_to_get_funnel_for(unsigned version) {
-  if (version != 19 && version != 22) {
-    return "there is a Funnel for LLVM 19 and for 22 only, so build the program with funnel-c++";
+  if (version < 19 || version > 22) {
+    return "there is a Funnel for LLVM 19 to 22 only, so build the program with funnel-c++";
   }
   return fmt::format(
       "build Funnel with 'toolchain/run build -DFUNNEL_LLVM={0}', and install it in the same "

@@ -10,18 +10,18 @@ function(funnel_check_compiler)
   if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED AND NOT CMAKE_Fortran_COMPILER_LOADED)
     message(FATAL_ERROR "Funnel needs C, CXX or Fortran among the languages of project()")
   endif()
-  if(FUNNEL_LLVM MATCHES "^(19|22)$" AND NOT FUNNEL_LLVM_VERSION)
+  if(FUNNEL_LLVM MATCHES "^(19|20|21|22)$" AND NOT FUNNEL_LLVM_VERSION)
     set(FUNNEL_LLVM_VERSION ${FUNNEL_LLVM})
   endif()
   foreach(language C CXX)
     set(found "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
     if(NOT CMAKE_${language}_COMPILER_LOADED)
       continue()
-    elseif(NOT FUNNEL_LLVM_VERSION AND found MATCHES "^Clang (19|22)\\.")
+    elseif(NOT FUNNEL_LLVM_VERSION AND found MATCHES "^Clang (19|20|21|22)\\.")
       set(FUNNEL_LLVM_VERSION ${CMAKE_MATCH_1})
     elseif(NOT FUNNEL_LLVM_VERSION)
       message(FATAL_ERROR
-        "Funnel needs clang 19 or 22, but ${CMAKE_${language}_COMPILER} is ${found}. Install clang-19, "
+        "Funnel needs a clang from 19 to 22, but ${CMAKE_${language}_COMPILER} is ${found}. Install clang-19, "
         "and configure a fresh build folder with CC=clang-19 and CXX=clang++-19 in the environment.")
     elseif(NOT found MATCHES "^Clang ${FUNNEL_LLVM_VERSION}\\.")
       set(version ${FUNNEL_LLVM_VERSION})
@@ -96,8 +96,11 @@ function(funnel_find_llvm)
   # A build from source keeps some of its libraries in a folder for their target.
   set(where PATHS ${libraries} PATH_SUFFIXES ${triple} NO_DEFAULT_PATH)
   find_library(FUNNEL_LIBOMPTARGET omptarget ${where} ${root})
+  # LLVM 19 has a device runtime for each architecture, and 20 one for all. From 21 on it lies in a
+  # folder for its target.
   find_path(FUNNEL_DEVICE_RUNTIME_DIR
-    NAMES libomptarget-nvptx-sm_80.bc nvptx64-nvidia-cuda/libompdevice.a ${where} NO_CMAKE_FIND_ROOT_PATH)
+    NAMES libomptarget-nvptx-sm_80.bc libomptarget-nvptx.bc nvptx64-nvidia-cuda/libompdevice.a
+    ${where} NO_CMAKE_FIND_ROOT_PATH)
   if(CMAKE_CROSSCOMPILING AND NOT FUNNEL_LIBOMPTARGET)
     message(FATAL_ERROR "There is no libomptarget for ${triple} in ${CMAKE_SYSROOT}${libraries}; "
       "put LLVM's OpenMP runtime there, or name the library in FUNNEL_LIBOMPTARGET")
@@ -152,10 +155,12 @@ function(funnel_find_toolchain scripts toolkit)
   # LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is, and ptxas
   # warns of missing debug sections in each file that has no device code.
   set(optimised -foffload-lto)
-  set(unoptimised --libomptarget-nvptx-bc-path=${FUNNEL_DEVICE_RUNTIME_DIR}
-    -Xcuda-ptxas --disable-warnings -Xoffload-linker -Qunused-arguments)
-  # LLVM 22 cannot link objects with and without it, so it has it at every level.
-  if(FUNNEL_LLVM_VERSION GREATER 19)
+  set(unoptimised --libomptarget-nvptx-bc-path=${FUNNEL_DEVICE_RUNTIME_DIR})
+  if(FUNNEL_LLVM_VERSION EQUAL 19)
+    # LLVM 20 would hand the last of these to nvlink, which refuses it.
+    list(APPEND unoptimised -Xcuda-ptxas --disable-warnings -Xoffload-linker -Qunused-arguments)
+  elseif(FUNNEL_LLVM_VERSION GREATER 20)
+    # LLVM 22 cannot link objects with and without it, so it has it at every level. 21 links as 22 does.
     set(unoptimised ${optimised})
   endif()
   set(FUNNEL_OPTIMISED_FLAG ${optimised} CACHE INTERNAL "")

@@ -14,6 +14,8 @@ cache_folder=${XDG_CACHE_HOME:-$HOME/.cache}/funnel
 mapfile -t system_toolkits < <(printf '%s\n' /usr/local/cuda-* /opt/cuda-* | sort -rV)
 system_toolkits=(/usr/local/cuda /opt/cuda "${system_toolkits[@]}")
 
+served_versions='^(19|20|21|22)$'
+
 # The exit status when LLVM 22 cannot be had.
 unavailable=69
 
@@ -36,7 +38,7 @@ clang_version() { [[ $("$1" --version 2>/dev/null) =~ clang\ version\ ([0-9]+) ]
 # be completed from Debian's packages. It fails if Funnel cannot be built with that LLVM.
 llvm_of() {
   local version folder is_debians=false
-  version=$(clang_version "$1") && [[ $version == 19 || $version == 22 ]] || return
+  version=$(clang_version "$1") && [[ $version =~ $served_versions ]] || return
   folder=$(realpath -m "$("$1" -print-resource-dir)/../../..")
   if [[ $folder == "/usr/lib/llvm-$version" ]] && command -v apt-get >/dev/null; then is_debians=true; fi
   if $is_debians && ((version == 19)); then
@@ -44,7 +46,7 @@ llvm_of() {
   elif [[ -n $(find "$folder"/lib*/ -maxdepth 3 -name libomptarget-nvptx\*.bc -print -quit) ]]; then
     echo "$folder"
   else
-    $is_debians && echo "$version"
+    $is_debians && ((version == 22)) && echo 22
   fi
 }
 
@@ -52,7 +54,7 @@ llvm_of() {
 # or 19, if there is none.
 llvm_on_path() {
   local clang
-  for clang in clang++ clang++-19 clang++-22; do
+  for clang in clang++ clang++-19 clang++-22 clang++-21 clang++-20; do
     [[ -z ${1-} || $(clang_version "$clang") == "$1" ]] || continue
     llvm_of "$clang" && return
   done
@@ -80,7 +82,7 @@ install_packages() {
   if ! command -v apt-get >/dev/null; then
     [[ ${llvm_choice-} == */* || ${llvm_choice-} == 22 ]] ||
       fail "there is no apt-get here; install this system's equivalents of: ${wanted[*]};" \
-        "-DFUNNEL_LLVM=FOLDER names an LLVM 19 or 22 that is not on PATH"
+        "-DFUNNEL_LLVM=FOLDER names an LLVM from 19 to 22 that is not on PATH"
     for package in cmake ninja; do
       command -v "$package" >/dev/null ||
         fail "$package is not on PATH, and there is no apt-get here; docs/guide.md lists what the build needs"

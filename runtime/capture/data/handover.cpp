@@ -37,8 +37,8 @@ void hand_over(const Mapping& mapping, llvm::DeviceNumber device) {
   if (std::exchange(this_thread.handed_over_block, 0) != 0) {
     throw Error{fmt::format(
         "libomptarget has mapped the {} bytes at {:#x} by a way that Funnel does not see; compile "
-        "every target construct with clang 19, or run with FUNNEL_MODE=off",
-        mapping.host.size, mapping.host.begin)};
+        "every target construct with clang {}, or run with FUNNEL_MODE=off",
+        mapping.host.size, mapping.host.begin, llvm::kVersion)};
   }
 }
 

@@ -125,10 +125,11 @@ const Attachment* Mappings::attachment_at(CUdeviceptr pointer) const {
 // libomptarget has no record of some of the attachments that have no value here.
 std::optional<bool> Mappings::uploads_always(CUdeviceptr begin, std::size_t size) const {
   check_lock();
-  if (!llvm::kSparesAttachedPointers) return true;
+  if (llvm::kSparesAttachedPointers == false) return true;
   const auto first = attachments_.lower_bound(begin);
   if (first == attachments_.end() || first->first >= begin + size) return true;
-  return first->second.value ? std::optional{false} : std::nullopt;
+  return llvm::kSparesAttachedPointers == true && first->second.value ? std::optional{false}
+                                                                      : std::nullopt;
 }
 
 void Mappings::attached_in(CUdeviceptr begin, std::size_t size,

@@ -9,6 +9,7 @@ namespace {
 constexpr std::int32_t kRequiresEntry = 0x10;
 constexpr std::int32_t kUnifiedSharedMemory = 0x8;
 constexpr Elf64_Word kOld64BitFlags = 0x500;
+constexpr unsigned char kOldAbiVersion = 7;
 
 }  // namespace
 
@@ -34,12 +35,14 @@ Image DeviceCode::image(ImageKind kind) const {
   return found != images.end() ? *found : Image{};
 }
 
-// A repair. libomptarget 19 would skip a cubin from CUDA 13, and then find no device.
+// A repair. libomptarget 19 and 20 would skip a cubin from CUDA 13, and then find no device.
 std::vector<std::byte> with_readable_header(Image cubin) {
   std::vector<std::byte> copy(cubin.begin(), cubin.end());
-  if (has_new_header(cubin) && !v22::kIsServed) {
+  if (has_new_header(cubin) && !v22::kReadsNewCubinHeader) {
     Elf64_Ehdr header = Elf{cubin}.header();
     header.e_flags = kOld64BitFlags | architecture_of(cubin);
+    // One that knows both forms of the flags tells them apart by this byte.
+    if (v22::kMayReadNewCubinHeader) header.e_ident[EI_ABIVERSION] = kOldAbiVersion;
     std::memcpy(copy.data(), &header, sizeof header);
   }
   return copy;

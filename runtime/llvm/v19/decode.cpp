@@ -56,8 +56,8 @@ Summary check_items(const Site* site, const MapArrays& arrays) {
 /// Whether a plan could launch the kernel as libomptarget does.
 bool is_ordinary(const KernelArguments& arguments) {
   return arguments.version == KernelArguments::kVersion &&
-         (!v22::kIsServed ||
-          (arguments.is_flat() && arguments.dynamic_memory < v22::kLargeDynamicMemory));
+         (!v22::kMayLaunchInThreeDimensions || arguments.is_flat()) &&
+         (!v22::kMayRaiseMemoryLimit || arguments.dynamic_memory < v22::kLargeDynamicMemory);
 }
 
 }  // namespace

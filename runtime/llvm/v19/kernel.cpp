@@ -57,7 +57,7 @@ driver::Geometry GridRule::operator()(const GridRequest& request) const {
   }
 
   const std::uint64_t trips = request.trip_count;
-  if (v22::kIsServed && execution_mode_ == v22::kWithoutLoop) {
+  if (v22::kHasKernelsWithoutLoop && execution_mode_ == v22::kWithoutLoop) {
     return {static_cast<std::uint32_t>(trips != 0 ? divide_up(trips, threads) : 1), threads,
             request.dynamic_memory};
   }
@@ -93,14 +93,14 @@ bool takes_any_grid(const Cubin& cubin, std::string_view kernel) {
          cubin.has_symbol(std::string{kernel} + "_any_grid");
 }
 
-// libomptarget passes {POINTER, buffer, SIZE, &size, END}. From version 21 on, it launches a bare
+// libomptarget passes {POINTER, buffer, SIZE, &size, END}. After version 19, it may launch a bare
 // kernel in up to three dimensions.
 driver::Launch decode_launch(CUfunction function, Dim3 blocks, Dim3 threads,
                              std::uint32_t shared_bytes, void* const* extra) {
   const bool has_buffer = extra != nullptr && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
                           extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE;
   const std::size_t size = has_buffer ? *static_cast<const std::size_t*>(extra[3]) : 0;
-  const std::uint32_t most_in_height = v22::kIsServed ? UINT16_MAX : 1;
+  const std::uint32_t most_in_height = v22::kMayLaunchInThreeDimensions ? UINT16_MAX : 1;
   if (!has_buffer || size % sizeof(std::uint64_t) != 0 ||
       std::max({blocks.y, blocks.z, threads.y, threads.z}) > most_in_height) {
     throw Error{fmt::format(

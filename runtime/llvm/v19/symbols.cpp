@@ -108,14 +108,15 @@ std::optional<std::string> bind() {
 void require_matching_llvm(const Binary& binary) {
   const std::span table{reinterpret_cast<const std::byte*>(binary.entries_begin),
                         reinterpret_cast<const std::byte*>(binary.entries_end)};
-  if (!has_own_libomptarget || table.empty() || has_new_entries(table) == v22::kIsServed) return;
+  if (!has_own_libomptarget || table.empty() || has_new_entries(table) == v22::kHasWideEntries)
+    return;
   const std::string_view file = file_of(&binary);
   throw Error{fmt::format(
       "{0} was compiled by {1} LLVM, but the process has Funnel and libomptarget for LLVM {2}; "
       "compile it with clang {2}, or link and run it with the Funnel for its own LLVM, as in "
       "'funnel-{3} run'",
-      file.empty() ? "the program" : file, v22::kIsServed ? "an older" : "a newer", kVersion,
-      v22::kIsServed ? 19 : 22)};
+      file.empty() ? "the program" : file, v22::kHasWideEntries ? "an older" : "a newer", kVersion,
+      v22::kHasWideEntries ? 19 : 22)};
 }
 
 bool in_libomp(HostAddress code) { return libomp.contains({code, 1}); }

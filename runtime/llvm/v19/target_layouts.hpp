@@ -23,7 +23,7 @@ struct OffloadEntry19 {
   std::int32_t data;
 };
 [[nodiscard]] inline bool is_openmp(const OffloadEntry19& /*entry*/) { return true; }
-using OffloadEntry = std::conditional_t<v22::kIsServed, v22::OffloadEntry, OffloadEntry19>;
+using OffloadEntry = std::conditional_t<v22::kHasWideEntries, v22::OffloadEntry, OffloadEntry19>;
 
 struct DeviceImage {
   const std::byte* begin;

@@ -22,7 +22,8 @@ constexpr std::size_t kAttribute = 22;
 
 SavedDescriptors::SavedDescriptors(TaskFlags flags, std::span<std::byte> privates) {
   // Clang's target tasks are tied.
-  if (!v22::kIsServed || has(flags, TaskFlags::tied) || privates.size() % (3 * kPointer) != 0) {
+  if (!v22::kHasDescriptors || has(flags, TaskFlags::tied) ||
+      privates.size() % (3 * kPointer) != 0) {
     return;
   }
   const std::size_t count = privates.size() / (3 * kPointer);
