@@ -11,7 +11,13 @@
 extern "C" unsigned long long __llvm_omp_host_call(void* function, void* data, std::size_t size);
 #pragma omp end declare target
 
-unsigned long long doubled(void* number) { return 2 * *static_cast<unsigned long long*>(number); }
+namespace {
+
+[[maybe_unused]] unsigned long long doubled(void* number) {
+  return 2 * *static_cast<unsigned long long*>(number);
+}
+
+}  // namespace
 
 int main() {
 #if __clang_major__ < 22
