@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "capture/platform.hpp"
+
 namespace funnel::capture {
 namespace {
 
@@ -18,6 +20,13 @@ CUfunction locate(const KernelCode& code, const driver::Context& context) {
 }
 
 }  // namespace
+
+std::optional<driver::Geometry> KernelRecord::fixed_grid(const llvm::GridRequest& request) const {
+  if (!own_grid || !request.is_open()) return std::nullopt;
+  static const bool has_default_settings = llvm::GridRule::applies();
+  if (!has_default_settings || Platform::names_grids) return std::nullopt;
+  return (*own_grid)(request.trip_count);
+}
 
 void Catalog::add_image(llvm::Image shown, llvm::Image original) {
   const std::lock_guard guard{mutex_};

@@ -23,11 +23,16 @@ struct KernelRecord {
                                                         : schedule::Kernel::Output::none},
         environment{llvm::kernel_environment(cubin, name)},
         takes_any_grid{llvm::takes_any_grid(cubin, name)},
+        own_grid{llvm::own_grid(cubin, name)},
         can_call_host{cubin.can_call_host(name)} {}
+
+  /// The grid that takes the place of libomptarget's, in every mode.
+  [[nodiscard]] std::optional<driver::Geometry> fixed_grid(const llvm::GridRequest& request) const;
 
   schedule::Kernel kernel;
   std::optional<llvm::KernelEnvironment> environment;
   bool takes_any_grid;
+  std::optional<llvm::OwnGrid> own_grid;
   bool can_call_host;
   /// The first plan for such a kernel makes it, under the capture lock.
   std::unique_ptr<schedule::GridTuner> tuner;

@@ -122,6 +122,8 @@ class Platform {
   std::atomic<bool> plans_allowed = true;
   /// Whether the kernels of some device can reach all host memory.
   std::atomic<bool> shares_page_tables = false;
+  /// Whether reductions that have no grid of their own get timed ones. It is set at start-up.
+  bool tunes_reductions = false;
   /// Whether the program has called a routine that sets the number of teams or of their threads.
   static constinit inline std::atomic<bool> names_grids = false;
 

@@ -3,6 +3,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "driver/table.hpp"
@@ -18,6 +19,14 @@ struct Geometry {
   std::uint16_t blocks_z = 1;
   std::uint16_t threads_y = 1;
   std::uint16_t threads_z = 1;
+
+  /// One thread for each iteration, as far as `most_blocks` allows. The count must not be 0. That
+  /// of a loop which ends before it starts has wrapped around.
+  [[nodiscard]] static Geometry of_loop(std::uint64_t trip_count, std::uint32_t threads,
+                                        std::uint32_t most_blocks) {
+    const std::uint64_t blocks = ((trip_count - 1) / threads) + 1;
+    return {static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks, most_blocks)), threads};
+  }
 
   [[nodiscard]] std::uint64_t all_blocks() const {
     return std::uint64_t{blocks} * blocks_y * blocks_z;

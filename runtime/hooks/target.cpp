@@ -67,8 +67,12 @@ FUNNEL_HOOK int __tgt_target_kernel(const Site* site, DeviceNumber device, std::
       return order::run_construct(runtime->threads.current(), construct) ? 0 : -1;
     }
     int status = 0;
-    pass_on(device, arguments->arrays(), ConstructKind::kernel,
-            [&] { status = stock().kernel(site, device, teams, thread_limit, region, arguments); });
+    pass_on(device, arguments->arrays(), ConstructKind::kernel, [&] {
+      const llvm::GridRequest grid = llvm::decode_grid({teams, thread_limit, arguments});
+      this_thread.passed_on_grid = &grid;
+      status = stock().kernel(site, device, teams, thread_limit, region, arguments);
+      this_thread.passed_on_grid = nullptr;
+    });
     return status;
   });
 }

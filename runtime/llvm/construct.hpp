@@ -133,6 +133,8 @@ struct Construct {
   [[nodiscard]] const char* place() const { return site != nullptr ? site->text : nullptr; }
 };
 
+[[nodiscard]] GridRequest decode_grid(const KernelCall& call);
+
 /// These two throw an Error if the construct has a map type or a version that this build does not
 /// know. Code that gets a Construct can therefore rely on having seen all that it means.
 [[nodiscard]] Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,

@@ -22,10 +22,11 @@ class GridRule {
 
   [[nodiscard]] driver::Geometry operator()(const GridRequest& request) const;
 
-  /// The size of the blocks of a long loop.
-  [[nodiscard]] std::uint32_t full_block() const {
-    return std::min(most_threads_, preferred_threads_);
-  }
+  /// The size of the largest block that the kernel takes.
+  [[nodiscard]] std::uint32_t largest_block() const { return most_threads_; }
+  /// Whether that is larger than libomptarget's own. The plugin allows it for a loop that it has
+  /// flattened.
+  [[nodiscard]] bool takes_large_blocks() const { return most_threads_ > preferred_threads_; }
 
   /// Whether the environment leaves libomptarget's settings as the rule assumes.
   [[nodiscard]] static bool applies();
@@ -42,6 +43,23 @@ class GridRule {
 
 /// Whether Funnel's compiler plugin has found that the kernel's result cannot depend on its grid.
 [[nodiscard]] bool takes_any_grid(const Cubin& cubin, std::string_view kernel);
+
+/// The grid that the plugin has fixed for a reduction, so that its sums round alike on every card.
+struct OwnGrid {
+  std::uint32_t threads;
+  /// Beyond this many blocks, a thread takes up to `iterations` before there are more blocks.
+  std::uint32_t few_blocks;
+  std::uint32_t iterations;
+  std::uint32_t most_blocks;
+
+  [[nodiscard]] driver::Geometry operator()(std::uint64_t trip_count) const {
+    using driver::Geometry;
+    return {std::max(Geometry::of_loop(trip_count, threads, few_blocks).blocks,
+                     Geometry::of_loop(trip_count, threads * iterations, most_blocks).blocks),
+            threads};
+  }
+};
+[[nodiscard]] std::optional<OwnGrid> own_grid(const Cubin& cubin, std::string_view kernel);
 
 /// Reads libomptarget's call of cuLaunchKernel. Throws if it has a form that is not known.
 [[nodiscard]] driver::Launch decode_launch(CUfunction function, Dim3 blocks, Dim3 threads,

@@ -46,6 +46,11 @@ struct GridRequest {
   std::uint64_t trip_count = 0;
   std::uint32_t dynamic_memory = 0;
 
+  /// Whether it is that of a loop, and leaves the grid to the runtime.
+  [[nodiscard]] bool is_open() const {
+    return teams == 0 && thread_limit == 0 && dynamic_memory == 0 && trip_count != 0;
+  }
+
   auto operator<=>(const GridRequest&) const = default;
 };
 

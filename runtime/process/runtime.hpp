@@ -20,6 +20,7 @@ struct Runtime {
       : driver_kind{kind},
         platform{table, pump},
         threads{platform, settings.synchronous, settings.early_return} {
+    platform.tunes_reductions = settings.tunes_reductions;
     threads.early_return.hidden_pointers = settings.hidden_pointers;
   }
 

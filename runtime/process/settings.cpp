@@ -68,6 +68,7 @@ Settings read_settings(const Environment& environment) {
   settings.driver = read.choice("FUNNEL_DRIVER", {DriverKind::nvidia, DriverKind::emulator});
   settings.statistics_file = read.file("FUNNEL_STATS");
   settings.synchronous = read.number("FUNNEL_SYNC", 0, 1) == 1U;
+  settings.tunes_reductions = read.number("FUNNEL_TUNE_REDUCTIONS", 0, 1) == 1U;
   settings.early_return =
       read.choice("FUNNEL_EARLY_RETURN",
                   {EarlyReturnSetting::automatic, EarlyReturnSetting::off, EarlyReturnSetting::on})

@@ -37,6 +37,8 @@ struct Settings {
   Observation observation;
   /// Wait after each task.
   bool synchronous = false;
+  /// Time grids for the reductions of plain clang too, which changes how their sums round.
+  bool tunes_reductions = false;
   EarlyReturnSetting early_return = EarlyReturnSetting::automatic;
   /// Whether kernels may follow host pointers that Funnel cannot see. Nothing leaves it to the GPU.
   std::optional<bool> hidden_pointers;

@@ -9,21 +9,27 @@ namespace funnel::schedule {
 namespace {
 
 /// A candidate must beat a preferred one by more than the noise of timing a single launch.
-constexpr float kClearShare = 0.95F;
+constexpr float kClearShare = 0.97F;
 constexpr driver::Duration kClearTime{1.0F};
+constexpr std::uint32_t kManyBlocks = 8192;
 
 }  // namespace
 
 driver::Geometry GridTuner::candidate(std::size_t index, const driver::Geometry& stock,
                                       std::uint64_t trip_count) const {
-  // The trip count of a loop that ends before it starts has wrapped around, so a sum could
-  // overflow.
-  const std::uint64_t full_blocks = ((trip_count - 1) / threads_) + 1;
   // A loop of a few small blocks starts as quickly as any, and full ones would leave SMs unused.
-  if (index == 1 || stock.blocks <= resident_blocks_ / 8) return stock;
-  const std::uint64_t most = std::max(index == 0 ? resident_blocks_ : resident_blocks_ / 2, 1U);
-  return {static_cast<std::uint32_t>(std::min({full_blocks, most, std::uint64_t{stock.blocks}})),
-          threads_};
+  const bool is_short = stock.blocks <= resident_blocks_ / 8 && loop_ != Loop::reduction;
+  if (is_short) return stock;
+  // Many short blocks even out the SMs' loads. Small ones suit a kernel with many registers.
+  if (loop_ == Loop::flat) {
+    return driver::Geometry::of_loop(trip_count, index == 0 ? threads_ / 2 : threads_,
+                                     index == 2 ? resident_blocks_ : kManyBlocks);
+  }
+  if (index == 1) return stock;
+  const std::uint32_t share =
+      loop_ == Loop::reduction ? (index == 0 ? 16 : 4) : (index == 0 ? 1 : 2);
+  return driver::Geometry::of_loop(trip_count, threads_,
+                                   std::clamp(resident_blocks_ / share, 1U, stock.blocks));
 }
 
 std::size_t GridTuner::advance(Trial& trial, const driver::Geometry& stock,

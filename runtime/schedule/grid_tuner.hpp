@@ -16,22 +16,31 @@ namespace funnel::schedule {
 /// All threads share the tuner, and a lost update does no harm.
 class GridTuner {
  public:
+  /// What kind of code the kernel has, which says what grids are worth a trial.
+  enum class Loop : std::uint8_t {
+    /// As clang makes it. A team has a barrier after each chunk.
+    chunked,
+    /// The plugin has flattened it, so it may have more blocks than LLVM's grid.
+    flat,
+    /// As clang makes it, with a last step that takes longer with each team.
+    reduction
+  };
+
   /// `threads` is the largest block that the kernel takes. The device can run `resident_blocks` of
   /// those at once.
-  GridTuner(std::uint32_t threads, std::uint32_t resident_blocks)
-      : threads_{threads}, resident_blocks_{resident_blocks} {}
+  GridTuner(std::uint32_t threads, std::uint32_t resident_blocks, Loop loop = Loop::chunked)
+      : threads_{threads}, resident_blocks_{resident_blocks}, loop_{loop} {}
 
   struct Choice {
     driver::Geometry geometry;
     Estimate* estimate;
   };
 
-  /// `stock` is LLVM's grid for the loop. The choice never has more blocks than that.
+  /// `stock` is LLVM's grid for the loop. Only a flat loop may get more blocks than that.
   [[nodiscard]] Choice choose(const driver::Geometry& stock, std::uint64_t trip_count);
 
  private:
-  /// In the order of preference: full blocks that all run at once, LLVM's grid, and half as many
-  /// full blocks.
+  /// They are numbered in the order of preference.
   static constexpr std::size_t kCandidates = 3;
   static constexpr std::size_t kUndecided = kCandidates;
   /// The first run of a kernel also loads it, so each candidate is timed more than once.
@@ -52,6 +61,7 @@ class GridTuner {
 
   std::uint32_t threads_;
   std::uint32_t resident_blocks_;
+  Loop loop_;
   /// By the number of bits in the trip count.
   std::array<Trial, 26> trials_;
 };

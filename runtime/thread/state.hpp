@@ -14,6 +14,7 @@ namespace funnel {
 
 namespace llvm {
 enum class EventHandle : std::uintptr_t;
+struct GridRequest;
 class MapperRepair;
 struct Task;
 }  // namespace llvm
@@ -72,6 +73,8 @@ struct ThreadState {
   capture::MappingNotes* mapping_notes = nullptr;
   /// While a deferred mapping is handed over, the memory that libomptarget is to get for it.
   std::uintptr_t handed_over_block = 0;
+  /// What the target region asks for that the thread is passing on while Funnel is off.
+  const llvm::GridRequest* passed_on_grid = nullptr;
   /// Whether libomptarget's next pinned allocation is for the RPC client of the image just loaded.
   bool expects_rpc_buffer = false;
   /// It is kept only in builds that check rules.

@@ -47,7 +47,7 @@ TEST_F(GridTuners, TryEachGridAndKeepTheQuickestForEachLengthOfLoop) {
 }
 
 TEST_F(GridTuners, ALeadWithinTheNoiseDoesNotCount) {
-  launch([](std::uint32_t blocks) { return blocks == kResident ? 100.0F : 97.0F; });
+  launch([](std::uint32_t blocks) { return blocks == kResident ? 100.0F : 98.0F; });
   EXPECT_EQ(launch(quickest_with(0)), Blocks{kResident});
 }
 
@@ -57,6 +57,18 @@ TEST_F(GridTuners, ASlowFirstLaunchDoesNotCount) {
     return std::exchange(is_first, false) ? 5000.0F : quickest_with(kResident)(blocks);
   });
   EXPECT_EQ(launch(quickest_with(0)), Blocks{kResident});
+}
+
+TEST_F(GridTuners, AFlatLoopTriesMoreBlocksAndAReductionFewer) {
+  using enum schedule::GridTuner::Loop;
+  const auto tried_by = [](schedule::GridTuner::Loop loop) {
+    schedule::GridTuner other{kThreads, kResident, loop};
+    Blocks seen;
+    for (int turn = 0; turn < 3; ++turn) seen.insert(other.choose(kStock, 1 << 24).geometry.blocks);
+    return seen;
+  };
+  EXPECT_EQ(tried_by(flat), (Blocks{kResident, 8192}));
+  EXPECT_EQ(tried_by(reduction), (Blocks{kResident / 16, kResident / 4, kStock.blocks}));
 }
 
 TEST_F(GridTuners, NeverChooseMoreBlocksThanLlvm) {

@@ -21,11 +21,6 @@ bool is_plain(const MapItem& item) {
   return (item.kind() == ItemKind::value || item.kind() == ItemKind::section) && !item.is_always();
 }
 
-bool leaves_grid_open(const llvm::GridRequest& request) {
-  return request.teams == 0 && request.thread_limit == 0 && request.dynamic_memory == 0 &&
-         request.trip_count != 0;
-}
-
 }  // namespace
 
 std::optional<Effects> KernelPlans::run(const llvm::Construct& construct, Chain& chain) {
@@ -54,13 +49,17 @@ bool KernelPlans::choose_grid(Plan& plan, const llvm::GridRequest& request,
                               schedule::KernelLaunch& kernel) const {
   driver::Geometry& geometry = kernel.launch.geometry;
   kernel.estimate = &plan.record->kernel.estimate(request.trip_count);
+  if (const auto fixed = plan.record->fixed_grid(request)) {
+    geometry = *fixed;
+    return true;
+  }
   if (!plan.rule) {
     const auto seen = plan.seen.find(request);
     if (seen != plan.seen.end()) geometry = seen->second;
     return seen != plan.seen.end();
   }
   geometry = (*plan.rule)(request);
-  if (plan.tuner != nullptr && leaves_grid_open(request)) {
+  if (plan.tuner != nullptr && request.is_open()) {
     const auto choice = plan.tuner->choose(geometry, request.trip_count);
     if (choice.geometry != geometry) device_->counters.add(Counter::tuned_launches);
     geometry = choice.geometry;
@@ -175,12 +174,17 @@ std::unique_ptr<KernelPlans::Plan> KernelPlans::make_plan(CUfunction function) c
 
   const driver::Context& context = device_->target.device.context;
   const driver::Context::Current current{context};
-  const std::uint32_t threads =
-      plan->rule.emplace(*record.environment, context.most_threads(function)).full_block();
-  if (record.takes_any_grid && !Platform::names_grids) {
+  const llvm::GridRule& rule =
+      plan->rule.emplace(*record.environment, context.most_threads(function));
+  const bool tunes_reduction = device_->platform.tunes_reductions && plan->reduction_bytes != 0 &&
+                               record.environment->execution_mode == llvm::KernelEnvironment::kSpmd;
+  if ((record.takes_any_grid || tunes_reduction) && !Platform::names_grids) {
     if (!record.tuner) {
+      using enum schedule::GridTuner::Loop;
+      const std::uint32_t threads = rule.largest_block();
       record.tuner = std::make_unique<schedule::GridTuner>(
-          threads, context.resident_blocks(function, threads));
+          threads, context.resident_blocks(function, threads),
+          tunes_reduction ? reduction : (rule.takes_large_blocks() ? flat : chunked));
     }
     plan->tuner = record.tuner.get();
   }
@@ -223,6 +227,7 @@ void KernelPlans::learn(const llvm::Construct& construct, const Steps& recorded)
     plan.patterns.push_back(placement_.pattern());
   }
 
+  if (plan.record->fixed_grid(construct.grid)) return;
   if (plan.rule && (*plan.rule)(construct.grid) == observed->geometry) return;
   plan.rule.reset();
   if (plan.seen.size() >= kMostGeometries) plan.seen.clear();

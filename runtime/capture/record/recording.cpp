@@ -97,6 +97,7 @@ void Recording::download(HostRange to, CUdeviceptr from) {
 
 void Recording::launch(driver::Launch launch) {
   KernelRecord& record = device_->platform.catalog.record_of(launch.function);
+  launch.geometry = record.fixed_grid(construct_->grid).value_or(launch.geometry);
   can_call_host_ |= record.can_call_host;
   steps_.launch({std::move(launch), &record.kernel,
                  &record.kernel.estimate(construct_->grid.trip_count), construct_->place()});

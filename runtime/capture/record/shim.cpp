@@ -288,6 +288,10 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned blocks_y, unsigne
       },
       [&] {
         wait_for_early_work();
+        if (const llvm::GridRequest* const request = this_thread.passed_on_grid) {
+          const auto fixed = platform->catalog.record_of(function).fixed_grid(*request);
+          if (fixed) blocks = fixed->blocks, threads = fixed->threads;
+        }
         return real().launch_kernel(function, blocks, blocks_y, blocks_z, threads, threads_y,
                                     threads_z, shared_bytes, stream, parameters, extra);
       });

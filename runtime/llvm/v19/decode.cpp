@@ -78,6 +78,14 @@ std::size_t padding_before(const MapItems& items, std::size_t index) {
   return item.range.begin % (std::size_t{1} << std::countr_zero(item.base | kMostStructAlignment));
 }
 
+GridRequest decode_grid(const KernelCall& call) {
+  const KernelArguments& arguments = *call.arguments;
+  // The first version of the struct ends before the grid.
+  if (arguments.version < KernelArguments::kOldestVersion) return {};
+  return {call.teams == kNoTeams ? 1 : arguments.teams[0], arguments.thread_limit[0],
+          arguments.trip_count, arguments.dynamic_memory};
+}
+
 Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
                         const KernelCall& call) {
   const KernelArguments& arguments = *call.arguments;
@@ -95,8 +103,7 @@ Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
       items,
       summary.is_self_contained() && is_ordinary(arguments),
       region,
-      {call.teams == kNoTeams ? 1 : arguments.teams[0], arguments.thread_limit[0],
-       arguments.trip_count, arguments.dynamic_memory},
+      decode_grid(call),
       call,
       summary.all.kind() == ItemKind::capture && has_faulty_lambda(MapItems{arguments.arrays()})};
 }

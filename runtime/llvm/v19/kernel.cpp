@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "support/environment.hpp"
 #include "support/error.hpp"
@@ -91,6 +92,14 @@ bool takes_any_grid(const Cubin& cubin, std::string_view kernel) {
   const auto environment = kernel_environment(cubin, kernel);
   return environment && environment->execution_mode == KernelEnvironment::kSpmd &&
          cubin.has_symbol(std::string{kernel} + "_any_grid");
+}
+
+std::optional<OwnGrid> own_grid(const Cubin& cubin, std::string_view kernel) {
+  const auto grid = cubin.variable<OwnGrid>(std::string{kernel} + "_own_grid");
+  const auto environment = kernel_environment(cubin, kernel);
+  // Without link-time optimisation, the mark may be that of another definition of the kernel.
+  const bool fits = grid && environment && std::cmp_equal(environment->most_threads, grid->threads);
+  return fits ? grid : std::nullopt;
 }
 
 // libomptarget passes {POINTER, buffer, SIZE, &size, END}. After version 19, it may launch a bare
