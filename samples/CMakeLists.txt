@@ -1,6 +1,6 @@
 link_libraries(funnel_checked_output)
 
-funnel_add_offload_program(sample-heat SOURCES heat.cpp)
+funnel_add_offload_program(sample-heat NO_RESHAPE SOURCES heat.cpp)
 funnel_add_offload_program(sample-timeline SOURCES timeline.cpp)
 target_compile_options(sample-timeline PRIVATE -gline-tables-only)
 foreach(name threads pipeline urgent)
@@ -8,7 +8,7 @@ foreach(name threads pipeline urgent)
 endforeach()
 
 if(TARGET CUDA::cublas)
-  funnel_add_offload_program(sample-gemm SOURCES gemm.cpp)
+  funnel_add_offload_program(sample-gemm NO_RESHAPE SOURCES gemm.cpp)
   target_link_libraries(sample-gemm PRIVATE CUDA::cublas CUDA::cudart_static)
 endif()
 

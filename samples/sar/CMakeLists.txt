@@ -21,7 +21,7 @@ target_link_libraries(funnel_sar_command PRIVATE
   funnel_kernels funnel_ranks funnel_sar_model fmt::fmt-header-only nlohmann_json::nlohmann_json
   funnel_warnings)
 
-funnel_add_offload_program(funnel-sar SOURCES
+funnel_add_offload_program(funnel-sar NO_RESHAPE SOURCES
   pipeline/contexts.cpp pipeline/cpu_former.cpp pipeline/detector.cpp pipeline/device_fft.cpp
   pipeline/gpu_former.cpp pipeline/pipeline.cpp)
 target_compile_options(funnel-sar PRIVATE -fno-math-errno)

@@ -6,7 +6,7 @@ set_tests_properties(CApi.OrdersTheLanesStreamOnAGpu PROPERTIES SKIP_RETURN_CODE
 
 # Never built: it tells clang-tidy how to read the outside project.
 add_library(outside_project OBJECT EXCLUDE_FROM_ALL
-  project/complex.cpp project/loop.c project/mixed.cpp project/twice/twice.cpp)
+  project/complex.cpp project/loop.c project/mixed.cpp project/sum.c project/twice/twice.cpp)
 target_link_libraries(outside_project PRIVATE funnel_pragmas funnel_offload)
 
 # The longest start first.

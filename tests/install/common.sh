@@ -54,6 +54,13 @@ expect_marks() {
   fi
 }
 
+# expect_reshaping_only_in PROGRAM OTHER: both are built from project/sum.c.
+expect_reshaping_only_in() {
+  local symbols=$root/tests/plugin/cubin-symbols
+  [[ -z $(setting FUNNEL_PLUGIN) || $("$symbols" "$1") == *_own_grid* ]] || fail "$1 is not reshaped"
+  [[ $("$symbols" "$2") != *_own_grid* ]] || fail "$2 is reshaped"
+}
+
 install_to() { cmake --install "$build" --prefix "$1" >/dev/null; }
 
 # build_project OPTION...: builds the outside project in user/, and runs its programs.
@@ -64,6 +71,8 @@ build_project() {
   expect_tasks user/c/api
   expect_tasks user/mixed
   expect_marks user/loop
+  expect_reshaping_only_in user/sum-ON user/sum-OFF
+  user/sum-ON
   user/loop
   user/complex
 }

@@ -5,7 +5,7 @@ add_library(plugin_kernels OBJECT EXCLUDE_FROM_ALL
   kernels/main.c kernels/marked.c kernels/marked.cpp kernels/refused.c kernels/refused.cpp)
 target_link_libraries(plugin_kernels PRIVATE funnel_offload)
 
-add_executable(plugin_tests linking_test.cpp loading_test.cpp marks_test.cpp)
+add_executable(plugin_tests linking_test.cpp loading_test.cpp marks_test.cpp reshaping_test.cpp)
 funnel_compile_by_folder(plugin_tests)
 target_compile_definitions(plugin_tests PRIVATE
   FUNNEL_CLANG="${CMAKE_C_COMPILER}"

@@ -1,4 +1,4 @@
-// Which kernels the plugin marks, and that it changes nothing else.
+// Which kernels the plugin marks.
 #include <optional>
 
 #include "plugin/plugin_test.hpp"
@@ -8,11 +8,13 @@ namespace {
 
 /// The kernels' comments name functions as LLVM 19 does.
 std::string as_this_clang_says(const std::string& reason) {
-  const std::map<std::string, std::string> renamed{
-      {"it calls __kmpc_parallel_51", "it calls __kmpc_parallel_60"},
-      {"it calls __llvm_omp_vprintf", "it calls vprintf"},
-      {"it calls llvm.nvvm.bar.sync", "it calls llvm.nvvm.barrier.cta.sync"}};
-  return __clang_major__ >= 22 && renamed.contains(reason) ? renamed.at(reason) : reason;
+  std::map<std::string, std::string> renamed;
+  if (__clang_major__ >= 20) renamed["it calls __llvm_omp_vprintf"] = "it calls vprintf";
+  if (__clang_major__ >= 21) {
+    renamed["it calls llvm.nvvm.bar.sync"] = "it calls llvm.nvvm.barrier.cta.sync";
+  }
+  if (__clang_major__ >= 22) renamed["it calls __kmpc_parallel_51"] = "it calls __kmpc_parallel_60";
+  return renamed.contains(reason) ? renamed.at(reason) : reason;
 }
 
 /// For the line of each target directive, the reason that the comment above it gives for a refusal.
@@ -85,8 +87,8 @@ TEST_F(Plugin, MarksNothingWithoutOptimisation) {
   EXPECT_EQ(marks_in(path("a")), (Marks{{3, false}}));
 }
 
-TEST_F(Plugin, ChangesNoLineOfPtxButTheMarks) {
-  if (__clang_major__ >= 22) GTEST_SKIP() << "only LLVM 19 saves the PTX of its link";
+TEST_F(Plugin, WithoutReshapingChangesNoLineOfPtxButTheMarks) {
+  if (__clang_major__ > 19) GTEST_SKIP() << "only LLVM 19 saves the PTX of its link";
   // The linker saves its temporary files in the working folder.
   const auto ptx = [&](Words arguments) {
     const auto before = std::filesystem::current_path();
@@ -100,7 +102,8 @@ TEST_F(Plugin, ChangesNoLineOfPtxButTheMarks) {
                               std::regex{R"(anon_\$_[0-9a-f]{32})"}, "anon");
   };
   const std::string stock = ptx({});
-  const std::string marked = ptx({"-fpass-plugin=" FUNNEL_PLUGIN});
+  const std::string marked = ptx({"-fpass-plugin=" FUNNEL_PLUGIN, "-Xclang=-default-function-attr",
+                                  "-Xclang=funnel-no-reshape"});
   EXPECT_THAT(stock, testing::HasSubstr(".entry"));
   EXPECT_TRUE(marked != stock);
   EXPECT_TRUE(std::regex_replace(marked, std::regex{".*_any_grid = 1;\n"}, "") == stock);

@@ -71,6 +71,10 @@ set_target_properties(closed_gpu PROPERTIES
 target_link_libraries(closed_gpu PRIVATE funnel_internal funnel_warnings)
 list(APPEND programs probe-foreign devices closed_gpu)
 
+funnel_add_offload_program(differential SOURCES reshaping/differential.cpp)
+funnel_add_offload_program(differential-stock SOURCES reshaping/differential.cpp NO_RESHAPE)
+list(APPEND programs differential differential-stock)
+
 add_subdirectory(early)
 add_subdirectory(stand_ins)
 
@@ -98,7 +102,7 @@ function(add_suite name)
 endfunction()
 
 add_suite(program_tests command_test.cpp devices_test.cpp faults_test.cpp foreign_test.cpp
-  workloads_test.cpp)
+  reshaping_test.cpp workloads_test.cpp)
 add_dependencies(program_tests ${programs} bench-ordinary bench-tasks)
 add_dependencies(program_tests funnel_cli funnel-experiments)
 funnel_gpu_test(program_tests)

@@ -42,8 +42,9 @@ TEST_P(Workloads, OrdinaryOnesAreAllRight) {
   for (const int seed : seeds(3)) {
     const Result result = run({"bench-ordinary"}, seed, {{"WORKLOAD_DIVISOR", "50"}});
     ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;
-    for (const std::string name : {"first-run", "hydro", "solver", "members", "lambdas", "halo",
-                                   "temporaries", "walkers", "unported", "triad", "dot"}) {
+    for (const std::string name :
+         {"first-run", "hydro", "solver", "members", "lambdas", "halo", "temporaries", "walkers",
+          "unported", "triad", "dot", "many-teams", "jacobi"}) {
       EXPECT_THAT(result.out, ContainsRegex(name + " +[0-9.]+ us/step +ok\n"));
     }
     EXPECT_GT(result.counts.at("blocking_constructs"), 3000U);

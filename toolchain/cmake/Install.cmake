@@ -51,6 +51,7 @@ install(FILES ${package}/FunnelConfig.cmake ${package}/FunnelConfigVersion.cmake
   DESTINATION ${lib}/cmake/Funnel)
 
 list(JOIN FUNNEL_OFFLOAD_FLAGS " " offload_flags)
+list(JOIN FUNNEL_NO_RESHAPE_FLAGS " " no_reshape_flags)
 set(plugin_flags "")
 if(FUNNEL_PLUGIN)
   set(plugin_flags "${FUNNEL_ARCH_FLAG} -fpass-plugin=\${libdir}/funnel/plugin.so")

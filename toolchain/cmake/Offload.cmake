@@ -111,7 +111,8 @@ endfunction()
 # funnel_enable_offload(TARGET)
 #
 # Compiles the target's C, C++ and Fortran sources with offloading, has nvcc compile its .cu sources,
-# and links Funnel::runtime. Call it in the folder that makes the target.
+# and links Funnel::runtime. Call it in the folder that makes the target. If FUNNEL_RESHAPE is OFF
+# there, kernels stay as plain clang compiles them.
 function(funnel_enable_offload target)
   if(ARGN OR NOT TARGET ${target})
     message(FATAL_ERROR "usage: funnel_enable_offload(TARGET), after add_executable or add_library")
@@ -131,6 +132,9 @@ function(funnel_enable_offload target)
   funnel_offload_options(options)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
   funnel_load_plugin(${target} PRIVATE)
+  if(DEFINED FUNNEL_RESHAPE AND NOT FUNNEL_RESHAPE)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${FUNNEL_NO_RESHAPE_FLAGS}>")
+  endif()
   # As an option, Funnel stands ahead of every library, and so of any libomp that the target names.
   set(runtime_first "SHELL:-Wl,--push-state,--no-as-needed \
 \"$<TARGET_LINKER_FILE:Funnel::runtime>\" -Wl,--pop-state")

@@ -15,15 +15,16 @@ funnel_offload_options(options)
 target_compile_options(funnel_offload INTERFACE ${options})
 target_link_options(funnel_offload INTERFACE ${options})
 
-# funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED])
+# funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED] [NO_RESHAPE])
 #
 # Builds a C or C++ OpenMP program with both images, as bin/NAME.
-#   PLAIN   does not link Funnel.
-#   SHARED  builds a module for dlopen, as lib/libNAME.so.
+#   PLAIN       does not link Funnel.
+#   SHARED      builds a module for dlopen, as lib/libNAME.so.
+#   NO_RESHAPE  keeps kernels as plain clang compiles them, for a comparison with stock LLVM.
 function(funnel_add_offload_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PLAIN;SHARED" "" "SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PLAIN;SHARED;NO_RESHAPE" "" "SOURCES")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
-    message(FATAL_ERROR "usage: funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED])")
+    message(FATAL_ERROR "usage: funnel_add_offload_program(NAME SOURCES file... [PLAIN] [SHARED] [NO_RESHAPE])")
   endif()
   if(arg_SHARED)
     add_library(${name} MODULE ${arg_SOURCES})
@@ -35,6 +36,9 @@ function(funnel_add_offload_program name)
     target_link_libraries(${name} PRIVATE funnel)
   endif()
   target_link_libraries(${name} PRIVATE funnel_offload funnel_warnings)
+  if(arg_NO_RESHAPE)
+    target_compile_options(${name} PRIVATE ${FUNNEL_NO_RESHAPE_FLAGS})
+  endif()
   set_target_properties(${name} PROPERTIES BUILD_RPATH "$ORIGIN/../lib;${FUNNEL_LLVM_LIBRARY_DIR}")
 endfunction()
 

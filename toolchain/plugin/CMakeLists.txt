@@ -5,7 +5,7 @@ find_path(FUNNEL_LLVM_INCLUDE_DIR llvm/Passes/PassBuilder.h
   PATHS ${FUNNEL_LLVM_LIBRARY_DIR}/../include ${FUNNEL_LLVM_LIBRARY_DIR}/../../include
   NO_DEFAULT_PATH)
 if(NOT FUNNEL_LLVM_INCLUDE_DIR)
-  message(STATUS "Funnel's compiler plugin is left out, so kernels keep LLVM's grids; "
+  message(STATUS "Funnel's compiler plugin is left out, so kernels keep LLVM's code and grids; "
     "install LLVM's headers (llvm-${FUNNEL_LLVM_VERSION}-dev) to get it")
   set(FUNNEL_PLUGIN "" CACHE INTERNAL "")
   return()
@@ -44,8 +44,24 @@ set_target_properties(funnel_loader PROPERTIES OUTPUT_NAME plugin)
 target_compile_definitions(funnel_loader PRIVATE FUNNEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(funnel_loader PRIVATE ${CMAKE_DL_LIBS})
 
-funnel_add_compiler_library(passes passes/any_grid.cpp passes/carried.cpp passes/combined_loop.cpp
-  passes/operations.cpp passes/pipeline.cpp passes/points_to.cpp passes/reach.cpp passes/writes.cpp)
+# The bitcode of the folder `device`, as a list of bytes. It is made when CMake configures, so that
+# clang-tidy can read its includer before anything is built.
+set(device_flags --target=nvptx64-nvidia-cuda -march=sm_70 -std=c++20 -nogpulib -fconvergent-functions
+  -fno-exceptions -Wno-unknown-cuda-version)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(GLOB device_files device/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${device_files})
+file(MAKE_DIRECTORY ${generated})
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} ${device_flags} -O2 -Xclang -disable-llvm-passes -w -c -emit-llvm
+  -include ${CMAKE_CURRENT_SOURCE_DIR}/device/divide.hpp ${CMAKE_CURRENT_SOURCE_DIR}/device/reduce.cpp
+  -o ${generated}/device_code.bc COMMAND_ERROR_IS_FATAL ANY)
+file(READ ${generated}/device_code.bc bytes HEX)
+string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+file(CONFIGURE OUTPUT ${generated}/device_code.inc CONTENT "${bytes}")
+
+file(GLOB passes CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} passes/*.cpp)
+funnel_add_compiler_library(passes ${passes})
+target_include_directories(funnel_passes PRIVATE ${generated})
 funnel_compile_by_folder(funnel_passes)
 
 # Ninja compiles a target's sources before the libraries that it depends on are linked, but it does

@@ -31,11 +31,12 @@ Version running_llvm() {
 }
 
 void warn(const char* cause) {
-  std::fprintf(stderr,
-               "funnel: warning: kernels will keep LLVM's grids, since the compiler plugin was "
-               "built for LLVM %d.%d and does not fit this clang (%s); build Funnel with this "
-               "clang\n",
-               LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR, cause);
+  std::fprintf(
+      stderr,
+      "funnel: warning: kernels will keep LLVM's code and grids, since the compiler plugin was "
+      "built for LLVM %d.%d and does not fit this clang (%s); build Funnel with this "
+      "clang\n",
+      LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR, cause);
 }
 
 void register_passes(llvm::PassBuilder& builder) {

@@ -23,6 +23,13 @@ funnel_enable_offload(loop)
 target_compile_options(loop PRIVATE -O1)
 target_link_options(loop PRIVATE -O1)
 
+foreach(FUNNEL_RESHAPE ON OFF)
+  add_executable(sum-${FUNNEL_RESHAPE} sum.c)
+  funnel_enable_offload(sum-${FUNNEL_RESHAPE})
+  target_compile_options(sum-${FUNNEL_RESHAPE} PRIVATE -O2)
+  target_link_options(sum-${FUNNEL_RESHAPE} PRIVATE -O2)
+endforeach()
+
 add_executable(complex complex.cpp)
 funnel_enable_offload(complex)
 target_compile_features(complex PRIVATE cxx_std_20)

@@ -10,18 +10,12 @@
 // Nothing calls the functions with the kernels, so they need external linkage to be compiled.
 // NOLINTBEGIN(misc-use-internal-linkage, misc-use-anonymous-namespace)
 
-void reduction(int n, const double* x, double sum) {
-  // Refused: it has a reduction
-#pragma omp target teams distribute parallel for reduction(+ : sum)
-  for (int i = 0; i < n; ++i) sum += x[i];
-}
-
 void reductions_at_one_level(int n, const double* x, double sum) {
-  // Refused: it has a reduction
+  // Refused: its 'teams' and its loop do not reduce the same variables
 #pragma omp target teams reduction(+ : sum)
 #pragma omp distribute parallel for
   for (int i = 0; i < n; ++i) sum += x[i];
-  // Refused: it has a reduction
+  // Refused: its 'teams' and its loop do not reduce the same variables
 #pragma omp target teams map(tofrom : sum)
 #pragma omp distribute parallel for reduction(+ : sum)
   for (int i = 0; i < n; ++i) sum += x[i];
@@ -285,8 +279,6 @@ void constructor_that_counts(int n, int* x, Counted counted) {
   for (int i = 0; i < n; ++i) x[i] = i;
 }
 
-// NOLINTEND(misc-use-internal-linkage, misc-use-anonymous-namespace)
-
 // On a team of fewer than 128 threads, one copy of `count` serves several iterations.
 void firstprivate_that_changes(int n, int* x, int count) {
   // Refused: a private variable may carry a value from one iteration to another
@@ -309,3 +301,5 @@ void mutable_closure(int n, int* x) {
 #pragma omp target teams distribute parallel for firstprivate(next)
   for (int i = 0; i < n; ++i) x[i] = next();
 }
+
+// NOLINTEND(misc-use-internal-linkage, misc-use-anonymous-namespace)

@@ -74,7 +74,7 @@ void check_nothing_is_carried(const CombinedLoop& loop, const Reach& reach,
     }
   }
   for (const llvm::Value* variable : changed) {
-    require(variable == loop.counter || !initialised.contains(variable) ||
+    require(loop.accumulators.contains(variable) || !initialised.contains(variable) ||
                 !may_read_first(*variable, loop),
             kCarried);
   }

@@ -23,23 +23,43 @@ namespace funnel::plugin {
 
 using Blocks = llvm::SmallPtrSet<const llvm::BasicBlock*, 16>;
 
-struct CombinedLoop {
-  const llvm::Function* kernel = nullptr;
-  const llvm::Function* teams = nullptr;
-  const llvm::Function* parallel = nullptr;
-  /// The call that gives a thread its first iteration, and the variable that counts from there.
-  const llvm::CallInst* share = nullptr;
-  const llvm::Value* counter = nullptr;
-  /// The part of `parallel` that runs an iteration.
-  Blocks body;
-  /// What `teams` passes for each parameter of `parallel`. It is null for the two thread numbers.
-  std::vector<const llvm::Value*> arguments;
-  /// The calls to the OpenMP runtime that make up this form. Any other is the program's own.
-  llvm::SmallPtrSet<const llvm::Instruction*, 16> runtime_calls;
+/// The three functions, whatever the schedules.
+struct Outline {
+  llvm::Function* kernel = nullptr;
+  llvm::Function* teams = nullptr;
+  llvm::Function* parallel = nullptr;
+  /// The call by which `teams` runs `parallel`.
+  llvm::CallInst* fork = nullptr;
+  /// What it passes for each parameter of `parallel`. It is null for the two thread numbers.
+  std::vector<llvm::Value*> arguments;
 };
 
-/// Throws a Refusal unless the kernel has exactly that form, the default schedules, and no clause
-/// or attribute that bounds its grid at compile time.
-[[nodiscard]] CombinedLoop read_combined_loop(const llvm::Function& kernel);
+/// Throws a Refusal unless the kernel has that form, and all threads share each chunk.
+[[nodiscard]] Outline read_outline(llvm::Function& kernel);
+
+/// The two branches of a loop as clang makes it.
+struct LoopBranches {
+  /// Its first successor is the body, and its second the exit.
+  llvm::BranchInst* test = nullptr;
+  llvm::BranchInst* latch = nullptr;
+};
+
+struct CombinedLoop : Outline {
+  LoopBranches chunks{};
+  LoopBranches iterations{};
+  /// The call that gives a thread its first iteration, and the variable that counts from there.
+  llvm::CallInst* share = nullptr;
+  llvm::AllocaInst* counter = nullptr;
+  /// The part of `parallel` that runs an iteration.
+  Blocks body{};
+  bool has_inner_loop = false;
+  /// The instructions that make up this form or its reduction. Any other is the program's own.
+  llvm::SmallPtrSet<const llvm::Instruction*, 16> framework{};
+  /// The variables that are meant to carry values between iterations.
+  llvm::SmallPtrSet<const llvm::Value*, 4> accumulators{};
+};
+
+/// Throws a Refusal unless the loop has the default schedules.
+[[nodiscard]] CombinedLoop read_combined_loop(const Outline& outline);
 
 }  // namespace funnel::plugin

@@ -39,7 +39,7 @@ Reach reach_of(const CombinedLoop& loop) {
   for (std::size_t next = 0; next < frames.size(); ++next) {
     const auto [function, frame] = frames[next];
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-      if (loop.runtime_calls.contains(&instruction)) continue;
+      if (loop.framework.contains(&instruction)) continue;
       const Phase phase = loop.body.contains(instruction.getParent()) ? Phase::iteration : frame;
       reach.push_back({&instruction, phase, frame});
       const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);

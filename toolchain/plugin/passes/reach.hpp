@@ -27,7 +27,7 @@ struct Step {
   Phase frame = Phase::thread;
 };
 
-/// It leaves out the loop's own calls to the OpenMP runtime.
+/// It leaves out the loop's framework.
 using Reach = std::vector<Step>;
 
 [[nodiscard]] Reach reach_of(const CombinedLoop& loop);

@@ -13,6 +13,8 @@ struct Refusal {
   std::string reason;
 };
 
+inline constexpr const char* kNotCombined = "it is not a combined 'teams distribute parallel for'";
+
 [[noreturn]] inline void refuse(const llvm::Twine& reason) { throw Refusal{reason.str()}; }
 
 inline void require(bool condition, const llvm::Twine& reason) {
