@@ -1,6 +1,7 @@
 link_libraries(funnel_checked_output)
 
 funnel_add_offload_program(bench-tasks SOURCES tasks.cpp patterns.cpp)
+funnel_add_offload_program(bench-tasks-stock SOURCES tasks.cpp patterns.cpp NO_RESHAPE)
 funnel_add_offload_program(bench-scale SOURCES scale.cpp)
 funnel_add_offload_program(bench-idle SOURCES idle.cpp)
 
@@ -22,7 +23,7 @@ target_compile_options(funnel-bench PRIVATE -O0)
 target_link_libraries(funnel-bench PRIVATE
   CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json funnel_test_support funnel_warnings)
 add_dependencies(funnel-bench bench-tasks bench-idle bench-host-tasks bench-streams funnel_cli)
-add_dependencies(funnel-bench bench-ordinary bench-ordinary-cuda)
+add_dependencies(funnel-bench bench-tasks-stock bench-ordinary bench-ordinary-stock bench-ordinary-cuda)
 
 add_subdirectory(experiments)
 add_subdirectory(fortran)

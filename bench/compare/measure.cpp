@@ -107,6 +107,11 @@ struct Launcher {
   /// Where to add its counters, if anywhere.
   Statistics* statistics = nullptr;
   test::Environment settings{};
+
+  /// Stock LLVM runs a build whose kernels the plugin has not reshaped. Fortran's never are.
+  [[nodiscard]] std::string program_for(std::string_view mode) const {
+    return mode == column::off && program != "bench-fortran" ? program + "-stock" : program;
+  }
 };
 
 std::vector<std::string> names_that_share_a_process(const std::vector<Measurement>& workloads) {
@@ -193,7 +198,7 @@ class Comparison {
   [[nodiscard]] Run run_named(const Launcher& launcher, std::vector<std::string> names,
                               std::string_view mode) const {
     if (names.empty()) return {};
-    names.insert(names.begin(), built(launcher.program));
+    names.insert(names.begin(), built(launcher.program_for(mode)));
     Run finished = run(names, mode, results_.divisor, launcher.settings);
     if (launcher.statistics != nullptr && finished.statistics.is_object()) {
       for (const auto& [key, value] : finished.statistics.items()) {

@@ -4,7 +4,8 @@ add_library(funnel_bench_cuda STATIC cuda/cuda.cpp)
 target_include_directories(funnel_bench_cuda PUBLIC . ${PROJECT_SOURCE_DIR}/runtime/include)
 target_link_libraries(funnel_bench_cuda PUBLIC CUDA::cudart_static PRIVATE funnel_warnings)
 
-funnel_add_offload_program(bench-experiments SOURCES
+# It runs stock LLVM and Funnel in one process, so its kernels are stock's.
+funnel_add_offload_program(bench-experiments NO_RESHAPE SOURCES
   measure/copies.cpp measure/field.cpp measure/funneling.cpp measure/main.cpp
   measure/priority.cpp measure/sharing.cpp)
 funnel_compile_by_folder(bench-experiments)

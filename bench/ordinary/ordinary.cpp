@@ -247,15 +247,20 @@ unsigned unported() {
 // Kernels long enough that only their own speed counts: three arrays of 128 MiB.
 constexpr int kStreamed = 1 << 25, kStreamingSteps = 10;
 
-template <bool kSums>
+enum class Streaming { triad, dot, dot_by_many_teams };
+
+template <Streaming kKind>
 unsigned streaming() {
   const int n = scaled(scaled(kStreamed));
   Array as = ramp(n, 1), bs = as, cs = as;
   unsigned *a = as.data(), *b = bs.data(), *c = cs.data(), total = 0;
 #pragma omp target enter data map(to : a[ : n], b[ : n], c[ : n])
   time_steps(kStreamingSteps, a, [&](unsigned step) {
-    if constexpr (kSums) {
+    if constexpr (kKind == Streaming::dot) {
 #pragma omp target teams distribute parallel for reduction(+ : total)
+      for (int i = 0; i < n; ++i) total += b[i] * c[i] + step;
+    } else if constexpr (kKind == Streaming::dot_by_many_teams) {
+#pragma omp target teams distribute parallel for reduction(+ : total) num_teams(16384)
       for (int i = 0; i < n; ++i) total += b[i] * c[i] + step;
     } else {
 #pragma omp target teams distribute parallel for
@@ -284,6 +289,27 @@ unsigned streaming_by_formula() {
     }
   }
   return (a + b) * of_ramp + total;
+}
+
+// A five-point stencil on 4096x4096 doubles. The host adds in the same order.
+unsigned jacobi() {
+  const int side = std::max(16, scaled(4096)), cells = side * side;
+  const Array start = ramp(cells, 1);
+  std::vector<double> a(start.begin(), start.end()), b = a;
+  double *u = a.data(), *v = b.data();
+  const unsigned* anchor = start.data();
+#pragma omp target enter data map(to : u[ : cells], v[ : cells], anchor[ : 1])
+  time_steps(8, anchor, [&](unsigned) {
+#pragma omp target teams distribute parallel for collapse(2)
+    for (int y = 1; y < side - 1; ++y)
+      for (int x = 1; x < side - 1; ++x) {
+        const int at = y * side + x;
+        v[at] = (u[at] + u[at - 1] + u[at + 1] + u[at - side] + u[at + side]) * 0.19;
+      }
+    std::swap(u, v);
+  });
+#pragma omp target exit data map(from : u[ : cells], v[ : cells]) map(delete : anchor[ : 1])
+  return checksum({a.begin(), a.end()}) + checksum({b.begin(), b.end()});
 }
 
 // The first loop of a process, with no warm-up: a five-point stencil straight after 64 MiB have
@@ -344,6 +370,8 @@ int main(int argc, char** argv) {
        checked("members", members), checked("lambdas", lambdas), checked("halo", halo),
        checked("temporaries", temporaries), checked("walkers", walkers),
        checked("unported", unported),
-       checked("triad", streaming<false>, streaming_by_formula<false>),
-       checked("dot", streaming<true>, streaming_by_formula<true>)});
+       checked("triad", streaming<Streaming::triad>, streaming_by_formula<false>),
+       checked("dot", streaming<Streaming::dot>, streaming_by_formula<true>),
+       checked("many-teams", streaming<Streaming::dot_by_many_teams>, streaming_by_formula<true>),
+       checked("jacobi", jacobi)});
 }

@@ -59,6 +59,14 @@ __global__ void sum_of(int count, unsigned* sum, Body body) {
   if (threadIdx.x == 0) atomicAdd(sum, mine);
 }
 
+__global__ void relax(double* to, const double* from, int side) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x + 1,
+            y = blockIdx.y * blockDim.y + threadIdx.y + 1;
+  if (x >= side - 1 || y >= side - 1) return;
+  const int at = y * side + x;
+  to[at] = (from[at] + from[at - 1] + from[at + 1] + from[at - side] + from[at + side]) * 0.19;
+}
+
 template <typename Body>
 void forall(int count, Body body, cudaStream_t stream = streams[0]) {
   each<<<(count + kThreads - 1) / kThreads, kThreads, 0, stream>>>(count, body);
@@ -69,9 +77,9 @@ void copy(void* to, const void* from, int count, cudaStream_t stream = streams[0
 }
 
 template <typename Body>
-unsigned reduce(int count, Body body) {
+unsigned reduce(int count, Body body, int blocks = kReducingBlocks) {
   CHECK(cudaMemsetAsync(device_sum, 0, sizeof(unsigned), streams[0]));
-  sum_of<<<std::min(kReducingBlocks, (count + kThreads - 1) / kThreads), kThreads, 0, streams[0]>>>(
+  sum_of<<<std::min(blocks, (count + kThreads - 1) / kThreads), kThreads, 0, streams[0]>>>(
       count, device_sum, body);
   copy(pinned, device_sum, 1);
   CHECK(cudaStreamSynchronize(streams[0]));
@@ -147,7 +155,7 @@ int main(int argc, char** argv) {
   names.assign(argv + 1, argv + argc);
   if (!funnel::bench::are_known(
           names, {"first-run", "hydro", "solver", "members", "lambdas", "halo", "temporaries",
-                  "walkers", "unported", "triad", "dot"}))
+                  "walkers", "unported", "triad", "dot", "many-teams", "jacobi"}))
     return 2;
   constexpr int large = 1 << 25, middle = 1 << 18;
   unsigned *u, *v, *w, dt = 1;
@@ -218,4 +226,13 @@ int main(int argc, char** argv) {
   });
   report("dot", 10,
          [=](int step) { reduce(large, [=] __device__(int i) { return v[i] * w[i] + step; }); });
+  report("many-teams", 10, [=](int step) {
+    reduce(large, [=] __device__(int i) { return v[i] * w[i] + step; }, 16384);
+  });
+  report("jacobi", 8, [&](int) {
+    constexpr int side = 4096;
+    relax<<<dim3{side / 64, side / 4}, dim3{64, 4}, 0, streams[0]>>>(
+        reinterpret_cast<double*>(v), reinterpret_cast<double*>(u), side);
+    std::swap(u, v);
+  });
 }

@@ -29,8 +29,10 @@ class Bench : public Workspace {
         *:fma) echo "fma 24.0 TFLOP/s ok" ;;
         off:*) echo "$w 20.0 us/task ok" ;;
         *) echo "$w 1.0 us/task ok" ;; esac; done)";
-    write_script("bench-tasks", script);
-    write_script("bench-ordinary", script);
+    for (const std::string name : {"bench-tasks", "bench-ordinary"}) {
+      write_script(name + "-stock", "[ $FUNNEL_MODE = off ] || exit 3\n" + script);
+      write_script(name, "[ $FUNNEL_MODE != off ] || [ $1 = blocking ] || exit 3\n" + script);
+    }
     write_script("bench-ordinary-cuda", R"(for w; do echo "$w 1.25 us/task"; done)");
     write_script("bench-streams", R"(
         echo "chain stream 4.0 us/task"; echo "chain graph 0.5 us/task"
