@@ -108,9 +108,11 @@ struct Launcher {
   Statistics* statistics = nullptr;
   test::Environment settings{};
 
-  /// Stock LLVM runs a build whose kernels the plugin has not reshaped. Fortran's never are.
+  /// Stock LLVM runs a build whose kernels the plugin has not reshaped. Those of Fortran and CUDA
+  /// never are.
   [[nodiscard]] std::string program_for(std::string_view mode) const {
-    return mode == column::off && program != "bench-fortran" ? program + "-stock" : program;
+    const bool is_reshaped = program == "bench-tasks" || program == "bench-ordinary";
+    return mode == column::off && is_reshaped ? program + "-stock" : program;
   }
 };
 

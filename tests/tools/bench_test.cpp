@@ -67,12 +67,12 @@ TEST_F(Bench, HoldsOrdinaryWorkloadsToTheirPorts) {
   const auto outcome = bench("", {"ordinary"});
   ASSERT_THAT(outcome, SucceedsQuietly());
   for (const char* line : {"triad +us/task +20.000 +1.000 +1.000 +1.250 +0.80\n",
-                           "hydro +per-thread +cuda +0.80x the time +at most 0.7x +missed",
+                           "hydro +per-thread +cuda +0.80x the time +at most 0.45x +missed",
                            "lambdas +per-thread +cuda +0.80x the time +at most 0.9x +met",
                            "first-run +per-thread +stock +0.05x the time +at most 1x +met"}) {
     EXPECT_THAT(outcome.out, ContainsRegex(line));
   }
-  EXPECT_EQ(results()["workloads"].size(), 11U);
+  EXPECT_EQ(results()["workloads"].size(), 13U);
   EXPECT_EQ(results()["workloads"]["dot"]["share_of_cuda_time"], 0.8);
 }
 
