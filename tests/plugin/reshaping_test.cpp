@@ -42,9 +42,10 @@ class Reshaped : public PluginTest {
 
   /// The optimised IR of one target region. The verifier has seen it.
   std::string ir_of(const std::string& directive, const std::string& loop, Words flags = {}) {
-    flags.insert(flags.end(), {"-fpass-plugin=" FUNNEL_PLUGIN, "-foffload-lto",
-                               "-fverify-intermediate-code", "-w", "--offload-device-only", "-S",
-                               "-emit-llvm", source_of(directive, loop), "-o", "-"});
+    flags.emplace_back("-fpass-plugin=" FUNNEL_PLUGIN);
+    flags.insert(flags.end(),
+                 {"-foffload-lto", "-fverify-intermediate-code", "-w", "--offload-device-only",
+                  "-S", "-emit-llvm", source_of(directive, loop), "-o", "-"});
     const Outcome outcome = plain_clang(flags);
     EXPECT_THAT(outcome, Succeeds());
     return outcome.out;
@@ -70,6 +71,17 @@ TEST_F(Reshaped, ASumIsUnrolledAndReducesOnceOnAGridOfItsOwn) {
   EXPECT_GE(count_in(ir, "call double @llvm.fmuladd"), 4);
   EXPECT_THAT(ir, ContainsRegex("_own_grid = [^\n]*i32 256, i32 256, i32 4, i32 1024"));
   EXPECT_THAT(ir, Not(HasSubstr("_any_grid")));
+}
+
+TEST_F(Reshaped, WithoutLinkTimeOptimisationTheGridFitsTheLaunchBounds) {
+  if (__clang_major__ > 19) GTEST_SKIP() << "only LLVM 19 is known to work without it";
+  const std::string plugin = "-fpass-plugin=" FUNNEL_PLUGIN;
+  const std::string runtime = "--libomptarget-nvptx-bc-path=" FUNNEL_DEVICE_RUNTIME_DIR;
+  const Outcome ptx = plain_clang({plugin, runtime, "-w", "--offload-device-only", "-S", "-o", "-",
+                                   source_of("distribute parallel for reduction(+ : s)", kDot)});
+  ASSERT_THAT(ptx, Succeeds());
+  EXPECT_THAT(ptx.out, HasSubstr(".maxntid 128,"));
+  EXPECT_THAT(ptx.out, ContainsRegex(R"(_own_grid\[16\] = \{128, 0, 0, 0,)"));
 }
 
 TEST_F(Reshaped, ALoopThatStoresIsNotUnrolled) {

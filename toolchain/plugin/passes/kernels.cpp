@@ -25,10 +25,6 @@ constexpr const char* kSeen = "funnel-seen";
 
 /// With more threads in a team, a thread could not have all the registers that it has under LLVM.
 constexpr std::uint32_t kTeamSize = 256;
-/// A reduction has a thread for each iteration up to 256 teams, and then up to 4 iterations for
-/// each thread. 1024 teams about fill a large card, and each has a record of its own. The runtime
-/// reads these as an llvm::OwnGrid.
-constexpr std::array<std::uint32_t, 4> kOwnGrid{kTeamSize, 256, 4, 1024};
 /// A longer body has several loads in flight by itself. It is counted before any optimisation.
 constexpr std::size_t kLongestUnrolled = 120;
 
@@ -73,13 +69,28 @@ FreeLoop check_loop(const Outline& outline, const std::optional<Reduction>& redu
   return {std::move(loop), unroll};
 }
 
+/// A reduction has a thread for each iteration up to 256 teams, and then up to 4 iterations for
+/// each thread. 1024 teams about fill a large card, and each has a record of its own. The runtime
+/// reads these as an llvm::OwnGrid.
+std::array<std::uint32_t, 4> own_grid(const Environment& environment) {
+  return {static_cast<std::uint32_t>(environment.get(Setting::max_threads)), 256, 4, 1024};
+}
+
+/// LLVM 19's back end caches a kernel's launch bounds before the plugin runs, so new ones reach the
+/// cubin only by link-time optimisation. Without that, the device runtime is in the module already.
+bool can_change_bounds(const llvm::Function& kernel) {
+  const llvm::Function* start = kernel.getParent()->getFunction("__kmpc_target_init");
+  return start != nullptr && start->isDeclaration();
+}
+
 void mark_grid(llvm::Function& kernel, bool reduces, Reshape reshape) {
   Environment environment{kernel};
   require(!environment.bounds_grid(), "a clause or an attribute bounds its grid");
   llvm::LLVMContext& context = kernel.getContext();
-  if (reshape == Reshape::yes) environment.set_most_threads(kTeamSize);
+  if (reshape == Reshape::yes && can_change_bounds(kernel)) environment.set_most_threads(kTeamSize);
   if (reduces) {
-    environment.add_mark("_own_grid", *llvm::ConstantDataArray::get(context, kOwnGrid));
+    const auto grid = own_grid(environment);
+    environment.add_mark("_own_grid", *llvm::ConstantDataArray::get(context, grid));
     note(kernel, "has a grid of its own");
   } else {
     environment.add_mark("_any_grid", *llvm::ConstantInt::get(llvm::Type::getInt8Ty(context), 1));
