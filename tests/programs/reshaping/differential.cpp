@@ -94,8 +94,8 @@ void operators(int n) {
   for (int i = 0; i < n; ++i) {
     const auto value = static_cast<float>(i * 2654435761U >> 12);
     ones += 1, halves += value / 2;
-    if (value > largest) largest = value;
-    if (value < smallest) smallest = value;
+    largest = std::max(value, largest);
+    smallest = std::min<double>(value, smallest);
   }
   show("floating point", n, ones, halves, largest, smallest);
 }
@@ -124,6 +124,7 @@ void aggregates(int n) {
 }
 
 #define PRAGMA(text) _Pragma(#text)
+// NOLINTBEGIN(bugprone-macro-parentheses): a clause cannot stand in parentheses.
 #define SUM_WITH(clauses)                                                       \
   {                                                                             \
     Hash sum = 7;                                                               \
@@ -131,6 +132,7 @@ void aggregates(int n) {
     for (int i = 0; i < n; ++i) sum += mixed(i);                                \
     show(#clauses, n, sum);                                                     \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 void clauses(int n, int teams, int threads) {
   SUM_WITH(num_teams(1))
