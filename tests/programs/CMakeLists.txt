@@ -73,6 +73,11 @@ list(APPEND programs probe-foreign devices closed_gpu)
 
 funnel_add_offload_program(differential SOURCES reshaping/differential.cpp)
 funnel_add_offload_program(differential-stock SOURCES reshaping/differential.cpp NO_RESHAPE)
+if(FUNNEL_LLVM_VERSION GREATER 20)
+  # LLVM 22's OpenMP optimiser takes many minutes over so many of clang's own reductions.
+  target_link_options(differential-stock PRIVATE
+    "SHELL:-Xoffload-linker-nvptx64-nvidia-cuda -mllvm=-openmp-opt-disable")
+endif()
 list(APPEND programs differential differential-stock)
 
 add_subdirectory(early)
