@@ -61,6 +61,7 @@ TEST_P(Reshaping, HasNoRaceInSharedMemory) {
   if (test::run({"sh", "-c", "command -v compute-sanitizer"}).status != 0) {
     GTEST_SKIP() << "compute-sanitizer is not on PATH";
   }
+  const GpuTurn turn{GpuTurn::Use::shared};
   const Outcome outcome = test::run(
       {"compute-sanitizer", "--tool=racecheck", program("differential"), "4"},
       {{"FUNNEL_DRIVER", "nvidia"}, {"FUNNEL_MODE", GetParam().mode}}, std::chrono::minutes{2});
