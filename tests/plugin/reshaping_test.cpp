@@ -76,9 +76,11 @@ TEST_F(Reshaped, ASumIsUnrolledAndReducesOnceOnAGridOfItsOwn) {
 TEST_F(Reshaped, WithoutLinkTimeOptimisationTheGridFitsTheLaunchBounds) {
   if (__clang_major__ > 19) GTEST_SKIP() << "only LLVM 19 is known to work without it";
   const std::string plugin = "-fpass-plugin=" FUNNEL_PLUGIN;
-  const std::string runtime = "--libomptarget-nvptx-bc-path=" FUNNEL_DEVICE_RUNTIME_DIR;
-  const Outcome ptx = plain_clang({plugin, runtime, "-w", "--offload-device-only", "-S", "-o", "-",
-                                   source_of("distribute parallel for reduction(+ : s)", kDot)});
+  // Clang links this in by itself only when it compiles for the host too.
+  const std::string runtime = "-Xclang=" FUNNEL_DEVICE_RUNTIME_DIR "/libomptarget-nvptx-sm_90.bc";
+  const Outcome ptx =
+      plain_clang({plugin, "-Xclang=-mlink-builtin-bitcode", runtime, "-w", "--offload-device-only",
+                   "-S", "-o", "-", source_of("distribute parallel for reduction(+ : s)", kDot)});
   ASSERT_THAT(ptx, Succeeds());
   EXPECT_THAT(ptx.out, HasSubstr(".maxntid 128,"));
   EXPECT_THAT(ptx.out, ContainsRegex(R"(_own_grid\[16\] = \{128, 0, 0, 0,)"));
