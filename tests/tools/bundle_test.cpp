@@ -64,6 +64,17 @@ TEST_F(Bundle, FollowsTheBuildFolder) {
   EXPECT_FALSE(std::filesystem::exists(path("the bundle/bin/removed")));
 }
 
+TEST_F(Bundle, CompressesProgramsThatDoNotFit) {
+  std::filesystem::resize_file(write("build/bin/large", ""), 64 << 20);
+  ASSERT_EQ(bundle(R"(test -e "${0%/*}/../lib/libfunnel.so" && exit 4)").status, 0);
+  EXPECT_FALSE(std::filesystem::exists(path("the bundle/bin")));
+  EXPECT_EQ(run_inside({"exec", "gpu_tests"}).status, 4);
+
+  std::filesystem::remove(path("build/bin/large"));
+  ASSERT_EQ(bundle("exit 5").status, 0);
+  EXPECT_EQ(run_inside({"exec", "gpu_tests"}).status, 5);
+}
+
 TEST_F(Bundle, LeavesOtherFoldersAlone) {
   const auto mine = write("the bundle/bin/mine", "");
   EXPECT_THAT(bundle("true"), FailsWith(1, "is not a bundle"));
