@@ -19,8 +19,10 @@ namespace funnel::capture {
 /// The kernel of a target region.
 struct KernelRecord {
   KernelRecord(std::string_view name, const llvm::Cubin& cubin)
-      : kernel{std::string{name}, cubin.can_print(name) ? schedule::Kernel::Output::prints
-                                                        : schedule::Kernel::Output::none},
+      : kernel{std::string{name},
+               cubin.can_print(name) ? schedule::Kernel::Output::prints
+                                     : schedule::Kernel::Output::none,
+               llvm::awaits_predecessor(cubin, name)},
         environment{llvm::kernel_environment(cubin, name)},
         takes_any_grid{llvm::takes_any_grid(cubin, name)},
         own_grid{llvm::own_grid(cubin, name)},

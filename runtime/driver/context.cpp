@@ -73,7 +73,7 @@ Context::Context(const Table& table, CUdevice device) : table_{&table}, device_{
   check(
       table.device_get_attribute(&generation, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
       "cuDeviceGetAttribute");
-  has_start_edges_ = table.graph_add_edges != nullptr && generation >= 9;
+  has_programmatic_edges_ = table.graph_add_edges != nullptr && generation >= 9;
 #endif
   check(table.primary_ctx_retain(&context_, device), "cuDevicePrimaryCtxRetain");
   check(table.ctx_get_id(context_, &id_), "cuCtxGetId");
@@ -349,11 +349,13 @@ CUgraphNode Context::add_node(CUgraph graph, const Launch& launch,
   return node;
 }
 
-void Context::add_start_edge([[maybe_unused]] CUgraph graph, [[maybe_unused]] CUgraphNode from,
-                             [[maybe_unused]] CUgraphNode to) const {
+void Context::add_programmatic_edge([[maybe_unused]] CUgraph graph,
+                                    [[maybe_unused]] CUgraphNode from, [[maybe_unused]] Port port,
+                                    [[maybe_unused]] CUgraphNode to) const {
 #if CUDA_VERSION >= 12030
   CUgraphEdgeData edge{};
-  edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
+  edge.from_port = port == Port::start ? CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER
+                                       : CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
   edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
   check(table_->graph_add_edges(graph, &from, &to, &edge, 1), "cuGraphAddDependencies");
 #endif

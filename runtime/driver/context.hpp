@@ -157,9 +157,14 @@ class Context {
   [[nodiscard]] Graph create_graph() const;
   [[nodiscard]] CUgraphNode add_node(CUgraph graph, const Launch& launch,
                                      std::span<const CUgraphNode> predecessors) const;
-  /// Whether the device has edges that let a kernel start as soon as another has started.
-  [[nodiscard]] bool has_start_edges() const { return has_start_edges_; }
-  void add_start_edge(CUgraph graph, CUgraphNode from, CUgraphNode to) const;
+  /// What a programmatic edge waits for in the kernel that it comes from.
+  enum class Port : std::uint8_t {
+    start,
+    /// Its blocks have ended. The next kernel must wait by itself until their writes can be seen.
+    last_block,
+  };
+  [[nodiscard]] bool has_programmatic_edges() const { return has_programmatic_edges_; }
+  void add_programmatic_edge(CUgraph graph, CUgraphNode from, Port port, CUgraphNode to) const;
   [[nodiscard]] Executable instantiate(CUgraph graph) const;
   void patch(CUgraphExec executable, CUgraphNode node, const Launch& launch) const;
   void launch(CUgraphExec executable, CUstream stream) const;
@@ -174,7 +179,7 @@ class Context {
   CUdevice device_;
   CUcontext context_ = nullptr;
   unsigned long long id_ = 0;
-  bool has_start_edges_ = false;
+  bool has_programmatic_edges_ = false;
   mutable std::atomic<std::uint32_t> bars_ = 0;
 };
 

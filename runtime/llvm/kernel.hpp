@@ -44,6 +44,10 @@ class GridRule {
 /// Whether Funnel's compiler plugin has found that the kernel's result cannot depend on its grid.
 [[nodiscard]] bool takes_any_grid(const Cubin& cubin, std::string_view kernel);
 
+/// Whether the plugin has made the kernel wait for its predecessor by itself, in each launch that
+/// has dynamic shared memory.
+[[nodiscard]] bool awaits_predecessor(const Cubin& cubin, std::string_view kernel);
+
 /// The grid that the plugin has fixed for a reduction, so that its sums round alike on every card.
 struct OwnGrid {
   std::uint32_t threads;

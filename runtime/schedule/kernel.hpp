@@ -66,11 +66,15 @@ class Kernel {
   /// Whether a kernel can reach printf. That of a handwritten kernel is not known.
   enum class Output : std::uint8_t { none, unknown, prints };
 
-  explicit Kernel(std::string name, Output output = Output::unknown)
-      : name_{std::move(name)}, output_{output} {}
+  explicit Kernel(std::string name, Output output = Output::unknown,
+                  bool awaits_predecessor = false)
+      : name_{std::move(name)}, output_{output}, awaits_predecessor_{awaits_predecessor} {}
 
   [[nodiscard]] bool can_print() const { return output_ != Output::none; }
   [[nodiscard]] Output output() const { return output_; }
+  /// Whether a launch with dynamic shared memory waits by itself for the kernel before it, so that
+  /// a programmatic edge orders the two.
+  [[nodiscard]] bool awaits_predecessor() const { return awaits_predecessor_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// The estimate for loops of about this many iterations.
@@ -82,6 +86,7 @@ class Kernel {
  private:
   std::string name_;
   Output output_;
+  bool awaits_predecessor_;
   std::array<Estimate, 12> estimates_;
 };
 

@@ -1,6 +1,7 @@
 // An executable graph that runs one batch after another.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <optional>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "driver/context.hpp"
 #include "schedule/ring.hpp"
 #include "schedule/shape.hpp"
+#include "schedule/window.hpp"
 
 namespace funnel::schedule {
 
@@ -29,12 +31,19 @@ class Replay {
   [[nodiscard]] bool is_free_for(const TrackedStream& stream);
 
  private:
+  /// The launch with the dynamic shared memory that asks its kernel to wait, if the node needs
+  /// that.
+  [[nodiscard]] driver::Launch for_node(std::size_t node, driver::Launch launch) const;
+
   const driver::Context* context_;
   /// Patching names nodes of the source graph, so it is kept.
   driver::Graph graph_;
   driver::Executable executable_{nullptr, nullptr};
   std::vector<CUgraphNode> nodes_;
   std::vector<driver::Launch> launches_;
+  /// The nodes whose kernels wait for their predecessors by themselves. The device starts such a
+  /// kernel a quarter of a microsecond sooner.
+  std::bitset<Window::kLargest> awaits_;
   std::optional<Position> last_;
 };
 

@@ -69,7 +69,7 @@ void Submitter::submit(Batch batch, std::span<Node* const> transfers) {
       batch.back()->kind == Node::Kind::small_copy &&
       std::ranges::any_of(transfers, [](const Node* node) { return node->transfer->must_land(); });
   shape_.describe(batch, *ring_);
-  if (!context_->has_start_edges() || !shape_.start_in_order()) shape_.straighten();
+  if (!context_->has_programmatic_edges() || !shape_.start_in_order()) shape_.straighten();
   std::optional<std::uint64_t> arguments;
   if (batch.size() >= kLongestPack && graphs_.arguments_recur(shape_.arguments())) {
     arguments = shape_.arguments();

@@ -1,6 +1,7 @@
 #include "schedule/window.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -11,6 +12,10 @@ namespace {
 
 /// Each batch keeps the device busy for about as long as the host takes to gather the next.
 constexpr std::array<std::size_t, 4> kRamp{1, 16, 48, 128};
+/// Blocking constructs run in a row anyway, so more cuts cost them no overlap.
+constexpr std::array<std::size_t, 6> kBlockingRamp{1, 6, 10, 20, 48, 128};
+/// Both ramps have a cut after this many commands.
+constexpr std::size_t kShortBurst = 17;
 
 /// The rolling hash shifts a command out after this many others.
 constexpr std::size_t kContext = 64;
@@ -46,14 +51,16 @@ void Window::add(Node& node, More more) {
   node.state = Node::State::ready;
   node.ready_order = ready_count_++;
   nodes_.push_back(&node);
+  const auto ramp = is_blocking_ ? std::span<const std::size_t>{kBlockingRamp} : kRamp;
   if (alone) {
     cut();
-  } else if (stage_ < kRamp.size()) {
+  } else if (stage_ < ramp.size()) {
     // One construct may have more commands than a batch can hold.
     if (gathered() == kLargest) spill();
-    if (++length_ < kRamp[stage_] || more == More::follows) return;
-    // If a wait is expected soon, the first command stays to go with the rest of its burst.
-    if (stage_++ == 0 && expects_wait_) {
+    if (++length_ < ramp[stage_] || more == More::follows) return;
+    // If a wait is expected soon, the first commands stay to go with the rest of their burst.
+    if (const auto passed = ramp.first(++stage_);
+        expects_wait_ && std::reduce(passed.begin(), passed.end()) < kShortBurst) {
       length_ = 0;
     } else {
       cut();
@@ -65,7 +72,7 @@ void Window::add(Node& node, More more) {
 }
 
 void Window::restart_at_wait(bool quickly) {
-  if (burst_ != 0) expects_wait_ = quickly && burst_ > 1 && burst_ <= kRamp[0] + kRamp[1];
+  if (burst_ != 0) expects_wait_ = quickly && burst_ > 1 && burst_ <= kShortBurst;
   restart();
 }
 

@@ -81,20 +81,21 @@ inline Parameters unpack(std::span<const std::byte> buffer) {
 
 inline Word& word_at(Word address) { return *std::bit_cast<Word*>(address); }
 
+// Its accesses are atomic, because some tests leave out an edge on purpose.
+inline void append_twin(emulator::Geometry, std::span<const std::byte> buffer) {
+  const auto [to, from, addend] = unpack(buffer);
+  std::atomic_ref{word_at(to)} = std::atomic_ref{word_at(from)} * 10 + addend;
+}
+
 inline Kernels register_twins() {
   using Buffer = std::span<const std::byte>;
-  // Atomic accesses, because some tests leave out an edge on purpose.
-  const auto append = [](emulator::Geometry, Buffer buffer) {
-    const auto [to, from, addend] = unpack(buffer);
-    std::atomic_ref{word_at(to)} = std::atomic_ref{word_at(from)} * 10 + addend;
-  };
   const auto gate = [](emulator::Geometry, Buffer buffer) {
     while (std::atomic_ref{word_at(unpack(buffer)[0])} == 0) std::this_thread::yield();
   };
   const auto count = [](emulator::Geometry geometry, Buffer buffer) {
     std::atomic_ref{word_at(unpack(buffer)[0])} += Word{geometry.blocks} * geometry.threads;
   };
-  return {emulator::register_twin("append", append), emulator::register_twin("gate", gate),
+  return {emulator::register_twin("append", append_twin), emulator::register_twin("gate", gate),
           emulator::register_twin("count", count),
           emulator::register_twin("bounded", count, {.most_threads = 64})};
 }

@@ -133,6 +133,27 @@ TEST_F(Reshaped, AReductionOfOtherVariablesAtEachLevelIsLeftAlone) {
               AllOf(is_chunked(), reduces_as_clang_does()));
 }
 
+TEST_F(Reshaped, AKernelAwaitsItsPredecessorBeforeItsFirstLoad) {
+  const std::string ir = ir_of("distribute parallel for reduction(+ : s)", kDot);
+  EXPECT_THAT(ir, HasSubstr("_awaits_predecessor ="));
+  const std::size_t kernel = ir.find("@__omp_offloading_", ir.find("\ndefine weak_odr"));
+  EXPECT_LT(ir.find("griddepcontrol.wait", kernel), ir.find("= load ", kernel));
+}
+
+TEST_F(Reshaped, AKernelWhoseLoadsCouldPassTheWaitHasNone) {
+  const auto has_no_wait = AllOf(Not(HasSubstr("griddepcontrol")), Not(HasSubstr("_awaits_")));
+  EXPECT_THAT(ir_of("distribute parallel for",
+                    "for (int i = 0; i < n; ++i) {\n#ifdef __NVPTX__\n"
+                    "a[i] = __nvvm_ldg_d(b + i);\n#endif\n}"),
+              has_no_wait);
+}
+
+TEST_F(Reshaped, OnlyAFlatLoopHasTheWait) {
+  EXPECT_THAT(
+      ir_of("distribute parallel for num_teams(1)", "for (int i = 0; i < n; ++i) a[i] = 0;"),
+      AllOf(is_chunked(), Not(HasSubstr("griddepcontrol"))));
+}
+
 TEST_F(Reshaped, NothingChangesBelowO2) {
   EXPECT_THAT(ir_of("distribute parallel for reduction(+ : s)", kDot, {"-O1"}),
               AllOf(is_chunked(), reduces_as_clang_does()));

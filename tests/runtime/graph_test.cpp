@@ -111,6 +111,43 @@ TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
   EXPECT_EQ(counters[Counter::graph_copies], 2 * counters[Counter::graph_tasks]);
 }
 
+/// Chains of kernels that claim to wait for their predecessors by themselves.
+class AwaitingGraphs : public Graphs {
+ protected:
+  /// Counts the runs with a wrong result. Every third kernel is an ordinary one.
+  int wrong_runs_with(CUfunction function) {
+    constexpr std::size_t kLength = 12;
+    int wrong = 0;
+    for (Word round = 1; round <= 60; ++round) {
+      cells[0] = 0;
+      Word wanted = 0;
+      Serial last = 0;
+      for (std::size_t i = 0; i < kLength; ++i) {
+        auto launch = append(cells[0], cells[0], round + i);
+        if (i % 3 != 2) launch.kernel = &awaiting, launch.launch.function = function;
+        last = i == 0 ? add(launch) : add(launch, {last});
+        wanted = wanted * 10 + round + i;
+      }
+      finish();
+      wrong += cells[0] != wanted ? 1 : 0;
+    }
+    EXPECT_GT(counters[Counter::patched_nodes], 30 * kLength);
+    return wrong;
+  }
+
+  const schedule::Kernel awaiting{"awaiting", schedule::Kernel::Output::none, true};
+};
+
+TEST_F(AwaitingGraphs, KeepTheirOrderThroughPatches) {
+  EXPECT_EQ(
+      wrong_runs_with(emulator::register_twin("a", append_twin, {.awaits_predecessor = true})), 0);
+}
+
+TEST_F(AwaitingGraphs, HaveEdgesThatOrderNothingElse) {
+  if (!device.context.has_programmatic_edges()) GTEST_SKIP() << "CUDA is older than 12.3";
+  EXPECT_GT(wrong_runs_with(emulator::register_twin("b", append_twin)), 0);
+}
+
 /// Batches that end in a small copy back, as a reduction does.
 class FlaggedGraphs : public Graphs {
  protected:
@@ -254,7 +291,7 @@ TEST_F(Graphs, ArgumentsThatTakeTurnsGetAGraphEach) {
 }
 
 TEST_F(Graphs, WideGraphsStartInOrderUnlessThatWouldDelayABranch) {
-  if (!device.context.has_start_edges()) GTEST_SKIP() << "this toolkit has no start edges";
+  if (!device.context.has_programmatic_edges()) GTEST_SKIP() << "this toolkit has no start edges";
   take_micros(5);
   // Sixteen chains of four, step by step or chain by chain.
   const auto run = [this](bool by_steps) {

@@ -27,6 +27,7 @@ class Windows : public testing::Test {
       if (node.serial != 0) node.predecessors.push_back(node.serial - 1);
       node.kernel.launch.function =
           reinterpret_cast<CUfunction>(0x1000 + (64 * (node.serial % period)));
+      node.is_blocking = is_blocking;
       window.add(node);
       collect();
     }
@@ -49,6 +50,7 @@ class Windows : public testing::Test {
 
   std::deque<Node> nodes;
   Window window;
+  bool is_blocking = false;
   Serial taken = 0;
   std::vector<Kinds> batches;
   std::vector<Serial> ends;
@@ -61,6 +63,15 @@ TEST_F(Windows, BatchesGrowFromOneKernelToTheLargest) {
   EXPECT_TRUE(std::ranges::is_sorted(batches, {}, &Kinds::size));
   EXPECT_EQ(batches.back().size(), Window::kLargest);
   EXPECT_EQ(taken + window.gathered(), nodes.size());
+}
+
+TEST_F(Windows, BlockingConstructsGrowMoreSlowlyButAShortBurstGoesWhole) {
+  is_blocking = true;
+  add(17, 1);
+  EXPECT_EQ(ends, (std::vector<Serial>{1, 7, 17}));
+  window.restart_at_wait(/*quickly=*/true);
+  add(37, 1);
+  EXPECT_EQ(ends, (std::vector<Serial>{1, 7, 17, 34, 54}));
 }
 
 TEST_F(Windows, ARestartSendsTheNextKernelAtOnce) {

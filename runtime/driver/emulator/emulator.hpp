@@ -97,6 +97,8 @@ struct Resources {
     std::size_t size;
   };
   std::vector<Parameter> parameters{};
+  /// With any dynamic shared memory, it waits for the kernels from which it has programmatic edges.
+  bool awaits_predecessor = false;
 };
 
 /// Makes a function that can be launched in any context.

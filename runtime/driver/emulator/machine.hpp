@@ -78,6 +78,8 @@ struct Node {
   SharedWork work;
   /// Positions in the graph. All come before this node's own.
   std::vector<std::size_t> predecessors = {};
+  /// Those that it follows only if its kernel waits for them.
+  std::vector<std::size_t> programmatic_predecessors = {};
   CUfunction function = nullptr;
 };
 

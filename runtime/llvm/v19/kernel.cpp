@@ -94,6 +94,10 @@ bool takes_any_grid(const Cubin& cubin, std::string_view kernel) {
          cubin.has_symbol(std::string{kernel} + "_any_grid");
 }
 
+bool awaits_predecessor(const Cubin& cubin, std::string_view kernel) {
+  return cubin.has_symbol(std::string{kernel} + "_awaits_predecessor");
+}
+
 std::optional<OwnGrid> own_grid(const Cubin& cubin, std::string_view kernel) {
   const auto grid = cubin.variable<OwnGrid>(std::string{kernel} + "_own_grid");
   const auto environment = kernel_environment(cubin, kernel);

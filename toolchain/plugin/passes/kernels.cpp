@@ -6,6 +6,7 @@
 
 #include "carried.hpp"
 #include "combined_loop.hpp"
+#include "dependent_launch.hpp"
 #include "division.hpp"
 #include "environment.hpp"
 #include "flatten.hpp"
@@ -42,6 +43,7 @@ void note_refusal(const llvm::Function& kernel, const llvm::Twine& reason) {
 struct FreeLoop {
   CombinedLoop loop;
   Unroll unroll;
+  bool can_await_predecessor;
 };
 
 /// The loads of an unrolled loop can be issued together only if no store comes between them.
@@ -57,7 +59,8 @@ Unroll unrolling_for(const CombinedLoop& loop, const Reach& reach, const PointsT
   return length <= kLongestUnrolled && !loop.has_inner_loop ? Unroll::yes : Unroll::no;
 }
 
-FreeLoop check_loop(const Outline& outline, const std::optional<Reduction>& reduction) {
+FreeLoop check_loop(const llvm::Function& kernel, const Outline& outline,
+                    const std::optional<Reduction>& reduction) {
   CombinedLoop loop = read_combined_loop(outline);
   if (reduction) leave_out(*reduction, loop);
   const Reach reach = reach_of(loop);
@@ -66,7 +69,7 @@ FreeLoop check_loop(const Outline& outline, const std::optional<Reduction>& redu
   check_writes(reach, points_to);
   check_nothing_is_carried(loop, reach, points_to);
   const Unroll unroll = reduction ? unrolling_for(loop, reach, points_to) : Unroll::no;
-  return {std::move(loop), unroll};
+  return {std::move(loop), unroll, can_await_predecessor(kernel, reach)};
 }
 
 /// A reduction has a thread for each iteration up to 256 teams, and then up to 4 iterations for
@@ -76,24 +79,28 @@ std::array<std::uint32_t, 4> own_grid(const Environment& environment) {
   return {static_cast<std::uint32_t>(environment.get(Setting::max_threads)), 256, 4, 1024};
 }
 
-/// LLVM 19's back end caches a kernel's launch bounds before the plugin runs, so new ones reach the
-/// cubin only by link-time optimisation. Without that, the device runtime is in the module already.
-bool can_change_bounds(const llvm::Function& kernel) {
+/// Without link-time optimisation, the device runtime is in the module already.
+bool has_link_time_optimisation(const llvm::Function& kernel) {
   const llvm::Function* start = kernel.getParent()->getFunction("__kmpc_target_init");
   return start != nullptr && start->isDeclaration();
+}
+
+llvm::Constant& yes(const llvm::Function& kernel) {
+  return *llvm::ConstantInt::get(llvm::Type::getInt8Ty(kernel.getContext()), 1);
 }
 
 void mark_grid(llvm::Function& kernel, bool reduces, Reshape reshape) {
   Environment environment{kernel};
   require(!environment.bounds_grid(), "a clause or an attribute bounds its grid");
-  llvm::LLVMContext& context = kernel.getContext();
-  if (reshape == Reshape::yes && can_change_bounds(kernel)) environment.set_most_threads(kTeamSize);
+  // LLVM 19's back end caches a kernel's launch bounds before the plugin runs.
+  if (reshape == Reshape::yes && has_link_time_optimisation(kernel))
+    environment.set_most_threads(kTeamSize);
   if (reduces) {
     const auto grid = own_grid(environment);
-    environment.add_mark("_own_grid", *llvm::ConstantDataArray::get(context, grid));
+    environment.add_mark("_own_grid", *llvm::ConstantDataArray::get(kernel.getContext(), grid));
     note(kernel, "has a grid of its own");
   } else {
-    environment.add_mark("_any_grid", *llvm::ConstantInt::get(llvm::Type::getInt8Ty(context), 1));
+    environment.add_mark("_any_grid", yes(kernel));
     note(kernel, "may run on any grid");
   }
 }
@@ -104,7 +111,7 @@ void treat(llvm::Function& kernel, Reshape reshape) {
   require(reshape == Reshape::yes || !reduction, "it has a reduction");
   std::optional<FreeLoop> free;
   try {
-    free = check_loop(outline, reduction);
+    free = check_loop(kernel, outline, reduction);
   } catch (const Refusal& refusal) {
     note_refusal(kernel, refusal.reason);
   }
@@ -114,6 +121,12 @@ void treat(llvm::Function& kernel, Reshape reshape) {
     narrow_divisions(free->loop);
     flatten(free->loop, free->unroll);
     note(kernel, "has one flat loop");
+    // In a loop that is not flat, the wait would keep LLVM from removing its runtime's state. Only
+    // link-time optimisation keeps a mark together with the definition that it describes.
+    if (free->can_await_predecessor && has_link_time_optimisation(kernel)) {
+      await_predecessor(kernel);
+      Environment{kernel}.add_mark("_awaits_predecessor", yes(kernel));
+    }
   }
   if (reduction) {
     reshape_reduction(outline, *reduction);

@@ -46,13 +46,17 @@ void graph_add_kernel_node(Call& call, CUgraphNode* handle, CUgraph graph_handle
 }
 
 #if CUDA_VERSION >= 12030
-// Only edges from a kernel's start are taken. They order nothing that a kernel could rely on.
+// Only programmatic edges are taken. By themselves they order nothing that a kernel could rely on.
 void graph_add_edges(Call& call, CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
                      const CUgraphEdgeData* edges, std::size_t count) {
   require(from != nullptr && to != nullptr && edges != nullptr);
   for (std::size_t i = 0; i < count; ++i) {
-    require(position_in(*call, graph, from[i]) < position_in(*call, graph, to[i]));
-    require(edges[i].from_port == CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER, CUDA_ERROR_NOT_SUPPORTED);
+    const std::size_t source = position_in(*call, graph, from[i]);
+    const std::size_t target = position_in(*call, graph, to[i]);
+    require(source < target);
+    require(edges[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, CUDA_ERROR_NOT_SUPPORTED);
+    if (call->keep_next_edge())
+      call->graphs.at(graph).nodes[target].programmatic_predecessors.push_back(source);
   }
 }
 #endif
@@ -111,6 +115,11 @@ void graph_launch(Call& call, CUgraphExec handle, CUstream stream_handle) {
   for (const Node& node : graph.nodes) {
     predecessors.clear();
     for (const std::size_t position : node.predecessors) predecessors.push_back(points[position]);
+    const auto& [function, launch] = std::get<Kernel>(*node.work);
+    if (function->resources.awaits_predecessor && launch.grid.shared_bytes != 0) {
+      for (const std::size_t position : node.programmatic_predecessors)
+        predecessors.push_back(points[position]);
+    }
     if (predecessors.empty()) predecessors.push_back(start);
     points.push_back(call->engine.submit(node.work, predecessors));
     call->place(*points.back(), stream);

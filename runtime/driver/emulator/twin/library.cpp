@@ -148,7 +148,9 @@ std::function<void(const Launch&)> TwinLibrary::find_kernel(const std::string& n
 
 Resources TwinLibrary::resources_of(const std::string& kernel) const {
   const auto found = cubin_.kernels.find(kernel);
-  return found != cubin_.kernels.end() ? found->second : Resources{};
+  Resources resources = found != cubin_.kernels.end() ? found->second : Resources{};
+  resources.awaits_predecessor = cubin_.variables.contains(kernel + "_awaits_predecessor");
+  return resources;
 }
 
 std::optional<std::span<std::byte>> TwinLibrary::find_variable(const std::string& name) {
