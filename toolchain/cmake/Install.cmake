@@ -52,6 +52,7 @@ install(FILES ${package}/FunnelConfig.cmake ${package}/FunnelConfigVersion.cmake
 
 list(JOIN FUNNEL_OFFLOAD_FLAGS " " offload_flags)
 list(JOIN FUNNEL_NO_RESHAPE_FLAGS " " no_reshape_flags)
+list(JOIN FUNNEL_PLACE_FLAGS " " place_flags)
 set(plugin_flags "")
 if(FUNNEL_PLUGIN)
   set(plugin_flags "${FUNNEL_ARCH_FLAG} -fpass-plugin=\${libdir}/funnel/plugin.so")

@@ -153,6 +153,9 @@ function(funnel_find_toolchain scripts toolkit)
     CACHE INTERNAL "It is followed by one option for the GPU alone, such as --offload-arch=LIST")
   # Clang has no options for plugins, but the plugin sees this attribute on each kernel.
   set(FUNNEL_NO_RESHAPE_FLAGS -Xclang=-default-function-attr -Xclang=funnel-no-reshape CACHE INTERNAL "")
+  # While any remarks are asked for, clang names each construct's place and variables as it does
+  # under -g. No pass has this name. A later -Rpass-analysis replaces it, to the same effect.
+  set(FUNNEL_PLACE_FLAGS -Xarch_host -Rpass-analysis=funnel-places CACHE INTERNAL "")
   # Link-time optimisation gives kernels with fewer registers and less shared memory, but it crashes
   # LLVM 19 at -O0. Without it, Debian's clang must be told where its device runtime is, and ptxas
   # warns of missing debug sections in each file that has no device code.
