@@ -2,10 +2,11 @@
 # Installs what the build needs and this machine lacks. Sourced by toolchain/run.
 
 llvm_packages=(clang-19 clang-tools-19 lld-19 llvm-19 llvm-19-dev libomp-19-dev libclang-rt-19-dev)
+# gemmi-dev is there for pocketfft's header, which has no package of its own in Debian 12.
 build_packages=(
   g++ cmake ninja-build pkg-config xz-utils dpkg-dev file git
   libffi-dev libboost1.81-dev libfmt-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
-  libkissfft-dev libstb-dev
+  gemmi-dev libstb-dev
   libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils
   libopenmpi-dev openmpi-bin libeigen3-dev libcsv-dev libicu-dev
 )
