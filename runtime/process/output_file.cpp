@@ -1,17 +1,16 @@
 #include "process/output_file.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 #include <system_error>
 
 #include "process/exit_status.hpp"
 #include "process/launcher.hpp"
+#include "process/write_file.hpp"
 #include "support/error.hpp"
 
 namespace funnel::process {
@@ -48,28 +47,31 @@ std::string OutputFile::cannot_write(int error) const {
 
 void OutputFile::check() const {
   if (path_.empty() || stream_named(path_) != nullptr) return;
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path_, ignored)) throw Error{cannot_write(EISDIR)};
-  const auto folder = std::filesystem::path{path_}.parent_path() / ".";
-  const bool exists = std::filesystem::exists(path_, ignored);
-  if (access(exists ? path_.c_str() : folder.c_str(), W_OK) != 0) throw Error{cannot_write(errno)};
+  try {
+    check_writable(path_);
+  } catch (const std::system_error& error) {
+    throw Error{cannot_write(error.code().value())};
+  }
 }
 
 void OutputFile::write(const std::function<void(std::ostream&)>& content) const {
   if (path_.empty()) return;
-  if (std::FILE* const stream = stream_named(path_)) {
-    // In one piece, and after the program's own output.
-    std::ostringstream text;
-    content(text);
-    std::fflush(stdout);
-    if (std::fputs(text.str().c_str(), stream) != EOF && std::fflush(stream) == 0) return;
-  } else if (std::ofstream file{path_}; file) {
-    content(file);
-    file.close();
-    if (file) return;
+  try {
+    if (std::FILE* const stream = stream_named(path_)) {
+      // In one piece, and after the program's own output.
+      std::ostringstream text;
+      content(text);
+      std::fflush(stdout);
+      if (std::fputs(text.str().c_str(), stream) == EOF || std::fflush(stream) != 0) {
+        refuse_file(path_, errno);
+      }
+    } else {
+      write_file(path_, content);
+    }
+  } catch (const std::system_error& error) {
+    warn(fmt::format("error: {}", cannot_write(error.code().value())));
+    fail_at_exit();
   }
-  warn(fmt::format("error: {}", cannot_write(errno)));
-  fail_at_exit();
 }
 
 }  // namespace funnel::process

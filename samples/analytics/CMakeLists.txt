@@ -11,15 +11,18 @@ target_link_libraries(funnel_analytics_engine
 set_target_properties(funnel_analytics_engine PROPERTIES BUILD_RPATH ${FUNNEL_LLVM_LIBRARY_DIR})
 
 add_library(funnel_analytics STATIC
-  cli/commands.cpp cli/options.cpp
+  cli/commands.cpp
   methods/data.cpp methods/kmeans.cpp methods/pca.cpp
   read/csv.cpp read/layout.cpp read/npy.cpp read/records.cpp read/table.cpp)
 set_target_properties(funnel_analytics PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(funnel_analytics PRIVATE -fopenmp -O1)
+# It only parses and prints, and optimising those libraries is slow.
+set_source_files_properties(cli/commands.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_include_directories(funnel_analytics PRIVATE ..)
 target_link_options(funnel_analytics PUBLIC -fopenmp)
 target_link_libraries(funnel_analytics PUBLIC funnel_analytics_engine PRIVATE
-  Eigen3::Eigen fmt::fmt-header-only nlohmann_json::nlohmann_json ${FUNNEL_LIBCSV} ${FUNNEL_LIBICU}
-  funnel_warnings)
+  Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt-header-only nlohmann_json::nlohmann_json
+  ${FUNNEL_LIBCSV} ${FUNNEL_LIBICU} funnel_warnings)
 # Eigen has only a small matrix to solve, and its vector code is slow to compile.
 target_compile_definitions(funnel_analytics PRIVATE EIGEN_DONT_VECTORIZE EIGEN_DONT_PARALLELIZE)
 

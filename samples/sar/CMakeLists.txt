@@ -1,13 +1,15 @@
-find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
+# Debian 12 has pocketfft only among gemmi's headers.
+find_path(POCKETFFT_INCLUDE_DIR pocketfft_hdronly.h PATH_SUFFIXES gemmi/third_party REQUIRED)
 find_path(STB_INCLUDE_DIR stb/stb_image_write.h REQUIRED)
 
 add_library(funnel_sar_model STATIC
   model/encode.cpp model/fft.cpp model/filters.cpp model/geometry.cpp model/letters.cpp
   model/scene.cpp model/verdict.cpp)
 target_include_directories(funnel_sar_model PUBLIC .)
-target_include_directories(funnel_sar_model SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR} ${STB_INCLUDE_DIR})
-# The vector operators are separate functions, so only this lets their products and sums fuse.
-target_compile_options(funnel_sar_model PRIVATE -fopenmp -fno-math-errno -ffp-contract=fast)
+target_include_directories(funnel_sar_model SYSTEM PRIVATE ${POCKETFFT_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+# Each of the sample's own threads runs its transforms, and finds their plans in pocketfft's cache.
+target_compile_definitions(funnel_sar_model PRIVATE POCKETFFT_NO_MULTITHREADING POCKETFFT_CACHE_SIZE=16)
+target_compile_options(funnel_sar_model PRIVATE -fopenmp -fno-math-errno)
 target_link_options(funnel_sar_model INTERFACE -fopenmp)
 target_link_libraries(funnel_sar_model PRIVATE funnel_warnings)
 
@@ -16,7 +18,7 @@ add_library(funnel_sar_command OBJECT
   command/compare.cpp command/detect.cpp command/main.cpp command/measure.cpp
   command/reference.cpp command/report.cpp)
 target_compile_options(funnel_sar_command PRIVATE -O0)
-target_include_directories(funnel_sar_command PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+target_include_directories(funnel_sar_command PRIVATE .. ${PROJECT_SOURCE_DIR}/bench ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(funnel_sar_command PRIVATE
   funnel_kernels funnel_ranks funnel_sar_model fmt::fmt-header-only nlohmann_json::nlohmann_json
   funnel_warnings)

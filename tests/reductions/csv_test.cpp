@@ -188,6 +188,31 @@ TEST_F(Csv, FaultsAreNamedWithTheirPlace) {
   }
 }
 
+TEST_F(Csv, OptionsTakeOneDashOrTwoAndMayBeShortened) {
+  const std::string text = "-k;[b];c\n1;2;3\n4;5;6\n";
+  for (const Words& options : std::vector<Words>{
+           {"-ignore-column", "-k", "-ignore-column", "[b]"},
+           {"--ig=-k", "-ig=[b]", "--del", ",", "-del", ";"},
+           {"-k", "9", "-k=7", "--ig", "1", "--ig", "2", "-j", "--hea=yes"},
+       }) {
+    expect_values(text, {{3}, {6}}, options);
+  }
+  for (const char* wrong : {"--s", "-he", "--colour", "--json=no", "--seed=", "--seed", "other"}) {
+    EXPECT_EQ(cluster(text, {"--k", "1", wrong}).status, 2) << wrong;
+  }
+  EXPECT_THAT(cluster(text, {"-h"}).out, testing::HasSubstr("--max-passes"));
+}
+
+TEST_F(Csv, APipeIsReadAndAnUnreadableFileIsNamed) {
+  const auto shell = [](const char* script) {
+    return run({"sh", "-c", script, program("funnel-pca")}, {{"FUNNEL_DRIVER", "emulator"}});
+  };
+  EXPECT_EQ(json_of(shell(R"(printf '1\n5\n' | "$0" --json -- /dev/stdin)")).at("total_variance"),
+            8);
+  EXPECT_THAT(shell(R"("$0" /)").err, testing::HasSubstr("/: cannot be read: Is a directory"));
+  EXPECT_THAT(shell(R"("$0" -- -j)").err, testing::HasSubstr("-j: cannot be read: No such file"));
+}
+
 TEST_F(Csv, TooFewRowsForK) {
   expect_refusal("1\n5\n", "--k is 3, but there are only 2 rows", {"--k", "3"});
   expect_refusal("1\n5\n1\n", "--k is 3, but only 2 of the rows are distinct", {"--k", "3"});

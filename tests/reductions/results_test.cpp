@@ -178,8 +178,10 @@ TEST(Analytics, DrawnCentresFindDistantClusters) {
 
 TEST(Analytics, ComponentsPointAlongTheData) {
   Files files;
-  const Json json = json_of(run_under(
-      kEmulator, {"funnel-pca", files.write("1e9,0\n1000000003,-4\n1000000006,-8\n"), "--json"}));
+  const Json json = json_of(
+      run_under(kEmulator, {"funnel-pca", files.write("1e9,0\n1000000003,-4\n1000000006,-8\n"),
+                            "--json", "--com", "1"}));
+  EXPECT_EQ(json.at("components").size(), 1);
   EXPECT_NEAR(json.at("explained_variance").at(0).get<double>(), 25, 1e-12);
   EXPECT_NEAR(json.at("components").at(0).at(0).get<double>(), -0.6, 1e-12);
   EXPECT_NEAR(json.at("components").at(0).at(1).get<double>(), 0.8, 1e-12);

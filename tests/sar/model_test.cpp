@@ -55,7 +55,7 @@ TEST(SarModel, EachFrameHasItsOwnNoise) {
 }
 
 TEST(SarModel, TransformsMatchTheirDefinition) {
-  constexpr unsigned kLines = Fft::kWidth + 3;
+  constexpr unsigned kLines = 11;
   for (const unsigned length : {2U, 60U, 2 * 67U}) {
     for (const Transform transform : {Transform::forward, Transform::inverse}) {
       std::vector<Complex> input(kLines * length);
@@ -63,7 +63,7 @@ TEST(SarModel, TransformsMatchTheirDefinition) {
         input[i] = {Random{0, 0}.unit(i), Random{0, 1}.unit(i)};
       }
       auto output = input;
-      Fft{length, transform}.run(output);
+      transform_lines(output, length, transform);
       const double step = (transform == Transform::forward ? -2 : 2) * kPi / length;
       for (unsigned i = 0; i < output.size(); ++i) {
         Complex error = output[i] * -1.0;

@@ -3,12 +3,14 @@
 
 #include <fmt/format.h>
 
+#include <CLI/CLI.hpp>
 #include <cstdio>
 #include <functional>
 #include <nlohmann/json.hpp>
+#include <utility>
 
-#include "cli/options.hpp"
 #include "methods/methods.hpp"
+#include "options.hpp"
 
 namespace funnel::analytics {
 namespace {
@@ -20,56 +22,54 @@ struct Report {
   std::string text;
 };
 
+constexpr std::size_t kNoLimit = std::numeric_limits<std::size_t>::max();
+
+/// CLI11 wants an option's whole name after two dashes, and the last argument first. These commands
+/// also take one dash, and any start of a name that no other option has.
+std::vector<std::string> spelled_out(const CLI::App& app, std::span<char*> arguments) {
+  std::vector<std::string> words;
+  bool is_value = false, has_ended = false;
+  for (const std::string word : arguments) {
+    words.push_back(word);
+    if (std::exchange(is_value, false) || has_ended || !word.starts_with('-')) continue;
+    has_ended = word == "--";
+    if (has_ended || word == "-" || word == "-h") continue;
+    const std::size_t dashes = word.starts_with("--") ? 2 : 1, equals = word.find('=');
+    auto options = app.get_options([&](const CLI::Option* option) {
+      return option->nonpositional() &&
+             option->get_lnames().front().starts_with(word.substr(dashes, equals - dashes));
+    });
+    // Scripts that are older than --comments shorten --components to --com.
+    if (options.size() > 1) std::erase(options, app.get_option("--comments"));
+    if (options.size() != 1) {
+      throw CLI::ValidationError{word, options.empty() ? "no such option" : "ambiguous option"};
+    }
+    const bool takes_value = options.front()->get_expected_min() > 0;
+    words.back() = options.front()->get_name();
+    is_value = takes_value && equals == std::string::npos;
+    if (equals == std::string::npos) continue;
+    if (!takes_value) throw CLI::ValidationError{words.back(), "takes no value"};
+    words.push_back(word.substr(equals + 1));
+  }
+  return {words.rbegin(), words.rend()};
+}
+
 /// What the two programs share.
 class Command {
  public:
-  Command(const char* name, const char* usage, Options own)
-      : name_{name}, usage_{usage}, options_{std::move(own)} {
-    options_.add("ignore-column", "NAME",
-                 "leave out a column, by name or number from 1; repeatable",
-                 [this](const std::string& column) { reading_.ignored_columns.push_back(column); });
-    options_.add_flag("standardize", "give each column mean 0 and deviation 1", standardizes_);
-    options_.add_flag("json", "print the result as JSON", wants_json_);
-    options_.add_choice("delimiter", {",", ";", "|", "tab", "space"},
-                        "for CSV: what separates the fields",
-                        [this](std::size_t i) { reading_.delimiter = ",;|\t "[i]; });
-    options_.add_choice("decimal", {"point", "comma"}, "for CSV: the decimal mark",
-                        [this](std::size_t i) { reading_.decimal_mark = ".,"[i]; });
-    options_.add_choice("header", {"yes", "no"},
-                        "for CSV: whether the first line names the columns",
-                        [this](std::size_t i) { reading_.has_header = i == 0; });
-    options_.add_choice("comments", {"yes", "no"},
-                        "for CSV: whether lines that start with # are comments",
-                        [this](std::size_t i) { reading_.has_comments = i == 0; });
-    options_.add_choice("summaries", {"drop", "keep"},
-                        "for CSV: what to do with rows such as 'Total' or 'Mean'",
-                        [this](std::size_t i) { reading_.drops_summaries = i == 0; });
-    options_.add_count("skip-lines", "for CSV: lines to pass over first", reading_.skipped_lines,
-                       0);
-    options_.add_choice(
-        "scheme", {kSchemeNames.begin(), kSchemeNames.end()},
-        "how CPUs and GPU share the rows (default: adaptive)",
-        [this](std::size_t i) { resources_.schedule.scheme = static_cast<Scheme>(i); });
-    options_.add_count("gpu-memory", "the most MiB of rows on the GPU", device_mebibytes_, 1);
-    options_.add_flag("help", "print this", wants_help_);
+  Command(const char* name, const char* purpose) : app_{purpose, name} {
+    app_.option_defaults()->take_last();
+    app_.add_option("FILE", path_, "CSV or .npy, with one row for each item")->required();
   }
 
-  /// `check` looks at the program's own options, before the file is read.
-  int run(int argc, char** argv, const std::function<void()>& check,
-          const std::function<Report(Data&, bool standardizes)>& analyse) {
+  /// A program adds its own options to this.
+  CLI::App& app() { return app_; }
+
+  int run(int argc, char** argv, const std::function<Report(Data&, bool standardizes)>& analyse) {
     const Ranks ranks;
+    add_common_options();
     try {
-      const std::vector<std::string> files = options_.parse(argc, argv);
-      if (wants_help_) {
-        if (ranks.is_root()) {
-          fmt::print("usage: {} {}\nFILE is CSV or .npy, with one row for each item.\n\n{}", name_,
-                     usage_, options_.help());
-        }
-        return 0;
-      }
-      if (files.size() != 1) throw UsageError{fmt::format("give one FILE, not {}", files.size())};
-      path_ = files.front();
-      check();
+      app_.parse(spelled_out(app_, {argv + 1, argv + argc}));
       if (device_mebibytes_ != 0) {
         resources_.device_bytes = std::min(device_mebibytes_, std::size_t{1} << 40U) << 20U;
       }
@@ -82,7 +82,10 @@ class Command {
       const std::vector<Work> work = ranks.gather(std::span{&data.engine().work(), 1});
       if (ranks.is_root()) print(report, data, work);
       return 0;
-    } catch (const UsageError& error) {
+    } catch (const CLI::CallForHelp&) {
+      if (ranks.is_root()) fmt::print("{}", app_.help());
+      return 0;
+    } catch (const CLI::ParseError& error) {
       if (ranks.is_root()) tell(fmt::format("{}; see --help", error.what()));
       return 2;
     } catch (const InputError& error) {
@@ -97,7 +100,44 @@ class Command {
   }
 
  private:
-  void tell(const std::string& message) const { fmt::print(stderr, "{}: {}\n", name_, message); }
+  void add_common_options() {
+    const auto ignore = [this](const std::string& name) {
+      reading_.ignored_columns.push_back(name);
+    };
+    app_.add_option_function<std::string>(
+            "--ignore-column", ignore, "Leave out a column, by name or number from 1; repeatable")
+        ->trigger_on_parse();
+    app_.add_flag("--standardize", standardizes_, "Give each column mean 0 and deviation 1");
+    app_.add_flag("--json", wants_json_, "Print the result as JSON");
+    std::map<std::string, Scheme> schemes;
+    for (std::size_t i = 0; i < kSchemeNames.size(); ++i) {
+      schemes.emplace(kSchemeNames[i], static_cast<Scheme>(i));
+    }
+    add_choice(app_, "--scheme", resources_.schedule.scheme, schemes,
+               "How CPUs and GPU share the rows (default: adaptive)");
+    add_number(app_, "--gpu-memory", device_mebibytes_, 1, kNoLimit,
+               "The most MiB of rows on the GPU");
+
+    app_.option_defaults()->group("For CSV");
+    const std::map<std::string, std::optional<bool>> yes_or_no{{"yes", true}, {"no", false}};
+    add_choice(app_, "--delimiter", reading_.delimiter,
+               {{",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}},
+               "What separates the fields: ',', ';', '|', tab or space");
+    add_choice(app_, "--decimal", reading_.decimal_mark, {{"point", '.'}, {"comma", ','}},
+               "The decimal mark");
+    add_choice(app_, "--header", reading_.has_header, yes_or_no,
+               "Whether the first line names the columns");
+    add_choice(app_, "--comments", reading_.has_comments, yes_or_no,
+               "Whether lines that start with # are comments");
+    add_choice(app_, "--summaries", reading_.drops_summaries, {{"drop", true}, {"keep", false}},
+               "What to do with rows such as 'Total' or 'Mean'");
+    add_number(app_, "--skip-lines", reading_.skipped_lines, 0, kNoLimit,
+               "Lines to pass over first");
+  }
+
+  void tell(const std::string& message) const {
+    fmt::print(stderr, "{}: {}\n", app_.get_name(), message);
+  }
 
   void print(const Report& report, const Data& data, const std::vector<Work>& work) const {
     if (wants_json_) {
@@ -115,16 +155,13 @@ class Command {
     }
   }
 
-  const char* name_;
-  const char* usage_;
-  Options options_;
+  CLI::App app_;
   std::string path_;
   ReadOptions reading_;
   Resources resources_;
   std::size_t device_mebibytes_ = 0;
   bool standardizes_ = false;
   bool wants_json_ = false;
-  bool wants_help_ = false;
 };
 
 /// The start of a vector, for a line of text.
@@ -173,36 +210,27 @@ Report report_on(const Components& result) {
 
 int kmeans_command(int argc, char** argv) {
   KMeansOptions options;
-  Options own;
-  own.add_count("k", "the number of clusters", options.clusters, 1);
-  own.add_choice("init", {"k-means++", "first"},
-                 "the first centres: drawn (default), or the first rows",
-                 [&](std::size_t i) { options.starts_from_first_rows = i == 1; });
-  own.add_count("seed", "for k-means++ (default: 0)", options.seed, 0);
-  own.add_count("max-passes", "stop after this many (default: 1000)", options.most_passes, 1);
-  Command command{"funnel-kmeans",
-                  "FILE --k N [OPTIONS]\nClusters the rows of a table, on CPUs and GPU together.",
-                  std::move(own)};
-  const auto check = [&] {
-    if (options.clusters == 0) throw UsageError{"give --k, the number of clusters"};
-  };
-  return command.run(argc, argv, check, [&](Data& data, bool standardizes) {
+  Command command{"funnel-kmeans", "Clusters the rows of a table, on CPUs and GPU together."};
+  CLI::App& app = command.app();
+  add_number(app, "--k", options.clusters, 1, kNoLimit, "The number of clusters")->required();
+  add_choice(app, "--init", options.starts_from_first_rows, {{"k-means++", false}, {"first", true}},
+             "The first centres: drawn (default), or the first rows");
+  add_number(app, "--seed", options.seed, 0, kNoLimit, "For k-means++");
+  add_number(app, "--max-passes", options.most_passes, 1, kNoLimit, "Stop after this many");
+  return command.run(argc, argv, [&](Data& data, bool standardizes) {
     if (standardizes) data.standardize();
     return report_on(kmeans(data, options));
   });
 }
 
 int pca_command(int argc, char** argv) {
-  std::size_t most = std::numeric_limits<std::size_t>::max();
-  Options own;
-  own.add_count("components", "report only the largest (default: all)", most, 1);
-  Command command{"funnel-pca",
-                  "FILE [OPTIONS]\nFinds a table's principal components, on CPUs and GPU together.",
-                  std::move(own)};
-  const auto check = [] {};
-  return command.run(argc, argv, check, [&](Data& data, bool standardizes) {
+  std::size_t most = 0;
+  Command command{"funnel-pca", "Finds a table's principal components, on CPUs and GPU together."};
+  add_number(command.app(), "--components", most, 1, kNoLimit,
+             "Report only the largest (default: all)");
+  return command.run(argc, argv, [&](Data& data, bool standardizes) {
     Components result = pca(data, standardizes);
-    result.variances.resize(std::min(most, data.width()));
+    if (most != 0) result.variances.resize(std::min(most, data.width()));
     result.directions.resize(result.variances.size());
     return report_on(result);
   });

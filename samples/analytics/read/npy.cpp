@@ -1,14 +1,13 @@
 // NumPy's .npy format, versions 1 to 3.
 #include <fmt/core.h>
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 #include <utility>
 
 #include "read/formats.hpp"
@@ -130,16 +129,6 @@ ArrayHeader take_header(std::string_view& bytes) {
   return header;
 }
 
-double from_half(std::uint64_t bits) {
-  const auto exponent = static_cast<int>(bits >> 10U & 31U);
-  const auto fraction = static_cast<double>(bits & 1023U);
-  const double special = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
-  const double size = exponent == 31  ? special
-                      : exponent == 0 ? std::ldexp(fraction, -24)
-                                      : std::ldexp(fraction + 1024, exponent - 25);
-  return (bits & 0x8000U) != 0 ? -size : size;
-}
-
 double number_at(const char* place, const ArrayHeader& header) {
   const std::uint64_t bits = unsigned_at(place, header.item_bytes, header.is_big_endian);
   if (header.kind == 'i') {
@@ -147,7 +136,10 @@ double number_at(const char* place, const ArrayHeader& header) {
     return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
   }
   if (header.kind != 'f') return static_cast<double>(bits);
-  if (header.item_bytes == 2) return from_half(bits);
+  if (header.item_bytes == 2) {
+    return static_cast<float>(
+        Eigen::numext::bit_cast<Eigen::half>(static_cast<std::uint16_t>(bits)));
+  }
   if (header.item_bytes == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   return std::bit_cast<double>(bits);
 }

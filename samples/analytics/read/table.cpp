@@ -1,15 +1,15 @@
 #include "read/table.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unicode/ucnv.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/interprocess/file_mapping.hpp>
+#include <boost/interprocess/mapped_region.hpp>
 #include <cerrno>
-#include <cstdio>
-#include <cstring>
+#include <filesystem>
+#include <fstream>
 
 #include "read/formats.hpp"
 
@@ -25,28 +25,22 @@ struct Contents {
 };
 
 /// Maps a file, and reads a pipe.
-Contents contents_of(const std::string& path) {
-  const auto failure = [] {
-    return InputError{fmt::format("cannot be read: {}", strerror(errno))};
-  };
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rb"),
-                                                             std::fclose};
-  struct stat status{};
-  if (!file || fstat(fileno(file.get()), &status) != 0) throw failure();
-  if (S_ISREG(status.st_mode) && status.st_size > 0) {
-    const auto size = static_cast<std::size_t>(status.st_size);
-    auto* const start =
-        static_cast<char*>(mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0));
-    if (start == MAP_FAILED) throw failure();
-    return {{start, size}, {start, [size](char* mapping) { munmap(mapping, size); }}};
+Contents contents_of(const std::string& path) try {
+  namespace ipc = boost::interprocess;
+  if (std::filesystem::is_regular_file(path) && !std::filesystem::is_empty(path)) {
+    const auto region = std::make_shared<ipc::mapped_region>(
+        ipc::file_mapping{path.c_str(), ipc::read_only}, ipc::read_private);
+    return {{static_cast<const char*>(region->get_address()), region->get_size()}, region};
   }
-  auto text = std::make_shared<std::string>();
-  std::array<char, 65536> buffer{};
-  while (const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
-    text->append(buffer.data(), size);
-  }
-  if (std::ferror(file.get()) != 0) throw failure();
+  std::ifstream file{path, std::ios::binary};
+  if (!file) throw std::system_error{errno, std::generic_category()};
+  const auto text = std::make_shared<std::string>(std::istreambuf_iterator{file},
+                                                  std::istreambuf_iterator<char>{});
   return {*text, text};
+} catch (const boost::interprocess::interprocess_exception& error) {
+  throw InputError{fmt::format("cannot be read: {}", error.what())};
+} catch (const std::system_error& error) {
+  throw InputError{fmt::format("cannot be read: {}", error.code().message())};
 }
 
 /// The bytes are UTF-8, or in the encoding that their byte order mark names. Any that do not decode

@@ -2,10 +2,10 @@
 #include <omp.h>
 
 #include "command/commands.hpp"
-#include "command/output_file.hpp"
 #include "command/progress.hpp"
 #include "model/encode.hpp"
 #include "pipeline/pipeline.hpp"
+#include "process/write_file.hpp"
 
 namespace funnel::sar {
 namespace {
@@ -35,8 +35,7 @@ std::string first_of(const std::vector<Sighting>& sightings, const char* what) {
 }  // namespace
 
 Report detect(const Options& options, const Ranks& ranks) {
-  std::optional<OutputFile> png;
-  if (options.png && ranks.is_root()) png.emplace(*options.png);
+  if (options.png && ranks.is_root()) process::check_writable(*options.png);
   const Scene scene{options.scale};
   Pipeline pipeline{scene, options.settings};
 
@@ -69,8 +68,10 @@ Report detect(const Options& options, const Ranks& ranks) {
                       {"found", as_json(verdict.found, true)},
                       {"missed", as_json(verdict.missed, false)},
                       {"mistaken", as_json(verdict.mistaken, true)}});
-  if (png) {
-    png->write(as_png(scene.shape(), pipeline.picture(options.stream.exposure(0)), verdict, 0));
+  if (options.png) {
+    process::write_file(
+        *options.png,
+        as_png(scene.shape(), pipeline.picture(options.stream.exposure(0)), verdict, 0));
     report.text += fmt::format("Wrote the first image to {}.\n", *options.png);
   }
   if (!verdict.passes()) {

@@ -3,14 +3,13 @@
 #include <omp.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cstdio>
 #include <iostream>
 #include <limits>
-#include <map>
 
 #include "command/commands.hpp"
-#include "command/output_file.hpp"
+#include "options.hpp"
+#include "process/write_file.hpp"
 
 namespace funnel::sar {
 namespace {
@@ -23,32 +22,6 @@ constexpr auto kFooter = R"(Examples:
   mpirun -n 3 funnel-sar --images 30         spread the images over three processes
 
 Exits with 1 if a letter is missed or mistaken or the run fails, and with 2 for wrong usage.)";
-
-/// CLI11's own conversion takes NaN, wraps negative numbers round and reads 010 as eight.
-template <typename Number>
-CLI::Option* add_number(CLI::App& app, const std::string& name, Number& value, Number least,
-                        Number most, const std::string& help) {
-  const auto read = [&value, name, least, most](const std::string& text) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error == std::errc{} && *end == '\0' && value >= least && value <= most) return;
-    throw CLI::ValidationError{
-        name, fmt::format("'{}' is not a {}number from {} to {}", text,
-                          std::is_integral_v<Number> ? "whole " : "", least, most)};
-  };
-  return app
-      .add_option_function<std::string>(name, read, fmt::format("{} (default: {})", help, value))
-      ->type_name("N");
-}
-
-template <typename Choice>
-CLI::Option* add_choice(CLI::App& app, const std::string& name, Choice& value,
-                        const std::map<std::string, Choice>& choices, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(choices.size());
-  for (const auto& choice : choices) names.push_back(choice.first);
-  const auto read = [&value, choices](const std::string& text) { value = choices.at(text); };
-  return app.add_option_function<std::string>(name, read, help)->check(CLI::IsMember(names));
-}
 
 CLI::Option* add_file(CLI::App& app, const std::string& name, std::optional<std::string>& path,
                       const std::string& help) {
@@ -101,8 +74,7 @@ void add_options(CLI::App& app, Options& options, std::optional<std::string>& js
 
 int run(const Options& options, const std::optional<std::string>& json, const Ranks& ranks) {
   const bool json_to_stdout = json == "-";
-  std::optional<OutputFile> json_file;
-  if (json && !json_to_stdout && ranks.is_root()) json_file.emplace(*json);
+  if (json && !json_to_stdout && ranks.is_root()) process::check_writable(*json);
   const Report report = options.compare           ? compare(options)
                         : options.reference_image ? write_reference(options)
                                                   : detect(options, ranks);
@@ -110,7 +82,7 @@ int run(const Options& options, const std::optional<std::string>& json, const Ra
 
   (json_to_stdout ? std::cerr : std::cout) << report.text;
   if (json_to_stdout) std::cout << report.json.dump(2) << '\n';
-  if (json_file) json_file->write(report.json.dump(2) + '\n');
+  if (json && !json_to_stdout) process::write_file(*json, report.json.dump(2) + '\n');
   if (!std::cout.flush()) throw std::runtime_error{"cannot write to standard output"};
   if (report.failure.empty()) return 0;
   fmt::print(stderr, "funnel-sar: {}\n", report.failure);

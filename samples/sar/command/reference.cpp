@@ -4,19 +4,19 @@
 #include <numeric>
 
 #include "command/commands.hpp"
-#include "command/output_file.hpp"
 #include "model/encode.hpp"
 #include "pipeline/pipeline.hpp"
+#include "process/write_file.hpp"
 
 namespace funnel::sar {
 
 Report write_reference(const Options& options) {
-  const OutputFile file{*options.reference_image};
+  process::check_writable(*options.reference_image);
   const Scene scene{options.scale};
   const Shape& shape = scene.shape();
   const Settings settings{options.settings.formation, Detection::cpu, options.settings.threads};
   const std::vector<double> frame = Pipeline{scene, settings}.picture(Exposure{});
-  file.write(as_npy(shape, frame));
+  process::write_file(*options.reference_image, as_npy(shape, frame));
 
   const double sum = std::accumulate(frame.begin(), frame.end(), 0.0);
   const auto peak = static_cast<std::size_t>(std::ranges::max_element(frame) - frame.begin());

@@ -37,7 +37,7 @@ std::vector<Complex> deramp_table(const Geometry& geometry) {
     chirp[i] = geometry.echo(geometry.range(), i) * alternating(i);
   }
   // It lacks the signs after a centred transform, and so does the pulse that it multiplies.
-  Fft{shape.samples, Transform::forward}.run(chirp);
+  transform_lines(chirp, shape.samples, Transform::forward);
   const double gain = 1.0 / shape.pulses / shape.rows / shape.columns;
   return tabulate(shape.samples, shape.pulses, [&](unsigned i, unsigned j) {
     return Complex{chirp[i].re, -chirp[i].im} *

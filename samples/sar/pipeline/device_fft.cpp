@@ -18,17 +18,18 @@ namespace {
 class RoundTrip final : public DeviceFft {
  public:
   RoundTrip(Extent extent, Transform transform)
-      : count_{extent.count()}, fft_{extent.length, transform} {}
+      : count_{extent.count()}, length_{extent.length}, transform_{transform} {}
 
   void run(Complex* lines, [[maybe_unused]] const Workspace* chain) override {
 #pragma omp target update from(lines[ : count_]) depend(inout : chain[0])
-    fft_.run({lines, count_});
+    transform_lines({lines, count_}, length_, transform_);
 #pragma omp target update to(lines[ : count_]) depend(inout : chain[0])
   }
 
  private:
   std::size_t count_;
-  Fft fft_;
+  unsigned length_;
+  Transform transform_;
 };
 
 #ifdef HAS_CUFFT

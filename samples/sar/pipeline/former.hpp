@@ -25,7 +25,7 @@ class Former {
   [[nodiscard]] virtual std::vector<double> picture() = 0;
 };
 
-[[nodiscard]] std::unique_ptr<Former> make_cpu_former(const Scene& scene, int threads);
+[[nodiscard]] std::unique_ptr<Former> make_cpu_former(const Scene& scene);
 [[nodiscard]] std::unique_ptr<Former> make_gpu_former(const Scene& scene, std::span<Slot> slots);
 
 /// What the steps pass to each other.

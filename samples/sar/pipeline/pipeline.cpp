@@ -30,7 +30,7 @@ class Pipeline::Stages {
       mappings_.allocate(std::span{slot.regions});
       mappings_.copy(std::span{slot.matches});
     }
-    former_ = forms_on_device_ ? make_gpu_former(scene, slots_) : make_cpu_former(scene, threads_);
+    former_ = forms_on_device_ ? make_gpu_former(scene, slots_) : make_cpu_former(scene);
     detector_ = make_detector(scene, settings.detection, threads_);
   }
 
