@@ -6,7 +6,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config xz-utils dpkg-dev file git
   libffi-dev libboost1.81-dev libfmt-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
   libkissfft-dev libstb-dev
-  libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils
+  libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils gnuplot-nox
   libopenmpi-dev openmpi-bin libeigen3-dev libcsv-dev libicu-dev
 )
 conda_packages=(cuda-nvcc-impl cuda-cudart-static cuda-driver-dev cuda-nvtx-dev)
