@@ -1,7 +1,6 @@
 #include "measure.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -12,6 +11,7 @@
 #include <system_error>
 
 #include "cores.hpp"
+#include "harness/command.hpp"
 #include "process/launcher.hpp"
 #include "rows.hpp"
 #include "support/process.hpp"
@@ -57,16 +57,6 @@ std::map<std::string, Reading, std::less<>> parse_lines(const std::string& outpu
     }
   }
   return lines;
-}
-
-test::Environment inherited_settings() {
-  test::Environment settings;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    const auto equals = text.find('=');
-    if (text.starts_with("FUNNEL_")) settings[text.substr(0, equals)] = text.substr(equals + 1);
-  }
-  return settings;
 }
 
 std::string built(const std::string& name) {

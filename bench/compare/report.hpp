@@ -1,13 +1,11 @@
-// The results and their verdicts, for people and for programs.
+// The results and their verdicts, as tables and as JSON.
 #pragma once
 
-#include <string>
-
+#include "harness/report.hpp"
 #include "results.hpp"
 
 namespace funnel::bench {
 
-std::string as_table(const Results& results);
-std::string as_json(const Results& results);
+void present(const Results& results, Report& report);
 
 }  // namespace funnel::bench

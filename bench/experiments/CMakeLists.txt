@@ -12,12 +12,8 @@ funnel_compile_by_folder(bench-experiments)
 funnel_cuda_sources(bench-experiments measure/kernels.cu)
 target_link_libraries(bench-experiments PRIVATE funnel_pragmas funnel_bench_cuda)
 
-add_executable(funnel-experiments
-  present/json.cpp present/main.cpp present/plot.cpp present/text.cpp)
+add_executable(funnel-experiments present/figure.cpp present/main.cpp present/results.cpp)
 funnel_compile_by_folder(funnel-experiments)
-target_include_directories(funnel-experiments PRIVATE ..)
-# It only starts a program and prints, and optimising the JSON library is slow.
-target_compile_options(funnel-experiments PRIVATE -O0)
-target_link_libraries(funnel-experiments PRIVATE
-  fmt::fmt-header-only nlohmann_json::nlohmann_json funnel_test_support funnel_warnings)
+target_link_libraries(funnel-experiments PRIVATE funnel_bench_harness funnel_test_support)
+configure_file(present/figure.gp ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/funnel-experiments.gp COPYONLY)
 add_dependencies(funnel-experiments bench-experiments)

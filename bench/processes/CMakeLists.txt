@@ -3,8 +3,6 @@ target_link_libraries(bench-processes-client PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(bench-processes main.cpp ${PROJECT_SOURCE_DIR}/toolchain/cli/child.cpp)
 set_target_properties(bench-processes PROPERTIES UNITY_BUILD ON)
-target_include_directories(bench-processes PRIVATE .. ${PROJECT_SOURCE_DIR}/toolchain)
-# It only starts programs and prints.
-target_compile_options(bench-processes PRIVATE -O0)
-target_link_libraries(bench-processes PRIVATE fmt::fmt-header-only funnel_warnings)
+target_include_directories(bench-processes PRIVATE ${PROJECT_SOURCE_DIR}/toolchain)
+target_link_libraries(bench-processes PRIVATE funnel_bench_harness)
 add_dependencies(bench-processes bench-processes-client funnel_cli)

@@ -2,7 +2,6 @@
 // MPS, and from N threads of one process.
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <getopt.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -13,7 +12,8 @@
 #include <sstream>
 
 #include "cli/child.hpp"
-#include "cli/text.hpp"
+#include "harness/command.hpp"
+#include "harness/report.hpp"
 #include "median.hpp"
 
 namespace funnel::bench {
@@ -23,31 +23,21 @@ using cli::Clock;
 using std::chrono::milliseconds;
 using std::chrono::nanoseconds;
 
-constexpr const char* kUsage =
-    R"(usage: bench-processes [--clients N] [--milliseconds N] [--timeout SECONDS] [--json]
-
-Compares N time-sliced processes, N processes under MPS and N threads, on chains of small kernels.
-  --clients N        processes or threads (default 4)
-  --milliseconds N   the length of each of three timed rounds (default 150)
-  --timeout SECONDS  for each answer of a client (default 20)
-  --json             print JSON instead of a table
-)";
-
 /// How many kernels a client queues before it waits for them.
 constexpr std::array kBatches{1000, 10};
 constexpr int kTimedRounds = 3;
 
 struct Options {
-  unsigned clients = 4;
-  milliseconds round{150};
-  std::chrono::seconds timeout{20};
+  int clients = 4;
+  int round_milliseconds = 150;
+  int timeout_seconds = 20;
   bool json = false;
 };
 
 struct Way {
   const char* name;
-  unsigned processes;
-  unsigned threads;
+  int processes;
+  int threads;
   bool wants_mps = false;
 };
 
@@ -133,17 +123,19 @@ void measure(const Options& options, Result& result) {
                        std::to_string(result.way.threads)};
   if (result.way.wants_mps) command.insert(command.begin() + 2, "--mps");
   std::list<Client> clients;
-  while (clients.size() < result.way.processes) clients.emplace_back(command, options.timeout);
+  while (std::ssize(clients) < result.way.processes)
+    clients.emplace_back(command, std::chrono::seconds{options.timeout_seconds});
   for (Client& client : clients) {
     std::string mps;
     std::getline(client.answer() >> result.driver >> mps >> std::ws, result.device);
     result.mps = &client == &clients.front() || mps == result.mps ? mps : "some";
   }
+  const milliseconds length{options.round_milliseconds};
   std::vector<double> times;
   for (const int batch : kBatches) {
-    time_round(clients, options.round, batch, result.right);  // to warm up
+    time_round(clients, length, batch, result.right);  // to warm up
     std::vector<double> rounds(kTimedRounds);
-    for (double& time : rounds) time = time_round(clients, options.round, batch, result.right);
+    for (double& time : rounds) time = time_round(clients, length, batch, result.right);
     times.push_back(median(rounds));
   }
   for (Client& client : clients) client.dismiss();
@@ -151,75 +143,32 @@ void measure(const Options& options, Result& result) {
   result.times = times;
 }
 
-void print_json(const std::vector<Result>& results) {
-  std::vector<std::string> ways;
-  ways.reserve(results.size());
-  for (const Result& result : results) {
-    ways.push_back(fmt::format(
-        R"(  {{"name": "{}", "processes": {}, "threads": {}, "mps": {:?}, "us_per_kernel": [{}], )"
-        R"("right": {}, "failure": {:?}}})",
-        result.way.name, result.way.processes, result.way.threads, result.mps,
-        fmt::join(result.times, ", "), result.right, result.failure));
+Table table_of(const std::vector<Result>& results, const Result& sliced) {
+  Table table{"Microseconds a kernel, and speed against time-slicing",
+              {{""}, {"Processes"}, {"Threads"}, {"MPS"}}};
+  for (const int batch : kBatches) {
+    table.columns.push_back({fmt::format("Wait every {}", batch), "{:.3f}"});
+    table.columns.push_back({"Speed", "{:.2f}x"});
   }
-  fmt::print("{{\"driver\": {:?}, \"device\": {:?}, \"batches\": [{}], \"ways\": [\n{}\n]}}\n",
-             results.front().driver, results.front().device, fmt::join(kBatches, ", "),
-             fmt::join(ways, ",\n"));
-}
-
-void print_table(const std::vector<Result>& results, const Result& sliced) {
-  fmt::print("{}: microseconds a kernel, and speed against time-slicing\n\n{:13}{:>10}{:>9}{:>9}",
-             results.front().device, "", "Processes", "Threads", "MPS");
-  for (const int batch : kBatches) fmt::print("{:>21}", fmt::format("Wait every {}", batch));
+  table.columns.push_back({""});
   for (const Result& result : results) {
-    fmt::print("\n{:13}{:10}{:9}{:>9}", result.way.name, result.way.processes, result.way.threads,
-               result.mps);
+    const Way& way = result.way;
+    Cells& row = table.rows.emplace_back(Cells{way.name, way.processes, way.threads, result.mps});
     for (std::size_t i = 0; i < result.times.size(); ++i) {
-      fmt::print(
-          "{:12.3f}{:>9}", result.times[i],
-          sliced.times.empty() ? "" : fmt::format("{:.2f}x", sliced.times[i] / result.times[i]));
+      row.emplace_back(result.times[i]);
+      row.push_back(sliced.times.empty() ? Json() : Json(sliced.times[i] / result.times[i]));
     }
-    if (!result.failure.empty()) fmt::print("  FAILED: {}", result.failure);
-    if (!result.right) fmt::print("  WRONG");
-    if (result.way.wants_mps && result.mps == "no") fmt::print("  MPS was not in use");
+    std::vector<std::string> notes;
+    if (!result.failure.empty()) notes.push_back("FAILED: " + result.failure);
+    if (!result.right) notes.emplace_back("WRONG");
+    if (way.wants_mps && result.mps == "no") notes.emplace_back("MPS was not in use");
+    row.resize(table.columns.size());
+    row.back() = fmt::to_string(fmt::join(notes, "; "));
   }
-  fmt::print("\n");
+  return table;
 }
 
-[[noreturn]] void refuse(const std::string& reason) {
-  fmt::print(stderr, "{}{}", reason, kUsage);
-  std::exit(2);
-}
-
-Options read_options(int argc, char** argv) {
-  constexpr option kOptions[]{{"clients", required_argument, nullptr, 'c'},
-                              {"milliseconds", required_argument, nullptr, 'm'},
-                              {"timeout", required_argument, nullptr, 't'},
-                              {"json", no_argument, nullptr, 'j'},
-                              {"help", no_argument, nullptr, 'h'},
-                              {}};
-  const auto number = [](unsigned most) {
-    const unsigned value = cli::whole_number(optarg).value_or(0);
-    if (value < 1 || value > most) refuse(fmt::format("'{}' is not from 1 to {}\n", optarg, most));
-    return value;
-  };
-  Options options;
-  for (int letter = 0; (letter = getopt_long(argc, argv, "h", kOptions, nullptr)) != -1;) {
-    if (letter == 'c') options.clients = number(48);  // as many as MPS takes
-    if (letter == 'm') options.round = milliseconds{number(10'000)};
-    if (letter == 't') options.timeout = std::chrono::seconds{number(3600)};
-    if (letter == 'j') options.json = true;
-    if (letter == '?') refuse("");
-    if (letter == 'h') {
-      fmt::print("{}", kUsage);
-      std::exit(0);
-    }
-  }
-  if (optind != argc) refuse(fmt::format("'{}' is not an option\n", argv[optind]));
-  return options;
-}
-
-int compare(int argc, char** argv) {
-  const Options options = read_options(argc, argv);
+bool compare(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
   // MPS is last, since its daemon stops a moment after its clients.
   std::vector<Result> results{{{"alone", 1, 1}},
@@ -227,6 +176,7 @@ int compare(int argc, char** argv) {
                               {{"funneled", 1, options.clients}},
                               {{"mps", options.clients, 1, true}}};
   bool good = true;
+  Json ways;
   for (Result& result : results) {
     try {
       measure(options, result);
@@ -234,12 +184,33 @@ int compare(int argc, char** argv) {
       result.failure = error.what();
     }
     good &= result.right && result.failure.empty();
+    ways.push_back({{"name", result.way.name},
+                    {"processes", result.way.processes},
+                    {"threads", result.way.threads},
+                    {"mps", result.mps},
+                    {"us_per_kernel", result.times},
+                    {"right", result.right},
+                    {"failure", result.failure}});
   }
-  options.json ? print_json(results) : print_table(results, results[1]);
-  return good ? 0 : 1;
+  Report report = Report::on_stdout(options.json);
+  report.say(results[0].device);
+  report.show(table_of(results, results[1]));
+  report.write(results[0].device, results[0].driver, good, {{"batches", kBatches}, {"ways", ways}});
+  return good;
 }
 
 }  // namespace
 }  // namespace funnel::bench
 
-int main(int argc, char** argv) { return funnel::bench::compare(argc, argv); }
+int main(int argc, char** argv) {
+  constexpr int kMostMpsClients = 48;
+  funnel::bench::Options options;
+  const funnel::bench::Command command{
+      "bench-processes",
+      "Compares N time-sliced processes, N under MPS and N threads, on chains of small kernels.",
+      {{"--clients", &options.clients, "Processes or threads (default: 4)", {}, kMostMpsClients},
+       {"--milliseconds", &options.round_milliseconds, "Of each round (default: 150)", {}, 10'000},
+       {"--timeout", &options.timeout_seconds, "Seconds for each answer (default: 20)", {}, 3600},
+       {"--json", &options.json, "Print JSON instead of a table"}}};
+  return command.run(argc, argv, [&] { return compare(options); });
+}

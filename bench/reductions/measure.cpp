@@ -1,4 +1,6 @@
 // One pass of k-means and of PCA, on generated rows, under each scheme.
+#include "measure.hpp"
+
 #include <omp.h>
 
 #include <algorithm>
@@ -10,7 +12,6 @@
 
 #include "engine/engine.hpp"
 #include "median.hpp"
-#include "results.hpp"
 
 namespace funnel::bench {
 namespace {

@@ -1,6 +1,7 @@
 // funnel-experiments: on the emulator, from saved results, and with a stand-in that misbehaves.
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "tools/workspace.hpp"
 
@@ -26,6 +27,8 @@ constexpr const char* kSaved = R"({
    "series": [{"name": "s", "state": "measured", "points": [
     {"group": "g", "y": 20, "right": true, "samples": [20]},
     {"group": "h", "y": 80, "right": true, "samples": [80]}]}]}]})";
+
+constexpr const char* kMarks = "//*[starts-with(@id, 'gnuplot_plot')]//*[name()='use']";
 
 class Experiments : public Workspace {
  protected:
@@ -58,6 +61,20 @@ class Experiments : public Workspace {
 
   [[nodiscard]] double number(const std::string& figure, const std::string& xpath) const {
     return std::stod(query(figure, xpath));
+  }
+
+  /// The first numbers of an attribute, which are x and y in turn.
+  [[nodiscard]] std::vector<double> place(const std::string& figure,
+                                          const std::string& xpath) const {
+    std::istringstream text{
+        std::regex_replace(query(figure, "string(" + xpath + ")"), std::regex{"[^0-9.]"}, " ")};
+    return {std::istream_iterator<double>{text}, {}};
+  }
+
+  /// The bars and the marks of a plot, less the mark that each line has in the legend.
+  [[nodiscard]] double points_in(const std::string& figure) const {
+    return number(
+        figure, std::string{"count(//*[name()='polygon'] | "} + kMarks + "[following-sibling::*])");
   }
 };
 
@@ -101,8 +118,7 @@ TEST_F(Experiments, AllRunOnTheEmulatorAndAreDrawnAgainFromTheirJson) {
     seen.push_back(name + " " + std::to_string(points));
     EXPECT_EQ(std::filesystem::exists(path("plots" + file)), points > 0);
     if (points == 0) continue;
-    EXPECT_EQ(number(name, "count(//*[@class='bar'] | //*[@class='mark'][contains(., ' at ')])"),
-              points);
+    EXPECT_EQ(points_in(name), points);
     EXPECT_EQ(read_file(path("again" + file)), read_file(path("plots" + file)));
   }
   EXPECT_THAT(seen,
@@ -117,37 +133,66 @@ TEST_F(Experiments, NamesChooseAndJsonMayGoToStandardOutput) {
   const Json figures = Json::parse(outcome.out).at("figures");
   ASSERT_EQ(figures.size(), 1U);
   EXPECT_EQ(figures[0].at("experiment"), "copies");
-  EXPECT_THAT(outcome.err, HasSubstr("Pinned memory:"));
+  EXPECT_THAT(outcome.err, ContainsRegex("Pinned memory +Funnel per-thread, target nowait +[0-9]"));
 }
 
 TEST_F(Experiments, PointsStandWhereTheirAxesSay) {
   ASSERT_THAT(redraw(), SucceedsQuietly());
-  std::istringstream line{query("lines", "string(//*[@class='line'][1]/@points)")};
-  double x[3]{}, y[3]{};
-  char comma = 0;
-  for (int i = 0; i < 3; ++i) ASSERT_TRUE(line >> x[i] >> comma >> y[i]);
-  EXPECT_NEAR(x[1], (x[0] + x[2]) / 2, 0.1) << "10 is halfway from 1 to 100";
-  EXPECT_NEAR(y[0] - y[1], (y[0] - y[2]) / 4, 0.1);
-  EXPECT_LT(y[2], y[0]);
-  EXPECT_NEAR(number("lines", "string(//*[@class='quiet middle'][.='10']/@x)"), x[1], 0.1);
-  EXPECT_NEAR(number("lines", "string(//*[@class='quiet end'][.='40']/@y)"), y[2], 5);
+  const auto mark = [&](const std::string& nth) {
+    return place("lines", std::string{kMarks} + "[" + nth + "]/@transform");
+  };
+  const auto first = mark("1"), second = mark("2"), third = mark("3");
+  EXPECT_NEAR(second.at(0), (first.at(0) + third.at(0)) / 2, 0.1) << "10 is halfway from 1 to 100";
+  EXPECT_NEAR(first.at(1) - second.at(1), (first.at(1) - third.at(1)) / 4, 0.1);
+  EXPECT_NEAR(place("lines", "//*[@text-anchor='middle'][.='10']/@transform").at(0), second[0],
+              0.1);
+  EXPECT_NEAR(place("lines", "//*[@text-anchor='end'][.='40']/@transform").at(1), third[1], 5);
 
-  const double longer = number("bars", "string(//*[@class='bar'][2]/@width)");
-  EXPECT_NEAR(number("bars", "string(//*[@class='bar'][1]/@width)"), longer / 4, 0.1);
-  EXPECT_NEAR(number("bars", "string(//*[@class='bar'][2]/@x)") + longer,
-              number("bars", "string(//*[@class='quiet middle'][.='80']/@x)"), 0.1);
+  const auto shorter = place("bars", "//*[name()='polygon'][1]/@points");
+  const auto longer = place("bars", "//*[name()='polygon'][2]/@points");
+  EXPECT_NEAR(shorter.at(2) - shorter.at(0), (longer.at(2) - longer.at(0)) / 4, 0.1);
+  EXPECT_NEAR(place("bars", "//*[@text-anchor='middle'][.='80']/@transform").at(0), longer[2], 0.1);
 }
 
-TEST_F(Experiments, TextIsEscaped) {
-  ASSERT_THAT(redraw(), SucceedsQuietly());
-  EXPECT_EQ(number("lines", "count(//*[.='A <GPU> & more'] | //*[@class='name'][.='a < b'])"), 2);
+TEST_F(Experiments, TextIsDrawnAsItIs) {
+  ASSERT_THAT(redraw(R"("title": "T")", R"("title": "x_1 `date` @ 5%\nEND")"), SucceedsQuietly());
+  for (const std::string text : {"A <GPU> & more", "a < b", "x_1 `date` @ 5% END"})
+    EXPECT_EQ(number("lines", "count(//*[name()='text'][.='" + text + "'])"), 1) << text;
+}
+
+TEST_F(Experiments, TheManualsResultsOpenWhole) {
+  const std::string stored = FUNNEL_SOURCE_DIR "/docs/figures/results.json";
+  const Outcome outcome = experiments({"--from", stored, "--json", "-", "--plots", path("plots")});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const Json before = Json::parse(read_file(stored)), after = Json::parse(outcome.out);
+  for (const auto& item : before.items()) EXPECT_EQ(after.at(item.key()), item.value());
+  for (const Json& figure : before.at("figures")) {
+    std::size_t points = 0;
+    for (const Json& series : figure.at("series")) points += series.at("points").size();
+    EXPECT_EQ(points_in(figure.at("name")), points) << figure.at("name");
+  }
+}
+
+TEST_F(Experiments, WithoutGnuplotTheResultsAreKept) {
+  const Environment bare{{"FUNNEL_DRIVER", "emulator"}, {"PATH", path("none")}};
+  std::vector<std::string> command{program("funnel-experiments"), "copies", "--plots",
+                                   path("plots")};
+  const Outcome outcome = run(command, bare);
+  EXPECT_THAT(outcome, FailsWith(1, "package gnuplot-nox"));
+  const std::string kept = std::filesystem::directory_iterator { path("plots") } -> path();
+  EXPECT_THAT(outcome.err, HasSubstr("--from " + kept));
+  EXPECT_EQ(experiments({"--from", kept}).out, outcome.out);
+
+  command.insert(command.end(), {"--json", path("asked.json")});
+  EXPECT_THAT(run(command, bare), FailsWith(1, "--from " + path("asked.json")));
+  EXPECT_THAT(experiments({"--from", path("asked.json")}), SucceedsQuietly());
 }
 
 TEST_F(Experiments, AWrongResultFailsAndIsNotDrawn) {
   const Outcome outcome = redraw(R"("y": 10, "right": true)", R"("y": 10, "right": false)");
   EXPECT_THAT(outcome, FailsWith(1, "a result was wrong"));
   EXPECT_THAT(outcome.out, ContainsRegex("a < b +0 +WRONG +40.0"));
-  EXPECT_EQ(number("lines", "count(//*[@class='mark'][contains(., ' at ')])"), 2);
+  EXPECT_EQ(points_in("lines"), 2);
 }
 
 TEST_F(Experiments, ACrashOrAHangLosesNothingElse) {
@@ -179,17 +224,17 @@ TEST_F(Experiments, TooFewThreadsFailASeriesRatherThanHangIt) {
 }
 
 TEST_F(Experiments, BadArgumentsAreNamed) {
-  EXPECT_THAT(experiments({"stream"}),
-              FailsWith(2, "no experiment 'stream'; choose from: streams"));
+  EXPECT_THAT(experiments({"stream"}), FailsWith(2, "stream not in {streams,"));
   EXPECT_THAT(experiments({"--plot-to", "x"}), FailsWith(2, "--plot-to"));
   EXPECT_THAT(experiments({"--json"}), FailsWith(2, "--json"));
-  EXPECT_THAT(experiments({"--timeout", "1s"}), FailsWith(2, "whole seconds"));
+  EXPECT_THAT(experiments({"--timeout", "1s"}), FailsWith(2, "--timeout: Value 1s"));
+  EXPECT_THAT(experiments({"--from", ""}), FailsWith(2, "--from: the path is empty"));
   EXPECT_THAT(experiments({"--json", path("no/such.json")}), FailsWith(1, "cannot write"));
   EXPECT_THAT(experiments({"--plots", write("file", "")}), FailsWith(1, "cannot make the folder"));
   EXPECT_THAT(experiments({"--from", path("absent")}), FailsWith(1, "cannot read"));
   EXPECT_THAT(experiments({"sharing", "--from", write("saved.json", kSaved)}),
               FailsWith(1, "has nothing of 'sharing'"));
-  EXPECT_THAT(experiments({"--help"}).out, HasSubstr("--plots DIR"));
+  EXPECT_THAT(experiments({"--help"}).out, HasSubstr("--plots PATH"));
 }
 
 TEST_F(Experiments, ARunThatCannotStartKeepsTheOldJson) {
@@ -206,7 +251,8 @@ TEST_F(Experiments, BadJsonIsNamedWithItsPlace) {
   EXPECT_THAT(redraw(R"("y": 10)", R"("y": "10")"),
               FailsWith(1, "/figures/0/series/0/points/1/y is not a number"));
   EXPECT_THAT(redraw(R"("x": 1,)", R"("x": 0,)"), FailsWith(1, "/0/x is outside what its axis"));
-  EXPECT_THAT(redraw("log", "polar"), FailsWith(1, "/figures/0/x/scale: 'polar' is none of"));
+  EXPECT_THAT(redraw("log", "polar"), FailsWith(1, "/figures/0/x/scale is none of: linear, log"));
+  EXPECT_THAT(redraw("group\"", "x\""), FailsWith(1, "/1/series/0/points/0 has no 'group'"));
   EXPECT_THAT(redraw("lines", "my/lines"), FailsWith(1, "/figures/0/name names a file"));
   EXPECT_TRUE(std::filesystem::is_empty(path("plots")));
 }

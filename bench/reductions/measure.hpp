@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <functional>
 #include <funnel/reduce/schedule.hpp>
 #include <string>
@@ -40,8 +39,5 @@ struct Choices {
 };
 
 void measure(const Choices& choices, const std::function<void(const Comparison&)>& report);
-
-void print_table(std::FILE* out, const Comparison& comparison);
-void print_json(std::FILE* out, const std::vector<Comparison>& comparisons);
 
 }  // namespace funnel::bench

@@ -1,0 +1,89 @@
+// What the five benchmark commands share, and the flags and JSON keys that scripts may rely on.
+#include <nlohmann/json.hpp>
+#include <regex>
+#include <set>
+
+#include "tools/workspace.hpp"
+
+namespace funnel::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Words words_of(const std::string& text) {
+  std::istringstream stream{text};
+  return {std::istream_iterator<std::string>{stream}, {}};
+}
+
+Outcome emulated(const std::string& line) {
+  Words command = words_of(line);
+  command[0] = program(command[0]);
+  return run(command, {{"FUNNEL_DRIVER", "emulator"}});
+}
+
+/// Expects the shared keys and `keys`, in which "a.b" is b within a, or within an element of a.
+void expect_keys(const std::string& line, const std::string& keys) {
+  const Outcome outcome = emulated(line);
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const auto json = nlohmann::json::parse(outcome.out), flat = json.flatten();
+  std::set<std::string> found;
+  for (const auto& item : flat.items()) {
+    const auto dotted = std::regex_replace(item.key(), std::regex{R"((/\d+)*(/|$))"}, ".");
+    found.insert(dotted.substr(1, dotted.find_last_not_of('.')));
+  }
+  EXPECT_THAT(found, testing::IsSupersetOf(words_of("device tables.title " + keys)));
+  EXPECT_EQ(json.at("driver"), "emulator");
+  EXPECT_EQ(json.at("succeeded"), true);
+  for (const auto& table : json.at("tables")) {
+    EXPECT_THAT(table.at("rows"), testing::Each(testing::SizeIs(table.at("columns").size())));
+  }
+}
+
+TEST(BenchmarkKeys, OfFunnelBench) {
+  expect_keys("funnel-bench chain halo idle --one-core --divisor 200 --json -", R"(
+      driver_version emulated divisor repeats busy_cores host_tasks fortran_statistics
+      workloads.chain.unit workloads.chain.off.median workloads.chain.master-only.state
+      workloads.chain.per-thread.samples workloads.halo.share_of_cuda_time one_core.halo.off.median
+      idle.unit idle.per-thread.median statistics.off.tasks ordinary_statistics.per-thread.tasks
+      goals.workload goals.of goals.against goals.figure goals.measured goals.bound goals.goal
+      goals.met)");
+}
+
+TEST(BenchmarkKeys, OfFunnelExperiments) {
+  expect_keys("funnel-experiments funneling --time=600 --js -", R"(
+      limits failures figures.name figures.experiment figures.title figures.caption figures.x.label
+      figures.x.scale figures.y.label figures.y.scale figures.series.name figures.series.state
+      figures.series.reason figures.series.points.x figures.series.points.group
+      figures.series.points.y figures.series.points.right figures.series.points.samples)");
+}
+
+TEST(BenchmarkKeys, OfBenchKernels) {
+  expect_keys("bench-kernels --json",
+              "rows.kernel rows.version rows.rate rows.unit rows.right rows.skipped");
+}
+
+TEST(BenchmarkKeys, OfBenchProcesses) {
+  expect_keys("bench-processes --clients 40 --c 1 --milli 1 --j", R"(
+      batches ways.name ways.processes ways.threads ways.mps ways.us_per_kernel ways.right
+      ways.failure)");
+}
+
+TEST(BenchmarkKeys, OfBenchReductions) {
+  expect_keys("bench-reductions --scale 1e-6 --workload pca --placement resident --json -", R"(
+      threads goal_of_sum goal_of_faster measurements.workload measurements.placement
+      measurements.scheme measurements.rows measurements.bytes measurements.seconds
+      measurements.of_sum measurements.of_faster measurements.gpu_rows measurements.uploaded_rows
+      measurements.right)");
+}
+
+TEST(BenchmarkOptions, AWrongOneIsNamed) {
+  for (const std::string line :
+       {"bench-reductions --scale 0", "bench-reductions --scale nan", "bench-reductions --scale 1x",
+        "bench-reductions --workload svd", "bench-processes --clients 49",
+        "bench-processes --timeout 1.5", "bench-processes 4", "bench-kernels --jsno"}) {
+    EXPECT_THAT(emulated(line), FailsWith(2, words_of(line)[1])) << line;
+  }
+}
+
+}  // namespace
+}  // namespace funnel::test
