@@ -55,7 +55,8 @@ std::string data_for_gnuplot(const Json& figure, const std::string& device) {
     return ++count;
   };
   for (const Json& group : has_bars(figure) ? distinct(figure, "group") : std::vector<Json>{}) {
-    if (group != "") points += fmt::format("{} NaN heading\n", add_name(group));
+    if (!group.get<std::string>().empty())
+      points += fmt::format("{} NaN heading\n", add_name(group));
     for (const Json& series : figure["series"]) {
       const Json result = result_at(series, "group", group);
       if (!result.is_number()) continue;
