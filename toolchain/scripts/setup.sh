@@ -3,10 +3,10 @@
 
 llvm_packages=(clang-19 clang-tools-19 lld-19 llvm-19 llvm-19-dev libomp-19-dev libclang-rt-19-dev)
 build_packages=(
-  g++ cmake ninja-build pkg-config xz-utils dpkg-dev file git
+  g++ cmake ninja-build pkg-config xz-utils dpkg-dev file git gnuplot-nox
   libffi-dev libboost1.81-dev libfmt-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
   libkissfft-dev libstb-dev
-  libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils gnuplot-nox
+  libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils
   libopenmpi-dev openmpi-bin libeigen3-dev libcsv-dev libicu-dev
 )
 conda_packages=(cuda-nvcc-impl cuda-cudart-static cuda-driver-dev cuda-nvtx-dev)
