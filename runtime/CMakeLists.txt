@@ -62,7 +62,7 @@ add_library(funnel_core STATIC ${core}
 target_link_libraries(funnel_core PUBLIC funnel_emulator funnel_nvidia PRIVATE funnel_warnings)
 
 file(GLOB edge CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  api/*.cpp hooks/*.cpp llvm/*.cpp llvm/v19/*.cpp process/*.cpp)
+  api/*.cpp hooks/*.cpp llvm/*.cpp llvm/v19/*.cpp process/*.cpp report/*.cpp)
 get_target_property(core funnel_core SOURCES)
 list(REMOVE_ITEM edge ${core})
 add_library(funnel SHARED ${edge})

@@ -5,10 +5,12 @@
 
 #include "capture/data/handover.hpp"
 #include "capture/data/host_pointers.hpp"
+#include "capture/observed.hpp"
 #include "capture/record/prefill.hpp"
 #include "capture/record/recording.hpp"
 #include "llvm/offloading.hpp"
 #include "llvm/repairs.hpp"
+#include "observe/journal.hpp"
 #include "support/service_thread.hpp"
 
 namespace funnel::capture {
@@ -61,6 +63,9 @@ Effects Offloader::run(const llvm::Construct& construct, Chain& chain) {
   }
   Learned* const learned = find(construct.device);
   if (learned == nullptr) return {.falls_back = !llvm::run(construct)};
+  // Under unified shared memory the table does not say what is copied, and there are no plans.
+  if (observe::is_on() && platform_->plans_allowed) [[unlikely]]
+    tell_journal(construct, learned->device.target.mappings);
   if (construct.kind == llvm::ConstructKind::kernel) {
     if (const auto effects = learned->kernel_plans.run(construct, chain)) [[likely]] {
       counters_->add(Counter::plan_hits);

@@ -15,22 +15,22 @@
 #include "thread/state.hpp"
 
 // std::chrono, Fortran's intrinsics and Python's `time` module all end in one of these.
-FUNNEL_PASS_THROUGH(clock_gettime, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(gettimeofday, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(timespec_get, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(time, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(ftime, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(clock, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(times, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(getrusage, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(omp_get_wtime, funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH(omp_get_wtime_, funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH(clock_gettime, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(gettimeofday, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(timespec_get, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(time, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(ftime, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(clock, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(times, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(getrusage, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(omp_get_wtime, funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH(omp_get_wtime_, funnel::wait_before_clock);
 
 // These are not exported, or a program without MPI would seem to have it.
 FUNNEL_PASS_THROUGH_AS(for_mpi_barrier, "MPI_Barrier", funnel::wait_for_early_work);
 FUNNEL_PASS_THROUGH_AS(for_pmpi_barrier, "PMPI_Barrier", funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH_AS(for_mpi_wtime, "MPI_Wtime", funnel::wait_for_early_work);
-FUNNEL_PASS_THROUGH_AS(for_pmpi_wtime, "PMPI_Wtime", funnel::wait_for_early_work);
+FUNNEL_PASS_THROUGH_AS(for_mpi_wtime, "MPI_Wtime", funnel::wait_before_clock);
+FUNNEL_PASS_THROUGH_AS(for_pmpi_wtime, "PMPI_Wtime", funnel::wait_before_clock);
 extern "C" {
 void for_mpi_barrier();
 void for_pmpi_barrier();

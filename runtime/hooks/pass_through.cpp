@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "observe/journal.hpp"
 #include "order/early/callers.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
@@ -105,15 +106,35 @@ void find_next(PassThrough& hook) {
   }
 }
 
-void wait_for_early_work(HostAddress caller, HookArguments /*arguments*/) {
+namespace {
+
+enum class Asker : bool { other, clock };
+
+void wait_for_early_work(HostAddress caller, Asker asker) {
   Runtime* const runtime = process::runtime();
   if (runtime == nullptr) return;
   schedule::EarlyWork& work = runtime->platform.early_work;
-  if (!work.point_of(work.mark()) || !order::is_called_by_program(caller)) return;
+  const auto program = work.point_of(work.mark()) ? order::caller_in_program(caller) : std::nullopt;
+  if (!program) return;
   const int error = errno;
   const InternalScope waiting;
-  guarded([&work] { work.wait(); });
+  const bool is_timed = asker == Asker::clock && observe::is_on();
+  const driver::Time began = is_timed ? driver::now() : driver::Time{};
+  guarded([&] {
+    work.wait();
+    if (is_timed) observe::journal().note_clock_wait(*program, began);
+  });
   errno = error;
+}
+
+}  // namespace
+
+void wait_for_early_work(HostAddress caller, HookArguments /*arguments*/) {
+  wait_for_early_work(caller, Asker::other);
+}
+
+void wait_before_clock(HostAddress caller, HookArguments /*arguments*/) {
+  wait_for_early_work(caller, Asker::clock);
 }
 
 }  // namespace funnel

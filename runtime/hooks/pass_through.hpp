@@ -29,6 +29,8 @@ void find_next(PassThrough& hook);
 
 /// Waits for work that has returned early, if the call is the program's.
 void wait_for_early_work(HostAddress caller, HookArguments arguments);
+/// The same, and the report counts the wait.
+void wait_before_clock(HostAddress caller, HookArguments arguments);
 
 }  // namespace funnel
 

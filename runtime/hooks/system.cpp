@@ -29,7 +29,7 @@ void before_opening(HostAddress caller, HookArguments arguments) {
   const Runtime* const runtime = process::runtime();
   if (runtime == nullptr || runtime->pump.is_halted()) return;
   runtime->pump.for_each_pool([caller](memory::Pool& pool) {
-    if (!pool.has_surplus() || !order::is_called_by_program(caller)) return;
+    if (!pool.has_surplus() || !order::caller_in_program(caller)) return;
     const InternalScope freeing;
     guarded([&pool] { pool.shed_surplus(); });
     pool.set_shared(true);
@@ -39,7 +39,7 @@ void before_opening(HostAddress caller, HookArguments arguments) {
 void before_new_thread(HostAddress caller, HookArguments /*arguments*/) {
   const auto object = LoadedObject::at(caller);
   const bool is_for_team = object && order::library_of(*object) == order::Library::libomp;
-  if (!is_for_team && order::is_called_by_program(caller)) order::SoleThread::note_new_thread();
+  if (!is_for_team && order::caller_in_program(caller)) order::SoleThread::note_new_thread();
 }
 
 }  // namespace

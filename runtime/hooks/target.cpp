@@ -28,6 +28,7 @@ namespace {
 template <typename Call>
 void pass_on(DeviceNumber device, const llvm::MapArrays& arrays, ConstructKind kind, Call call) {
   require_device_code();
+  observe::note_time_use(observe::TimeUse::stock);
   const capture::MappingNotes notes{llvm::MapItems{arrays}, kind};
   call();
   if (Runtime* const runtime = process::runtime(); runtime != nullptr && process::usable()) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <ranges>
 #include <span>
+#include <string_view>
 
 #include "llvm/layouts.hpp"
 #include "support/bytes.hpp"
@@ -80,6 +81,9 @@ class MapItems {
             {arrays_.begins[index], arrays_.sizes[index]},
             arrays_.mappers != nullptr && arrays_.mappers[index] != nullptr};
   }
+
+  /// The item as its clause writes it, such as "a[0:n]". Empty if clang has not kept that.
+  [[nodiscard]] std::string_view name(std::size_t index) const;
 
   /// The part of the items that is the same in every run of a construct.
   [[nodiscard]] std::span<const MapType> types() const { return {arrays_.types, arrays_.count}; }

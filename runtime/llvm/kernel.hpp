@@ -41,6 +41,8 @@ class GridRule {
 [[nodiscard]] std::optional<KernelEnvironment> kernel_environment(const Cubin& cubin,
                                                                   std::string_view kernel);
 
+[[nodiscard]] KernelMode mode_of(const Cubin& cubin, std::string_view kernel);
+
 /// Whether Funnel's compiler plugin has found that the kernel's result cannot depend on its grid.
 [[nodiscard]] bool takes_any_grid(const Cubin& cubin, std::string_view kernel);
 

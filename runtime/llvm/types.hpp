@@ -39,6 +39,13 @@ enum class ItemKind : std::uint8_t {
   attachment,
 };
 
+/// How the threads of a team share a kernel's code.
+enum class KernelMode : std::uint8_t {
+  spmd,       ///< All run all of it.
+  generic,    ///< One runs what is outside parallel regions, and hands those to the others.
+  converted,  ///< LLVM has made it SPMD, but a team still takes one iteration at a time.
+};
+
 /// What a target region asks of its launch. A zero leaves the choice to the runtime.
 struct GridRequest {
   std::uint32_t teams = 0;

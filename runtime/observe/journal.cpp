@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "observe/text.hpp"
+#include "llvm/kernel.hpp"
+#include "support/loaded_object.hpp"
 
 namespace funnel::observe {
 namespace {
@@ -21,15 +22,18 @@ constexpr std::chrono::milliseconds kLongestChange{500};
 }  // namespace
 
 std::string Pragma::label() const {
-  return printable(place.line != 0         ? fmt::format("{} at {}", construct, place.text())
-                   : fallback_name.empty() ? construct
-                                           : fmt::format("{} {}", construct, fallback_name));
+  return place.line != 0         ? fmt::format("{} at {}", construct, place.text())
+         : fallback_name.empty() ? construct
+                                 : fmt::format("{} {}", construct, fallback_name);
 }
 
-void Journal::add_regions(std::span<const llvm::Region> regions) {
+void Journal::add_regions(std::span<const llvm::Region> regions, const llvm::Cubin& cubin) {
   const std::lock_guard guard{lock_};
   pragmas_.clear();
-  for (const auto& [id, kernel] : regions) kernels_[static_cast<HostAddress>(id)] = kernel;
+  records_.regions += regions.size();
+  for (const auto& [id, kernel] : regions) {
+    kernels_[static_cast<HostAddress>(id)] = {std::string{kernel}, llvm::mode_of(cubin, kernel)};
+  }
 }
 
 PragmaId Journal::add_pragma() {
@@ -41,10 +45,16 @@ void Journal::describe(Pragma& pragma, const Construct& construct) {
   const auto region = kernels_.find(construct.identity);
   pragma.construct = construct.label.name;
   pragma.family = construct.label.family;
-  auto place = llvm::Place::of(construct.site != nullptr ? construct.site->text : nullptr,
-                               region != kernels_.end() ? region->second : std::string_view{});
+  auto place =
+      llvm::Place::of(construct.site != nullptr ? construct.site->text : nullptr,
+                      region != kernels_.end() ? region->second.first : std::string_view{});
   if (place.line != 0) pragma.place = std::move(place);
-  if (construct.kernel != nullptr) pragma.fallback_name = fmt::format("of '{}'", construct.kernel);
+  if (region != kernels_.end()) pragma.kernel_mode = region->second.second;
+  if (construct.kernel != nullptr) {
+    pragma.fallback_name = fmt::format("of '{}'", construct.kernel);
+  } else if (const auto object = LoadedObject::at(construct.identity)) {
+    pragma.caller = {std::string{object->file()}, construct.identity - object->range().begin};
+  }
 }
 
 ThreadNumber Journal::thread_number() {
@@ -52,8 +62,7 @@ ThreadNumber Journal::thread_number() {
   return ThreadNumber{this_thread.trace_number - 1};
 }
 
-Tag Journal::enter(const Construct& construct, llvm::TaskId parent, Time now) {
-  const std::lock_guard guard{lock_};
+PragmaId Journal::pragma_of(const Construct& construct) {
   PragmaId& id = pragmas_[{construct.identity, construct.label.name, construct.site}];
   if (id == PragmaId::none) {
     id = add_pragma();
@@ -61,6 +70,12 @@ Tag Journal::enter(const Construct& construct, llvm::TaskId parent, Time now) {
     describe(records_[id], construct);
   }
   ++records_[id].count;
+  return id;
+}
+
+Tag Journal::enter(const Construct& construct, llvm::TaskId parent, Time now) {
+  const std::lock_guard guard{lock_};
+  const PragmaId id = pragma_of(construct);
   if (++calls_seen_ <= excerpt_.skip) return {id};
   if (records_.calls.size() == excerpt_.count || end_ != Time::max() ||
       records_.dependences.size() + construct.dependences.size() >
@@ -88,15 +103,55 @@ void Journal::identify(PragmaId task, const Construct& construct) {
   if (identified_.insert(task).second) describe(records_[task], construct);
 }
 
-void Journal::leave(const Tag& tag, Time begin, Time end) {
+void Journal::leave(const Tag& tag, Time begin, TimeUse use) {
+  const Time end = driver::now();
   const std::lock_guard guard{lock_};
-  records_[tag.pragma].host_time += end - begin;
+  Pragma& pragma = records_[tag.pragma];
+  pragma.host_time += end - begin;
   if (tag.call != CallId::none) records_.stays.push_back({tag.call, thread_number(), begin, end});
+  if (pragma.family == Family::wait) use = std::min(use, TimeUse::waits);
+  if (pragma.family == Family::target && pragma.count == 1) use = TimeUse::start_up;
+  // The thread may run a host task at once, and that is the program's own code.
+  if (pragma.family == Family::host_task && use == TimeUse::queueing) return;
+  wall_time_.add({begin, end, tag.pragma, use}, records_);
+}
+
+void Journal::note_time(Time begin, TimeUse use) {
+  const Time end = driver::now();
+  const std::lock_guard guard{lock_};
+  wall_time_.add({begin, end, PragmaId::none, use}, records_);
+}
+
+void Journal::note_clock_wait(HostAddress caller, Time begin) {
+  std::unique_lock guard{lock_};
+  const Tag tag{pragma_of({kClockRead, nullptr, caller})};
+  guard.unlock();
+  leave(tag, begin, TimeUse::clock);
+}
+
+void Journal::note_loop(PragmaId pragma, std::uint64_t iterations) {
+  const std::lock_guard guard{lock_};
+  records_[pragma].longest_loop = std::max(records_[pragma].longest_loop, iterations);
+}
+
+void Journal::note_data(PragmaId pragma, const DataUse& use, std::string_view item) {
+  const auto repetition = data_history_.add(use);
+  if (!repetition) return;
+  const std::lock_guard guard{lock_};
+  Repetitions& all = records_[pragma].repetitions[*repetition];
+  if (!use.may_unmap) ++all.count;
+  all.bytes += (use.uploads ? use.range.size : 0) + (use.may_download ? use.range.size : 0);
+  if (!item.empty() && !all.items.contains(item)) all.items.emplace(item);
 }
 
 void Journal::forget_parent(llvm::TaskId parent) {
   const std::lock_guard guard{lock_};
   sibling_groups_.erase(parent);
+}
+
+void Journal::expect_device_times() {
+  const std::lock_guard guard{lock_};
+  records_.has_device_times = true;
 }
 
 void Journal::note_mode(Mode mode) {
@@ -217,6 +272,10 @@ void Journal::keep(Activity activity, bool in_graph) {
   }
   if (!tag.is_counted) tally({tag, activity.kind, activity.bytes});
   records_[tag.pragma].device_time += activity.end - activity.begin;
+  const bool is_kernel = activity.kind == Activity::Kind::kernel;
+  wall_time_.add(
+      {activity.begin, activity.end, tag.pragma, is_kernel ? TimeUse::kernels : TimeUse::copies},
+      records_);
   if (!is_wanted) return;
   if (records_.works.size() < excerpt_.count * kWorksPerCall) {
     records_.works.push_back({activity, in_graph});
@@ -227,14 +286,17 @@ void Journal::keep(Activity activity, bool in_graph) {
 
 void Journal::read(const std::function<void(Records&)>& use) {
   const std::lock_guard guard{lock_};
+  wall_time_.settle(driver::now(), records_);
   use(records_);
 }
 
 bool Journal::try_read(const std::function<void(Records&)>& use) {
   std::unique_lock guard{lock_, std::defer_lock};
   wait_at_most(kLongestChange, [&] { return guard.try_lock(); });
-  if (guard) use(records_);
-  return guard.owns_lock();
+  if (!guard) return false;
+  wall_time_.settle(driver::now(), records_);
+  use(records_);
+  return true;
 }
 
 }  // namespace funnel::observe

@@ -14,7 +14,10 @@
 #include <vector>
 
 #include "llvm/binary.hpp"
+#include "llvm/image.hpp"
+#include "observe/data_history.hpp"
 #include "observe/records.hpp"
+#include "observe/wall_time.hpp"
 #include "support/locks.hpp"
 
 namespace funnel::observe {
@@ -45,19 +48,26 @@ struct Excerpt {
 
 class Journal {
  public:
-  explicit Journal(Excerpt excerpt) : excerpt_{excerpt} {}
+  Journal(Excerpt excerpt, Time start) : excerpt_{excerpt}, wall_time_{start} {}
 
   /// A binary's regions. Its code may be where an unloaded one's was.
-  void add_regions(std::span<const llvm::Region> regions);
+  void add_regions(std::span<const llvm::Region> regions, const llvm::Cubin& cubin);
 
   [[nodiscard]] Tag enter(const Construct& construct, llvm::TaskId parent, Time now);
   /// A task's body has shown which construct it is.
   void identify(PragmaId task, const Construct& construct);
-  void leave(const Tag& tag, Time begin, Time end);
+  void leave(const Tag& tag, Time begin, TimeUse use);
+  /// Time since `begin` that the calling thread has spent for no pragma.
+  void note_time(Time begin, TimeUse use);
+  /// The program's read of a clock has waited since `begin`. Traces leave that out.
+  void note_clock_wait(HostAddress caller, Time begin);
   /// A new task has the id that an earlier parent may have had.
   void forget_parent(llvm::TaskId parent);
+  void expect_device_times();
   void note_mode(Mode mode);
   void note_slowdown(PragmaId pragma, Counter reason);
+  void note_loop(PragmaId pragma, std::uint64_t iterations);
+  void note_data(PragmaId pragma, const DataUse& use, std::string_view item);
   [[nodiscard]] std::string label(const Tag& tag);
 
   void count(const Command& command);
@@ -66,7 +76,7 @@ class Journal {
   void end_graph(GraphLaunchId graph, bool launched);
   void add(const Activity& activity);
 
-  /// No record changes while `use` runs.
+  /// No record changes while `use` runs. The wall time is counted up to this call.
   void read(const std::function<void(Records&)>& use);
   /// The same, but it gives up if the records do not come free within a moment. They never do for a
   /// signal's handler that has interrupted a change of them.
@@ -81,6 +91,8 @@ class Journal {
   using GraphLaunches = std::unordered_map<GraphLaunchId, GraphLaunch>;
 
   [[nodiscard]] PragmaId add_pragma();
+  /// Counts one more run of it.
+  [[nodiscard]] PragmaId pragma_of(const Construct& construct);
   void describe(Pragma& pragma, const Construct& construct);
   [[nodiscard]] PragmaId pragma_of_stranger(const Activity& activity);
   [[nodiscard]] CallId keep_call(PragmaId pragma, const Construct& construct, llvm::TaskId parent);
@@ -93,6 +105,8 @@ class Journal {
   SpinLock lock_;
   Excerpt excerpt_;
   Records records_;
+  WallTime wall_time_;
+  DataHistory data_history_;
   std::uint64_t calls_seen_ = 0;
   /// When the excerpt began and ended.
   Time begin_ = Time::max();
@@ -100,7 +114,7 @@ class Journal {
   std::map<std::tuple<HostAddress, const char*, const llvm::Site*>, PragmaId> pragmas_;
   std::set<PragmaId> identified_;
   std::map<std::string, PragmaId, std::less<>> strangers_;
-  std::map<HostAddress, std::string> kernels_;
+  std::map<HostAddress, std::pair<std::string, llvm::KernelMode>> kernels_;
   std::set<std::string, std::less<>> names_;
   std::map<llvm::TaskId, std::uint64_t> sibling_groups_;
   std::uint64_t sibling_groups_made_ = 0;

@@ -13,10 +13,11 @@ constinit bool has_labels = false;
 
 }  // namespace
 
-void start(Excerpt excerpt, bool labels) {
+void start(Excerpt excerpt, Time began, bool labels) {
   has_labels = labels;
-  the_journal = new Journal{excerpt};
+  the_journal = new Journal{excerpt, began};
   on_slowdown = [](Counter reason) {
+    note_time_use(time_use_of(reason));
     if (is_on()) journal().note_slowdown(driver::Tagging::current().pragma, reason);
   };
 }

@@ -5,8 +5,9 @@
 
 namespace funnel::observe {
 
-/// Starts the journal. With `labels`, each scope is also an NVTX range.
-void start(Excerpt excerpt, bool labels);
+/// Starts the journal of a run that `began` earlier. With `labels`, each scope is also an NVTX
+/// range.
+void start(Excerpt excerpt, Time began, bool labels);
 
 /// Whether a tool such as Nsight is listening for NVTX ranges.
 [[nodiscard]] bool is_nvtx_attached();

@@ -6,11 +6,15 @@
 #include <deque>
 #include <funnel/funnel.hpp>
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 
 #include "driver/activity.hpp"
 #include "llvm/layouts.hpp"
 #include "llvm/place.hpp"
+#include "llvm/types.hpp"
+#include "observe/time_use.hpp"
 #include "support/counters.hpp"
 
 namespace funnel::observe {
@@ -37,6 +41,32 @@ inline constexpr Label kTaskgroup{"taskgroup", Family::wait};
 inline constexpr Label kInterop{"interop", Family::other};
 inline constexpr Label kInteropNowait{"interop nowait", Family::other};
 inline constexpr Label kLaunch{"launch", Family::other};
+inline constexpr Label kClockRead{"clock read", Family::wait};
+
+/// How a construct repeats work on an array.
+enum class Repetition : std::uint8_t {
+  /// It uploads the bytes that were uploaded last, to data that is still mapped.
+  unchanged_upload,
+  /// The same to data that it maps anew.
+  unchanged_mapping,
+  /// It maps or unmaps other data that has been mapped before.
+  mapping,
+};
+
+struct Repetitions {
+  std::uint64_t count = 0;
+  /// What they copied.
+  std::uint64_t bytes = 0;
+  /// As the map clauses write them, if clang has kept that.
+  std::set<std::string, std::less<>> items;
+};
+
+/// A place in an executable or a library.
+struct CodeAddress {
+  /// Empty for the executable.
+  std::string object;
+  std::size_t offset = 0;
+};
 
 /// A construct in the source, with the totals of all its executions. Kernels and copies that come
 /// from none, such as a library's, have one too.
@@ -47,6 +77,9 @@ struct Pragma {
   llvm::Place place;
   /// What to call it by if its place is not known.
   std::string fallback_name;
+  /// The code that calls the runtime, if clang has given no place.
+  std::optional<CodeAddress> caller;
+  llvm::KernelMode kernel_mode = llvm::KernelMode::spmd;
 
   std::uint64_t count = 0;
   Duration host_time{};
@@ -55,9 +88,12 @@ struct Pragma {
   std::uint64_t replayed_kernels = 0;
   std::uint64_t bytes_to_device = 0;
   std::uint64_t bytes_to_host = 0;
+  std::uint64_t longest_loop = 0;
+  /// Its share of the run's.
+  TimeUses wall;
   std::map<Counter, std::uint64_t> slowdowns;
+  std::map<Repetition, Repetitions> repetitions;
 
-  /// Valid UTF-8 without control characters.
   [[nodiscard]] std::string label() const;
 };
 
@@ -106,8 +142,12 @@ struct Records {
   std::uint64_t dropped_calls = 0;
   std::uint64_t dropped_works = 0;
   bool has_device_times = false;
-  /// The mode and the device.
+  TimeUses wall;
+  /// How many target regions the program has.
+  std::size_t regions = 0;
+  /// The rank, the mode and the device.
   std::string title;
+  std::optional<unsigned> rank;
 
   [[nodiscard]] static std::size_t index(auto id) { return static_cast<std::size_t>(id) - 1; }
   [[nodiscard]] Pragma& operator[](PragmaId id) { return pragmas[index(id)]; }

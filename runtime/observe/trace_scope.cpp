@@ -25,8 +25,13 @@ void TraceScope::stay(const Tag& tag, Role role, Time now) noexcept {
 
 void TraceScope::end(const Scope& scope) noexcept {
   this_thread.awaits_task_body = scope.outer_is_task;
+  const TimeUse use = std::exchange(this_thread.time_use, scope.outer_use);
   if (!is_on()) return;  // This is the child of a fork.
-  guarded([&] { journal().leave(driver::Tagging::current(), scope.began, driver::now()); });
+  guarded([&] { journal().leave(driver::Tagging::current(), scope.began, use); });
+}
+
+TimeScope::~TimeScope() {
+  if (is_on()) guarded([this] { journal().note_time(began_, use_); });
 }
 
 }  // namespace funnel::observe

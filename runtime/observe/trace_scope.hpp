@@ -45,6 +45,7 @@ class TraceScope {
     Launch launch;
     Time began;
     bool outer_is_task;
+    TimeUse outer_use = std::exchange(this_thread.time_use, TimeUse::queueing);
   };
 
   void begin(Role role, const Construct& construct) noexcept;
@@ -52,6 +53,19 @@ class TraceScope {
   static void end(const Scope& scope) noexcept;
 
   std::optional<Scope> scope_;
+};
+
+/// Time that a thread spends for no pragma. The journal may start meanwhile.
+class TimeScope {
+ public:
+  explicit TimeScope(TimeUse use) : use_{use} {}
+  ~TimeScope();
+  TimeScope(const TimeScope&) = delete;
+  TimeScope& operator=(const TimeScope&) = delete;
+
+ private:
+  TimeUse use_;
+  Time began_ = driver::now();
 };
 
 }  // namespace funnel::observe

@@ -16,7 +16,7 @@
 #include "llvm/binary.hpp"
 #include "llvm/driver_loading.hpp"
 #include "llvm/offloading.hpp"
-#include "observe/journal.hpp"
+#include "observe/trace_scope.hpp"
 #include "process/driver_choice.hpp"
 #include "process/open_devices.hpp"
 #include "process/process.hpp"
@@ -74,7 +74,7 @@ void register_through_shim(const llvm::Binary& binary, const llvm::DeviceCode& c
     if (llvm::kind_of(images[index]) != ImageKind::cubin) continue;
     platform.catalog.add_image(registration.shown(index), images[index]);
   }
-  if (observe::is_on()) observe::journal().add_regions(code.regions);
+  if (observe::is_on()) observe::journal().add_regions(code.regions, llvm::Cubin{cubin});
   const std::size_t earlier_failures = platform.openings.failures().size();
   platform.openings.begin_turn(std::nullopt);
   {
@@ -115,6 +115,7 @@ void close_for_exit(Runtime& runtime) {
 }  // namespace
 
 void register_binary(llvm::Binary& binary) {
+  const observe::TimeScope timed{observe::TimeUse::start_up};
   const std::lock_guard guard{registry().mutex};
   // The binary may be laid out for another version of LLVM.
   if (!usable() && runtime() == nullptr) {
@@ -148,6 +149,8 @@ void register_binary(llvm::Binary& binary) {
   }
 }
 
+bool has_device_code() { return registry().has_chosen; }
+
 void check_device_number(int number) {
   // OpenMP 5.2 gives the host this number too, as omp_initial_device.
   constexpr int kInitialDevice = -1;
@@ -167,6 +170,7 @@ void unregister_binary(llvm::Binary& binary) {
     claim_exit();
     return;
   }
+  const observe::TimeScope timed{observe::TimeUse::start_up};
   const std::lock_guard guard{registry().mutex};
   const auto registration = registry().registered.extract(&binary);
   if (!registration) {

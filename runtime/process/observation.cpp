@@ -1,19 +1,27 @@
 #include "process/observation.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <utility>
 
 #include "driver/cupti.hpp"
 #include "driver/emulator/emulator.hpp"
 #include "observe/launch.hpp"
-#include "observe/report.hpp"
-#include "observe/task_graph.hpp"
-#include "observe/trace.hpp"
+#include "process/binaries.hpp"
+#include "process/launcher.hpp"
 #include "process/output_file.hpp"
 #include "process/process.hpp"
+#include "report/names.hpp"
+#include "report/report.hpp"
+#include "report/task_graph.hpp"
+#include "report/trace.hpp"
 #include "support/error.hpp"
 #include "support/exiting.hpp"
+#include "support/loaded_object.hpp"
 
 namespace funnel::process {
 namespace {
@@ -25,19 +33,49 @@ struct Output {
 
 std::array<Output, 4> outputs_of(const Observation& wanted) {
   return {{{{"FUNNEL_REPORT", wanted.report},
-            wanted.report_is_json ? observe::write_json_report : observe::write_report},
-           {{"FUNNEL_TRACE", wanted.trace}, observe::write_trace},
-           {{"FUNNEL_TIMELINE", wanted.timeline}, observe::write_timeline},
-           {{"FUNNEL_GRAPH", wanted.graph}, observe::write_task_graph}}};
+            wanted.report_is_json ? report::write_json_report
+            : wanted.reports_all  ? report::write_full_report
+                                  : report::write_report},
+           {{"FUNNEL_TRACE", wanted.trace}, report::write_trace},
+           {{"FUNNEL_TIMELINE", wanted.timeline}, report::write_timeline},
+           {{"FUNNEL_GRAPH", wanted.graph}, report::write_task_graph}}};
 }
 
 bool wants_calls(const Observation& wanted) {
   return !wanted.trace.empty() || !wanted.timeline.empty() || !wanted.graph.empty();
 }
 
+/// The shells and launchers around a program load Funnel too, and so do the tools that they start.
+bool seems_the_program(const Observation& wanted) {
+  bool uses_openmp = false;
+  LoadedObject::for_each([&](const LoadedObject& object) {
+    uses_openmp |= object.file().empty() && object.needs([](std::string_view name) {
+      return name.find("omp.so") != std::string_view::npos || name.starts_with("libfunnel");
+    });
+  });
+  rusage children{};
+  getrusage(RUSAGE_CHILDREN, &children);
+  return uses_openmp ||
+         (std::cmp_equal(wanted.program.value_or(0), getpid()) && children.ru_maxrss == 0);
+}
+
+void explain_missing_report(const Observation& wanted) {
+  if (wanted.report.empty() || is_forked_child() || !seems_the_program(wanted)) return;
+  warn(fmt::format(
+      has_device_code()
+          ? fmt::runtime(
+                "there is no report, because {0} ran without a GPU; 'funnel doctor {0}' says why")
+          : fmt::runtime("there is no report, because {0} has no kernels; give it a target region, "
+                         "and build it with funnel-cc, funnel-c++ or funnel-flang"),
+      program_invocation_name));
+}
+
+constinit driver::Time began;
+
 }  // namespace
 
-void check_observation(const Observation& wanted) {
+void prepare_observation(const Observation& wanted) {
+  began = driver::now();
   for (const Output& output : outputs_of(wanted)) output.file.check();
 }
 
@@ -46,7 +84,7 @@ void start_observation(const Observation& wanted, DriverKind driver) {
       !wanted.report.empty() || !wanted.trace.empty() || !wanted.timeline.empty();
   const bool has_labels = observe::is_nvtx_attached();
   if (!wants_times && !wants_calls(wanted) && !has_labels) return;
-  observe::start({wanted.skip, wants_calls(wanted) ? wanted.limit : 0}, has_labels);
+  observe::start({wanted.skip, wants_calls(wanted) ? wanted.limit : 0}, began, has_labels);
   if (!wants_times) return;
 
   const driver::ActivitySink sink = [](const driver::Activity& activity) {
@@ -58,15 +96,21 @@ void start_observation(const Observation& wanted, DriverKind driver) {
     warn(fmt::format("there will be no device times: {}", *obstacle));
     return;
   }
-  observe::journal().read([](observe::Records& records) { records.has_device_times = true; });
+  observe::journal().expect_device_times();
 }
 
 void finish_observation(const Observation& wanted) {
-  if (!observe::is_on()) return;
+  if (!observe::is_on()) {
+    explain_missing_report(wanted);
+    return;
+  }
   const std::string device = device_name();
   const auto write = [&](observe::Records& records) {
     records.title =
         records.mode_changes.empty() ? fmt::format("{} on {}", name_of(mode()), device) : device;
+    records.rank = rank_among_several();
+    if (records.rank) records.title = fmt::format("rank {}, {}", *records.rank, records.title);
+    report::name_callers(records);
     for (const Output& output : outputs_of(wanted)) {
       output.file.write([&](std::ostream& out) { output.write(out, records); });
     }

@@ -10,6 +10,7 @@
 
 #include "process/exit_status.hpp"
 #include "process/launcher.hpp"
+#include "process/rank_turn.hpp"
 #include "process/write_file.hpp"
 #include "support/error.hpp"
 
@@ -62,6 +63,7 @@ void OutputFile::write(const std::function<void(std::ostream&)>& content) const 
       std::ostringstream text;
       content(text);
       std::fflush(stdout);
+      const RankTurn turn{stream};
       if (std::fputs(text.str().c_str(), stream) == EOF || std::fflush(stream) != 0) {
         refuse_file(path_, errno);
       }

@@ -41,7 +41,7 @@ void publish() {
 void set_up() {
   given_settings = new Settings{read_settings(environment_variable)};
   OutputFile{"FUNNEL_STATS", settings().statistics_file}.check();
-  check_observation(settings().observation);
+  prepare_observation(settings().observation);
   chosen_mode = settings().mode;
   follow_binding();
   if (gettid() == getpid()) outlive_no_program_thread();

@@ -81,6 +81,8 @@ Settings read_settings(const Environment& environment) {
   observation.report = read.text("FUNNEL_REPORT") == "-" ? "-" : read.file("FUNNEL_REPORT");
   observation.report_is_json =
       read.number("FUNNEL_REPORT_JSON", 0, 1).value_or(observation.report.ends_with(".json")) == 1U;
+  observation.reports_all = read.number("FUNNEL_REPORT_ALL", 0, 1) == 1U;
+  observation.program = read.number("FUNNEL_RUN_PID", 1);
   observation.trace = read.file("FUNNEL_TRACE");
   observation.timeline = read.file("FUNNEL_TIMELINE");
   observation.graph = read.file("FUNNEL_GRAPH");

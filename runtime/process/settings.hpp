@@ -19,6 +19,10 @@ struct Observation {
   /// "-" is standard error.
   std::string report;
   bool report_is_json = false;
+  /// Whether it goes on beyond one screen.
+  bool reports_all = false;
+  /// The process that `funnel run` has become.
+  std::optional<std::uint64_t> program;
   std::string trace;
   std::string timeline;
   std::string graph;

@@ -25,6 +25,9 @@ namespace capture {
 class MappingNotes;
 class Recording;
 }  // namespace capture
+namespace observe {
+enum class TimeUse : std::uint8_t;
+}
 namespace order {
 class HostThread;
 struct Resumption;
@@ -105,6 +108,8 @@ struct ThreadState {
   bool has_relaxed_capture = false;
   /// Whether the thread is in a target task whose body has yet to reach its construct.
   bool awaits_task_body = false;
+  /// Why the construct that the thread is in leaves the device idle, if it does.
+  observe::TimeUse time_use{};
   /// Threads are numbered from 1 as they meet their first observed construct.
   std::uint32_t trace_number = 0;
 

@@ -114,4 +114,12 @@ Construct decode_data(ConstructKind kind, const Site* site, DeviceNumber device,
       kind, site, device, nowait, MapItems{arrays}, check_items(site, arrays).is_self_contained()};
 }
 
+// A name is the text ";item;file;line;column;;".
+std::string_view MapItems::name(std::size_t index) const {
+  if (arrays_.names == nullptr || arrays_.names[index] == nullptr) return {};
+  const std::string_view text = reinterpret_cast<const char*>(arrays_.names[index]);
+  const std::string_view item = text.starts_with(';') ? text.substr(1, text.find(';', 1) - 1) : "";
+  return item != "unknown" ? item : "";
+}
+
 }  // namespace funnel::llvm

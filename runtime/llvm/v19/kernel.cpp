@@ -88,6 +88,14 @@ std::optional<KernelEnvironment> kernel_environment(const Cubin& cubin, std::str
   return cubin.variable<KernelEnvironment>(std::string{kernel} + "_kernel_environment");
 }
 
+KernelMode mode_of(const Cubin& cubin, std::string_view kernel) {
+  const auto environment = kernel_environment(cubin, kernel);
+  if (!environment || (environment->execution_mode & KernelEnvironment::kGeneric) == 0)
+    return KernelMode::spmd;
+  return environment->execution_mode == KernelEnvironment::kGeneric ? KernelMode::generic
+                                                                    : KernelMode::converted;
+}
+
 bool takes_any_grid(const Cubin& cubin, std::string_view kernel) {
   const auto environment = kernel_environment(cubin, kernel);
   return environment && environment->execution_mode == KernelEnvironment::kSpmd &&

@@ -25,6 +25,7 @@ struct Walk {
   bool has_reached_caller = false;
   /// The first library on the stack that is not a standard one.
   std::optional<Library> asker{};
+  HostAddress asking_code = 0;
   bool is_unsafe = false;
 
   [[nodiscard]] bool may_be_program() const { return !is_unsafe && asker != Library::funnel; }
@@ -32,7 +33,10 @@ struct Walk {
   void visit(HostAddress code) {
     const auto object = LoadedObject::at(code - 1);
     const Library library = object ? library_of(*object) : Library::other;
-    if (!asker && library != Library::standard) asker = library;
+    if (!asker && library != Library::standard) {
+      asker = library;
+      asking_code = code;
+    }
     const auto is_here = [&](HostAddress begin) {
       return object && object->range().begin == begin;
     };
@@ -51,8 +55,8 @@ struct Walk {
 
 }  // namespace
 
-bool is_called_by_program(HostAddress caller) {
-  if (this_thread.is_internal || this_thread.recording != nullptr) return false;
+std::optional<HostAddress> caller_in_program(HostAddress caller) {
+  if (this_thread.is_internal || this_thread.recording != nullptr) return std::nullopt;
   const InternalScope unwinding;
   Walk walk{caller};
   // The driver reads clocks often, so the caller alone is tried before the whole stack.
@@ -60,7 +64,7 @@ bool is_called_by_program(HostAddress caller) {
   if (walk.may_be_program()) {
     walk_call_stack([&walk](const StackFrame& frame) { return walk.take(frame); });
   }
-  return walk.may_be_program();
+  return walk.may_be_program() ? std::optional{walk.asking_code} : std::nullopt;
 }
 
 bool find_allocators() {

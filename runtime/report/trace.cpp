@@ -1,4 +1,4 @@
-#include "observe/trace.hpp"
+#include "report/trace.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,10 @@
 #include <array>
 #include <map>
 
-#include "observe/task_graph.hpp"
-#include "observe/text.hpp"
+#include "report/task_graph.hpp"
+#include "report/text.hpp"
 
-namespace funnel::observe {
+namespace funnel::report {
 namespace {
 
 constexpr std::size_t kMostArrowsToACall = 16;
@@ -33,52 +33,54 @@ class TraceWriter {
   TraceWriter(std::ostream& out, const Records& records)
       : out_{&out}, records_{&records}, layout_{records} {}
 
+  // A trace is too large to hold in memory, so its events are written one by one.
   void write() {
-    *out_ << fmt::format(
-        R"({{"displayTimeUnit": "ns", "otherData": {{"run": {}, "dropped_constructs": {}, )"
-        R"("dropped_activities": {}}}, "traceEvents": [)",
-        in_quotes(records_->title), records_->dropped_calls, records_->dropped_works);
+    *out_ << R"({"displayTimeUnit":"ns","otherData":)"
+          << as_text({{"run", records_->title},
+                      {"dropped_constructs", records_->dropped_calls},
+                      {"dropped_activities", records_->dropped_works}})
+          << R"(,"traceEvents":[)";
     for (std::size_t row = 0; row < layout_.rows.size(); ++row) write_row(row);
     write_arrows();
     *out_ << "\n]}\n";
   }
 
  private:
-  void event(std::size_t row, std::string_view fields) {
+  void event(std::size_t row, Json fields) {
     const auto device = layout_.rows[row].device;
-    *out_ << std::exchange(separator_, ",\n")
-          << fmt::format(R"({{"pid": {}, "tid": {}, {}}})", device ? *device + 2 : 1, row + 1,
-                         fields);
+    fields["pid"] = device ? *device + 2 : 1;
+    fields["tid"] = row + 1;
+    *out_ << std::exchange(separator_, ",\n") << as_text(fields);
   }
 
   [[nodiscard]] double stamp(Time time) const { return microseconds_in(time - layout_.begin); }
 
   void write_row(std::size_t index) {
     const Row& row = layout_.rows[index];
-    const auto name = [&](std::string_view what, std::string_view text) {
-      event(index,
-            fmt::format(R"("ph": "M", "name": "{}_name", "args": {{"name": "{}"}})", what, text));
+    const auto name = [&](const char* what, const std::string& text) {
+      event(index, {{"ph", "M"}, {"name", what}, {"args", {{"name", text}}}});
     };
     if (index == 0 || layout_.rows[index - 1].device != row.device) {
-      name("process", row.device ? fmt::format("Device {}", *row.device) : "Host");
+      name("process_name", row.device ? fmt::format("Device {}", *row.device) : "Host");
     }
-    name("thread", row.name);
+    name("thread_name", row.name);
     for (const Slice& slice : row.slices) {
       constexpr std::array kKinds{"kernel", "upload", "download", "copy"};
-      std::string details = fmt::format(R"("call": {})", static_cast<std::uint32_t>(slice.call));
+      Json details{{"call", slice.call}};
       const char* category = "construct";
       if (slice.work != nullptr) {
-        const Activity& activity = slice.work->activity;
+        const driver::Activity& activity = slice.work->activity;
         category = kKinds.at(static_cast<std::size_t>(activity.kind));
-        details += fmt::format(R"(, "in_graph": {}, "bytes": {}, "kernel": {})",
-                               slice.work->in_graph, activity.bytes, in_quotes(activity.kernel));
+        details["in_graph"] = slice.work->in_graph;
+        details["bytes"] = activity.bytes;
+        details["kernel"] = activity.kernel;
       }
-      event(
-          index,
-          fmt::format(
-              R"("ph": "X", "cat": "{}", "name": {}, "ts": {:.3f}, "dur": {:.3f}, "args": {{{}}})",
-              category, in_quotes(layout_.labels[Records::index(slice.pragma)]), stamp(slice.begin),
-              microseconds_in(slice.end - slice.begin), details));
+      event(index, {{"ph", "X"},
+                    {"cat", category},
+                    {"name", layout_.labels[Records::index(slice.pragma)]},
+                    {"ts", stamp(slice.begin)},
+                    {"dur", microseconds_in(slice.end - slice.begin)},
+                    {"args", std::move(details)}});
     }
   }
 
@@ -116,11 +118,14 @@ class TraceWriter {
   // A viewer ties each end to the slice that encloses its time.
   void write_arrow(Anchor from, Anchor to) {
     ++arrows_;
-    for (const auto& [phase, anchor] : {std::pair{R"("s")", from}, {R"("f", "bp": "e")", to}}) {
+    for (const auto& [phase, anchor] : {std::pair{"s", from}, {"f", to}}) {
       const Slice& slice = *anchor.slice;
-      event(anchor.row,
-            fmt::format(R"("ph": {}, "cat": "depend", "name": "depend", "id": {}, "ts": {:.3f})",
-                        phase, arrows_, stamp(slice.begin + (slice.end - slice.begin) / 2)));
+      event(anchor.row, {{"ph", phase},
+                         {"bp", "e"},
+                         {"cat", "depend"},
+                         {"name", "depend"},
+                         {"id", arrows_},
+                         {"ts", stamp(slice.begin + (slice.end - slice.begin) / 2)}});
     }
   }
 
@@ -135,8 +140,8 @@ class TraceWriter {
 
 Layout::Layout(const Records& records) {
   for (const Pragma& pragma : records.pragmas) labels.push_back(pragma.label());
-  std::map<ThreadNumber, std::vector<Slice>> threads;
-  for (const Stay& stay : records.stays) {
+  std::map<observe::ThreadNumber, std::vector<Slice>> threads;
+  for (const observe::Stay& stay : records.stays) {
     threads[stay.thread].push_back(
         {records[stay.call].pragma, stay.call, stay.begin, stay.end, nullptr});
   }
@@ -148,7 +153,7 @@ Layout::Layout(const Records& records) {
 
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Slice>> streams;
   for (const Work& work : records.works) {
-    const Activity& activity = work.activity;
+    const driver::Activity& activity = work.activity;
     streams[{activity.device, activity.stream}].push_back(
         {activity.tag.pragma, activity.tag.call, activity.begin, activity.end, &work});
   }
@@ -177,4 +182,4 @@ Layout::Layout(const Records& records) {
 
 void write_trace(std::ostream& out, const Records& records) { TraceWriter{out, records}.write(); }
 
-}  // namespace funnel::observe
+}  // namespace funnel::report

@@ -1,14 +1,18 @@
-#include "observe/task_graph.hpp"
+#include "report/task_graph.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 
-#include "observe/text.hpp"
+#include "report/text.hpp"
 
-namespace funnel::observe {
+namespace funnel::report {
 namespace {
+
+using observe::Call;
+using observe::Family;
 
 using llvm::Access;
 using Calls = std::vector<std::size_t>;
@@ -74,12 +78,8 @@ Predecessors find_predecessors(const Records& records) {
 void write_task_graph(std::ostream& out, const Records& records) {
   std::vector<std::string> labels;
   for (const Pragma& pragma : records.pragmas) {
-    // Graphviz reads character entities even in a quoted string.
-    std::string label;
-    for (const char character : pragma.label()) {
-      label += character == '&' ? "&amp;" : std::string(1, character);
-    }
-    labels.push_back(in_quotes(label));
+    // DOT quotes as JSON does, but Graphviz reads character entities even in a quoted string.
+    labels.push_back(as_text(boost::replace_all_copy(printable(pragma.label()), "&", "&amp;")));
   }
   out << "digraph tasks {\n  node [shape=box, fontname=\"sans-serif\"];\n";
   const Predecessors predecessors = find_predecessors(records);
@@ -97,4 +97,4 @@ void write_task_graph(std::ostream& out, const Records& records) {
   out << "}\n";
 }
 
-}  // namespace funnel::observe
+}  // namespace funnel::report

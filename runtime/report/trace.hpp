@@ -8,7 +8,12 @@
 
 #include "observe/records.hpp"
 
-namespace funnel::observe {
+namespace funnel::report {
+
+using observe::Duration;
+using observe::Records;
+using observe::Time;
+using observe::Work;
 
 struct Slice {
   PragmaId pragma;
@@ -45,4 +50,4 @@ void write_trace(std::ostream& out, const Records& records);
 /// As an SVG picture.
 void write_timeline(std::ostream& out, const Records& records);
 
-}  // namespace funnel::observe
+}  // namespace funnel::report

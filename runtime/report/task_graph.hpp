@@ -6,7 +6,10 @@
 
 #include "observe/records.hpp"
 
-namespace funnel::observe {
+namespace funnel::report {
+
+using observe::Pragma;
+using observe::Records;
 
 /// For each call, the indices of those that it follows directly.
 using Predecessors = std::vector<std::vector<std::size_t>>;
@@ -17,4 +20,4 @@ using Predecessors = std::vector<std::vector<std::size_t>>;
 /// For Graphviz.
 void write_task_graph(std::ostream& out, const Records& records);
 
-}  // namespace funnel::observe
+}  // namespace funnel::report
