@@ -56,6 +56,14 @@ TEST_F(FunnelRun, PassesArgumentsAsTheyWereTyped) {
             "<--mode><run><--help><--><>");
 }
 
+TEST_F(FunnelRun, ReportAllAsksForTheWholeReport) {
+  const std::string print = "echo $FUNNEL_REPORT/$FUNNEL_REPORT_ALL/$FUNNEL_REPORT_JSON";
+  EXPECT_EQ(funnel({"run", "--report", "sh", "-c", print}).out, "-//\n");
+  EXPECT_EQ(funnel({"run", "--report-all", "--json", "sh", "-c", print}).out, "-/1/1\n");
+  EXPECT_EQ(funnel({"run", "--report", "--report-all", "sh", "-c", print}).out, "-/1/\n");
+  EXPECT_THAT(funnel({"run", "--json", "true"}), FailsWith(2, "--json requires --report"));
+}
+
 TEST_F(FunnelRun, ModeOptionOverridesTheVariable) {
   const Environment variable{{"FUNNEL_MODE", "off"}};
   EXPECT_EQ(funnel({"run", "--", "printenv", "FUNNEL_MODE"}, variable).out, "off\n");

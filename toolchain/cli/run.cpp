@@ -21,6 +21,10 @@ struct RunOptions {
 };
 
 [[noreturn]] void run(const RunOptions& options, Command command, CommandLine line) {
+  if (options.settings.contains("FUNNEL_REPORT_JSON") &&
+      !options.settings.contains("FUNNEL_REPORT")) {
+    throw CLI::RequiresError{"--json", "--report or --report-all"};
+  }
   const Environment runtime = runtime_for(command, line);
   // First, so that the daemon serves the GPUs of all ranks.
   if (options.mps) set_variables(join_mps());
@@ -62,14 +66,15 @@ void add_run(CLI::App& app, CommandLine line, Verbatim verbatim) {
                     "Let processes share the GPU at the same time, through NVIDIA's MPS");
   command->add_flag("--all-gpus", options->all_gpus,
                     "Leave an MPI rank all GPUs, instead of giving it one");
-  auto* const report = command->add_flag_callback(
+  command->add_flag_callback(
       "--report", [=] { options->settings["FUNNEL_REPORT"] = "-"; },
-      "Print where each pragma's time went, on standard error");
-  command
-      ->add_flag_callback(
-          "--json", [=] { options->settings["FUNNEL_REPORT_JSON"] = "1"; },
-          "Print the report as JSON")
-      ->needs(report);
+      "Print where the time went, on standard error");
+  command->add_flag_callback(
+      "--report-all",
+      [=] { options->settings.insert({{"FUNNEL_REPORT", "-"}, {"FUNNEL_REPORT_ALL", "1"}}); },
+      "As --report, but list every pragma and counter, not only the first screen");
+  command->add_flag_callback(
+      "--json", [=] { options->settings["FUNNEL_REPORT_JSON"] = "1"; }, "Print the report as JSON");
   const auto add_file = [&](const char* option, const char* name, const char* help) {
     // The program, or a launcher in between, may change its folder.
     const auto set = [=](const std::string& file) {
