@@ -72,6 +72,7 @@ build_project() {
   expect_tasks user/mixed
   expect_marks user/loop
   expect_reshaping_only_in user/sum-ON user/sum-OFF
+  expect_failure 'the emulator needs an image' env FUNNEL_DRIVER=emulator user/gpu-only
   user/sum-ON
   user/loop
   user/complex

@@ -258,6 +258,12 @@ TEST_F(Wrapper, FlagOverridesVariableOverridesMachine) {
               AllOf(targets("sm_75"), Not(targets("sm_86"))));
 }
 
+TEST_F(Wrapper, CompilesForTheEmulatorUnlessTheLastFlagSaysNo) {
+  const auto twin = HasSubstr(std::string{"triple="} + FUNNEL_HOST_TRIPLE);
+  EXPECT_THAT(plan("echo 8.0", {"-fno-funnel-emulator"}).err, AllOf(targets("sm_80"), Not(twin)));
+  EXPECT_THAT(plan("echo 8.0", {"-fno-funnel-emulator", "-ffunnel-emulator"}).err, twin);
+}
+
 TEST_F(Wrapper, LoadsThePluginForTheGpuAlone) {
   if (!std::filesystem::exists(library_folder() + "/funnel/plugin.so")) {
     GTEST_SKIP() << "llvm-19-dev is not installed";

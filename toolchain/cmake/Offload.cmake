@@ -4,9 +4,15 @@
 include(${CMAKE_CURRENT_LIST_DIR}/Toolchain.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 
+# funnel_offload_options(OUT [NO_EMULATOR])
+#
 # Sets OUT to clang's options for compiling and linking.
 function(funnel_offload_options out)
-  set(common ${FUNNEL_OFFLOAD_FLAGS} --cuda-path=${FUNNEL_CUDA_PATH}
+  set(targets ${FUNNEL_OFFLOAD_FLAGS})
+  if(ARGN STREQUAL "NO_EMULATOR")
+    set(targets ${FUNNEL_NO_EMULATOR_FLAGS})
+  endif()
+  set(common ${targets} --cuda-path=${FUNNEL_CUDA_PATH}
     -B${FUNNEL_REPAIRS_DIR} -isystem ${FUNNEL_REPAIRS_DIR}
     ${FUNNEL_ARCH_FLAG} --offload-arch=${FUNNEL_GPU_ARCH})
   list(JOIN common "\" \"" common)
@@ -80,6 +86,10 @@ function(funnel_compile_fortran_of target)
     cmake_path(SET home NORMALIZE "${FUNNEL_SCRIPTS_DIR}/../..")
   endif()
   funnel_flang_settings()
+  get_target_property(no_emulator ${target} FUNNEL_NO_EMULATOR)
+  if(no_emulator)
+    set(flang_twin none none)
+  endif()
   # Ninja preprocesses without the launcher, where asking for OpenMP 5.2 would bring a warning.
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:-fopenmp;-U_OPENMP;-D_OPENMP=202111>")
   # Whoever uses a module of the target needs the modules that it uses.
@@ -112,7 +122,8 @@ endfunction()
 #
 # Compiles the target's C, C++ and Fortran sources with offloading, has nvcc compile its .cu sources,
 # and links Funnel::runtime. Call it in the folder that makes the target. If FUNNEL_RESHAPE is OFF
-# there, kernels stay as plain clang compiles them.
+# there, kernels stay as plain clang compiles them. If FUNNEL_EMULATOR is OFF there, the target gets
+# no image for the CPU emulator.
 function(funnel_enable_offload target)
   if(ARGN OR NOT TARGET ${target})
     message(FATAL_ERROR "usage: funnel_enable_offload(TARGET), after add_executable or add_library")
@@ -130,6 +141,16 @@ function(funnel_enable_offload target)
   endif()
 
   funnel_offload_options(options)
+  if(DEFINED FUNNEL_EMULATOR AND NOT FUNNEL_EMULATOR)
+    funnel_offload_options(options NO_EMULATOR)
+    set_property(TARGET ${target} PROPERTY FUNNEL_NO_EMULATOR ON)
+    # As the project's compiler, a wrapper would add the image again.
+    foreach(language C CXX)
+      if(CMAKE_${language}_COMPILER MATCHES "/funnel-c[^/]*$")
+        target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:${language}>:-fno-funnel-emulator>)
+      endif()
+    endforeach()
+  endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
   funnel_load_plugin(${target} PRIVATE)
   if(DEFINED FUNNEL_RESHAPE AND NOT FUNNEL_RESHAPE)

@@ -146,6 +146,8 @@ function(funnel_find_toolchain scripts toolkit)
     -fopenmp-targets=nvptx64-nvidia-cuda,${FUNNEL_HOST_TRIPLE}
     -Xopenmp-target=${FUNNEL_HOST_TRIPLE} ${FUNNEL_TWIN_ARCH_FLAG} ${cross_flags}
     CACHE INTERNAL "")
+  set(FUNNEL_NO_EMULATOR_FLAGS -fopenmp -fopenmp-targets=nvptx64-nvidia-cuda ${cross_flags}
+    CACHE INTERNAL "They take the place of FUNNEL_OFFLOAD_FLAGS in a build without the twin")
   # Clang is told to look here first for its linker wrapper and its headers.
   cmake_path(SET repairs NORMALIZE ${scripts}/repairs)
   set(FUNNEL_REPAIRS_DIR ${repairs} CACHE INTERNAL "")

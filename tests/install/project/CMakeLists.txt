@@ -23,6 +23,11 @@ funnel_enable_offload(loop)
 target_compile_options(loop PRIVATE -O1)
 target_link_options(loop PRIVATE -O1)
 
+set(FUNNEL_EMULATOR OFF)
+add_executable(gpu-only loop.c)
+funnel_enable_offload(gpu-only)
+unset(FUNNEL_EMULATOR)
+
 foreach(FUNNEL_RESHAPE ON OFF)
   add_executable(sum-${FUNNEL_RESHAPE} sum.c)
   funnel_enable_offload(sum-${FUNNEL_RESHAPE})
