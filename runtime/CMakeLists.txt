@@ -49,7 +49,6 @@ file(GLOB_RECURSE core CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   capture/*.cpp memory/*.cpp observe/*.cpp order/*.cpp schedule/*.cpp support/*.cpp)
 add_library(funnel_core STATIC ${core}
   driver/context.cpp
-  llvm/elf.cpp
   llvm/image.cpp
   llvm/place.cpp
   llvm/v19/binary.cpp

@@ -3,7 +3,8 @@ include(GoogleTest)
 
 add_library(funnel_test_support STATIC support/process.cpp)
 target_include_directories(funnel_test_support PUBLIC .)
-target_link_libraries(funnel_test_support PUBLIC GTest::gmock GTest::gtest_main PRIVATE funnel_warnings)
+target_link_libraries(funnel_test_support
+  PUBLIC funnel_child GTest::gmock GTest::gtest_main PRIVATE funnel_warnings)
 
 # The suites `experiments`, `kernels` and `observe` add their tests to the program of `programs`.
 set(all_suites

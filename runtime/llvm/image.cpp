@@ -1,7 +1,6 @@
 #include "llvm/image.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "llvm/layouts.hpp"
 #include "support/processor.hpp"
@@ -10,10 +9,6 @@ namespace funnel::llvm {
 namespace {
 
 constexpr unsigned char kNewAbiVersion = 8;
-
-bool starts_with(Image image, std::string_view text) {
-  return image.size() >= text.size() && std::memcmp(image.data(), text.data(), text.size()) == 0;
-}
 
 /// The section .nv.callgraph is a list of these. An entry whose function is 0 begins a new part of
 /// the list, and its `other` says which.
@@ -37,8 +32,8 @@ bool reports_fault(std::string_view function) {
 }  // namespace
 
 ImageKind kind_of(Image image) {
-  if (starts_with(image, "BC\xc0\xde")) return ImageKind::bitcode;
-  if (!starts_with(image, ELFMAG)) return ImageKind::other;
+  if (as_text(image).starts_with("BC\xc0\xde")) return ImageKind::bitcode;
+  if (!as_text(image).starts_with(ELFMAG)) return ImageKind::other;
   const auto machine = Elf{image}.header().e_machine;
   if (machine == EM_CUDA) return ImageKind::cubin;
   return machine == processor::kElfMachine ? ImageKind::host : ImageKind::other;
@@ -104,8 +99,7 @@ std::optional<std::vector<std::size_t>> Cubin::users_of_rpc_client() const {
     return symbol < symbols_.size() && symbols_[symbol].name.ends_with("rpc_client");
   };
   std::vector<std::size_t> users;
-  for (std::size_t index = 0; index < elf_.header().e_shnum; ++index) {
-    const Elf64_Shdr table = elf_.section(index);
+  for (const Elf64_Shdr& table : elf_.sections()) {
     const bool is_used =
         table.sh_type == SHT_RELA
             ? std::ranges::any_of(elf_.records<Elf64_Rela>(table), names_client)
@@ -125,13 +119,13 @@ std::optional<std::vector<std::size_t>> Cubin::users_of_rpc_client() const {
 std::vector<bool> Cubin::callers_of(std::vector<std::size_t> functions, Faults faults) const {
   // One more vertex stands for every call through a pointer.
   const std::size_t any_pointer = symbols_.size();
-  const auto graph = elf_.find_section(".nv.callgraph");
-  std::vector<bool> reaches(any_pointer + 1, !functions.empty() && !graph);
-  if (functions.empty() || !graph) return reaches;
+  const auto graph = records_in<CallGraphEntry>(elf_.contents(".nv.callgraph"));
+  std::vector<bool> reaches(any_pointer + 1, !functions.empty() && graph.empty());
+  if (functions.empty() || graph.empty()) return reaches;
 
   std::vector<std::vector<std::size_t>> callers(any_pointer + 1);
   std::int32_t part = 0;
-  for (const auto [function, other] : elf_.records<CallGraphEntry>(*graph)) {
+  for (const auto [function, other] : graph) {
     const auto callee = static_cast<std::size_t>(other);
     if (function == 0) part = other;
     if (function == 0 || function >= any_pointer) continue;

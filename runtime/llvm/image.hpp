@@ -38,7 +38,7 @@ class Cubin {
   template <typename Value>
   [[nodiscard]] std::optional<Value> variable(std::string_view name) const {
     const auto offset = offset_of(name);
-    return offset ? elf_.read<Value>(*offset) : std::nullopt;
+    return offset ? record_in<Value>(elf_.image(), *offset) : std::nullopt;
   }
 
   [[nodiscard]] bool has_symbol(std::string_view name) const { return indices_.contains(name); }
@@ -65,7 +65,7 @@ class Cubin {
                                              Faults faults) const;
 
   Elf elf_;
-  std::vector<Elf::NamedSymbol> symbols_;
+  std::vector<Elf::Symbol> symbols_;
   boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>> indices_;
   /// By the index of the symbol.
   std::vector<bool> prints_;

@@ -1,11 +1,12 @@
 #include "llvm/place.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
+#include <boost/core/demangle.hpp>
 #include <charconv>
-#include <cstdlib>
-#include <memory>
+#include <utility>
+
+#include "llvm/kernel_info.hpp"
 
 namespace funnel::llvm {
 namespace {
@@ -25,6 +26,32 @@ std::uint32_t number_in(std::string_view text) {
   return number;
 }
 
+/// The function and the line in the name of a region's kernel. Both are empty for another name.
+/// Clang tells the regions of one line apart by a suffix, as in "88_1".
+std::pair<std::string_view, std::string_view> function_and_line(std::string_view kernel) {
+  if (!kernel.starts_with(kRegionPrefix)) return {};
+  kernel.remove_prefix(kRegionPrefix.size());
+  for (int unused = 0; unused < 2; ++unused) kernel.remove_prefix(kernel.find('_') + 1);
+  const std::string_view line = take_last(kernel, "_l");
+  return {kernel, line};
+}
+
+std::string without_signature(std::string function) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  for (std::size_t at = 0; (at = function.find(kAnonymous)) != std::string::npos;) {
+    function.erase(at, kAnonymous.size());
+  }
+  if (function.starts_with("void ")) function.erase(0, 5);
+  if (function.ends_with(") const")) function.erase(function.size() - 6);
+  if (!function.ends_with(')')) return function;
+  for (int depth = 0; !function.empty();) {
+    depth += static_cast<int>(function.back() == ')') - static_cast<int>(function.back() == '(');
+    function.pop_back();
+    if (depth == 0) break;
+  }
+  return function;
+}
+
 }  // namespace
 
 Place Place::of(const char* site, std::string_view kernel) {
@@ -35,14 +62,8 @@ Place Place::of(const char* site, std::string_view kernel) {
     const std::string_view function = take_last(fields, ";");
     if (!fields.empty()) return {std::string{fields.substr(1)}, std::string{function}, line};
   }
-
-  // __omp_offloading_<device>_<inode>_<function>_l<line>
-  constexpr std::string_view kPrefix = "__omp_offloading_";
-  if (!kernel.starts_with(kPrefix)) return {};
-  kernel.remove_prefix(kPrefix.size());
-  for (int unused = 0; unused < 2; ++unused) kernel.remove_prefix(kernel.find('_') + 1);
-  const std::uint32_t line = number_in(take_last(kernel, "_l"));
-  return {{}, demangled(kernel), line};
+  const auto [function, line] = function_and_line(kernel);
+  return {{}, demangled(function), number_in(line)};
 }
 
 std::string Place::text() const {
@@ -52,11 +73,15 @@ std::string Place::text() const {
 }
 
 std::string demangled(std::string_view name) {
-  std::string mangled{name};
-  if (!name.starts_with("_Z")) return mangled;
-  const std::unique_ptr<char, decltype(&std::free)> text{
-      __cxxabiv1::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free};
-  return text ? text.get() : mangled;
+  const std::string mangled{name};
+  // Without this check a function named "f" would become "float".
+  return name.starts_with("_Z") ? boost::core::demangle(mangled.c_str()) : mangled;
+}
+
+std::string short_kernel_name(std::string_view kernel) {
+  const auto [function, line] = function_and_line(kernel);
+  if (line.empty()) return without_signature(demangled(kernel));
+  return fmt::format("{}:{}", without_signature(demangled(function)), line);
 }
 
 }  // namespace funnel::llvm

@@ -22,4 +22,7 @@ struct Place {
 
 [[nodiscard]] std::string demangled(std::string_view name);
 
+/// A kernel's name for a list, without parameters: "step:88" for a target region, or "tile<float>".
+[[nodiscard]] std::string short_kernel_name(std::string_view kernel);
+
 }  // namespace funnel::llvm

@@ -10,6 +10,7 @@ namespace {
 
 using testing::ContainsRegex;
 using testing::HasSubstr;
+using testing::Not;
 
 class Compare : public MockMachine {
  protected:
@@ -18,6 +19,24 @@ class Compare : public MockMachine {
                   const std::string& otherwise) {
     write_script("p", "if [ $FUNNEL_MODE = off ]; then " + in_off + "; else " + otherwise + "; fi");
     return shell("funnel compare --runs 1 " + options + " -- ./p");
+  }
+
+  /// Compares a program that prints `text`. In that, $t is 1, 2, 3... from run to run, and $m is 2
+  /// under stock LLVM and otherwise 1.
+  Outcome printing(const std::string& options, const std::string& text) {
+    write_script("p",
+                 "echo >>runs; t=$(wc -l <runs); m=1; [ $FUNNEL_MODE != off ] || m=2\n"
+                 "cat <<EOF\n" +
+                     text + "\nEOF");
+    return shell("funnel compare --runs 2 " + options + " -- ./p");
+  }
+
+  /// What it shows to be pasted.
+  static std::string ignore_in(const Outcome& outcome) {
+    const std::size_t start = outcome.out.find("--ignore '");
+    return start == std::string::npos
+               ? ""
+               : outcome.out.substr(start, outcome.out.find('\n', start) - start);
   }
 };
 
@@ -63,6 +82,82 @@ TEST_F(Compare, IgnoresPaddingButNotWhereWordsAndNumbersEnd) {
   EXPECT_FALSE(agree("", "no t", "not"));
   EXPECT_FALSE(agree("", "9007199254740993", "9007199254740992"));
   EXPECT_FALSE(agree("", "1", "1 1"));
+}
+
+TEST_F(Compare, TakesTheProgramsOwnFigure) {
+  const auto expect_figure = [&](const std::string& options, const std::string& text, double in_off,
+                                 double speedup) {
+    const Outcome outcome = printing("--json " + options, text);
+    ASSERT_THAT(outcome, SucceedsQuietly()) << text;
+    const auto modes = nlohmann::json::parse(outcome.out).at("modes");
+    EXPECT_EQ(modes[0].at("figures"), std::vector(2, in_off)) << text;
+    EXPECT_EQ(modes[1].at("figure_speedup"), speedup) << text;
+  };
+  expect_figure("--time 'Wall clock'", " Wall clock 0.$t\n Wall clock ${m}0\nWall clock ends", 20,
+                2);
+  expect_figure("--time Wallclock --ignore Wall", "Wallclock: \t\t$m.000s\r", 2, 2);
+  expect_figure("--rate FOM", "FOM (fp64) = ${m}e+03 (z/s)", 2000, 0.5);
+  expect_figure("--rate ^Triad", "Add 7 8\nTriad $m 8", 2, 0.5);
+  expect_figure("--time '^Triad,[^,]+,([^,]+)'", "Triad,7,$m,8", 2, 2);
+  expect_figure("--time 'seconds$'", "9 steps took $m.0D+01 seconds", 20, 2);
+  expect_figure("--time '.*([0-9]+) s'", "9 steps: ${m}00 s", 200, 2);
+  EXPECT_THAT(compare("--time took", "echo took 3 >&2", "echo took 2 >&2").out,
+              ContainsRegex("per-thread .* 2 +1.50x +agree.*figure is the 3 in \"took 3\""));
+}
+
+TEST_F(Compare, TrustsAFigureOnlyAsFarAsItIsClear) {
+  EXPECT_THAT(printing("--time took", "took $t, sum $m").out, HasSubstr("differ: \"took 2, sum 1"));
+  EXPECT_THAT(printing("--time took", "done").out, HasSubstr("no number on a line that matches"));
+  EXPECT_THAT(printing("--rate FOM", "FOM 1,234.5").out, HasSubstr("unclear figure"));
+  EXPECT_THAT(printing("--time wall", "1:23 wall").out, HasSubstr("unclear figure"));
+  EXPECT_THAT(compare("--time took", "echo took 1 s", "echo took 900 ms").out,
+              HasSubstr("another unit"));
+  EXPECT_THAT(printing("--json --time took", "took 0").out, HasSubstr(R"("figure_speedup": null)"));
+  EXPECT_THAT(shell("funnel compare --time a --rate b true"), FailsWith(2, "excludes"));
+  EXPECT_THAT(shell("funnel compare --rate '(' true"), FailsWith(2, "--rate '(' is not"));
+}
+
+TEST_F(Compare, ShowsAnIgnoreThatHidesTheTimingsAndNoResult) {
+  // Each has one result, which is written as @.
+  for (const std::string text :
+       {" Step 1 time @\n Wall clock 0.$t\n  Step time per cell  ${t}e-06\n Wall clock 1.$t",
+        "Energy = @\nGrind time (us/z/c) = $t (per dom) ( $t overall)\nFOM    = $t (z/s)",
+        "Function  MB/s  Min (sec)  Max\n----\nCopy  $t  0.$t  1.$t\nDot  $t  2  3\nDot sum @",
+        "Step 1 took ${t}ms\nStep 1 sum @", "it's [é] *+?|^{} \\\\ \t: 1 µ time $t s\r\n@"}) {
+    const auto with = [&](const char* result) {
+      return std::string{text}.replace(text.find('@'), 1, result);
+    };
+    const Outcome outcome = printing("", with("5"));
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.out, HasSubstr("Only numbers that look like timings differ")) << text;
+    EXPECT_EQ(printing(ignore_in(outcome), with("5")).status, 0) << outcome;
+    EXPECT_EQ(printing(ignore_in(outcome), with("$m")).status, 1) << outcome;
+  }
+}
+
+TEST_F(Compare, ListsEachLineThatItsIgnoreHides) {
+  const Outcome outcome =
+      printing("--ignore '[#]'", "#$t\nElapsed time = 1\nFOM $t\nFOM $t\nsum 1");
+  EXPECT_THAT(outcome.out,
+              HasSubstr(":\n  \"Elapsed time = 1\"\n  \"FOM 1\" and 1 more of that form\nIf"));
+  EXPECT_EQ(ignore_in(outcome), R"(--ignore '^\s*(Elapsed time|FOM)')");
+}
+
+TEST_F(Compare, TakesNoResultForATiming) {
+  for (const std::string result :
+       {"sum $t", "time 0.5 s energy $m", "time step $m", "Final time 0.123456$m",
+        "took $t.5 s, sum $m", "Step  Time  Energy\n1  0.5  $m", "speed $m m/s"}) {
+    const Outcome outcome = printing("", "Wall clock $t\n" + result);
+    EXPECT_THAT(outcome.out, Not(HasSubstr("timings"))) << result;
+    EXPECT_THAT(outcome.out, ContainsRegex("per-thread [^\n]*differ: \"[^W]")) << result;
+  }
+  EXPECT_EQ(ignore_in(compare("--file f", "echo took 1; echo 1 >f", "echo took 2; echo 2 >f")), "");
+  EXPECT_EQ(ignore_in(compare("", "echo took 1", "echo took 2; echo more")), "");
+}
+
+TEST_F(Compare, LosesNoLineOfProcessesThatPrintAtOnce) {
+  const std::string lines = "for i in $(seq 9000); do echo line; done";
+  EXPECT_EQ(compare("", lines + "; " + lines, lines + " & " + lines + "; wait").status, 0);
 }
 
 TEST_F(Compare, ATimeoutEndsAllThatTheProgramStarted) {

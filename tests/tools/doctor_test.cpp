@@ -67,8 +67,57 @@ TEST_F(Doctor, SaysWhetherAProgramHasCodeForThisGpu) {
               Prints(0, "Funnel +warning.*'funnel run'.*emulator +ok"));
 }
 
+TEST_F(Doctor, AndFitSayWhereTheKernelsAreOrWhyThereAreNone) {
+  write("main.c", "int main(void) { return 0; }");
+  write("add.c", kOffloadingProgram);
+  ASSERT_THAT(shell("funnel-cc -shared -fPIC -Dmain=add --offload-arch=sm_80 add.c -o libadd.so && "
+                    "funnel-cc -c main.c && funnel-cc main.o -o none && "
+                    "funnel-cc main.o -Wl,--no-as-needed $PWD/libadd.so -o user"),
+              SucceedsQuietly());
+  EXPECT_THAT(shell("funnel doctor ./none"),
+              Prints(1, "kernels +failure[^\n]*no target region\n +Remedy.*none has no kernels"));
+  EXPECT_THAT(shell("funnel doctor sh"), Prints(1, "without offloading.*sh has no kernels"));
+  for (const std::string file : {"none", "main.o"}) {
+    EXPECT_THAT(shell("funnel fit " + file),
+                FailsWith(125, "no kernels: it was built for offloading"));
+  }
+  EXPECT_THAT(shell("funnel fit /bin/sh"),
+              FailsWith(125, "no kernels: it was compiled or linked without"));
+
+  EXPECT_THAT(shell("MOCK_GPUS=0 funnel doctor ./user"),
+              Prints(0, "target regions in libadd.so\n"));
+  EXPECT_THAT(shell("funnel doctor ./user"), Prints(1, "none of it runs on sm_90"));
+  EXPECT_THAT(shell("funnel fit user"), FailsWith(125, "that has them:\n  " + path("libadd.so")));
+  const Outcome lost = shell("rm libadd.so; funnel doctor ./user");
+  EXPECT_THAT(lost, Prints(1, "not found: libadd.so"));
+  EXPECT_THAT(lost, testing::Not(Prints(1, "kernels")));
+}
+
+TEST_F(Doctor, CountsCudaKernels) {
+  write("main.c", "int main(void) { return 0; }");
+  write("k.cu", "__global__ void k() {}");
+  EXPECT_THAT(shell("funnel-cc main.c k.cu -lstdc++ -o a && MOCK_GPUS=0 funnel doctor ./a"),
+              Prints(0, "no target region, but CUDA kernels in a\n"));
+}
+
+TEST_F(Doctor, SaysThatAProgramWithoutTheEmulatorsImageNeedsAGpu) {
+  write("main.c", kOffloadingProgram);
+  ASSERT_THAT(shell("funnel-cc -fno-funnel-emulator --offload-arch=sm_90 -c main.c && "
+                    "funnel-cc --offload-arch=sm_90 -Dmain=other main.c main.o -o mixed && "
+                    "funnel-cc main.o -o a"),
+              SucceedsQuietly());
+  EXPECT_THAT(shell("funnel doctor ./a"),
+              Prints(0, "emulator +ok +it needs a GPU.*to the GPU here"));
+  for (const std::string file : {"a", "mixed"}) {
+    EXPECT_THAT(
+        shell("MOCK_GPUS=0 funnel doctor ./" + file),
+        Prints(1, "emulator +failure[^\n]* in " + file + "\n[^\n]*without -fno-funnel-emulator"));
+    EXPECT_THAT(shell("FUNNEL_DRIVER=emulator ./" + file), FailsWith(1, "the emulator"));
+  }
+}
+
 TEST_F(Doctor, SaysWhyAFileCannotOffloadAndNeverRunsIt) {
-  EXPECT_THAT(shell("funnel doctor sh"), Prints(1, "does not link it.*no OpenMP kernels"));
+  EXPECT_THAT(shell("funnel doctor sh"), Prints(1, "does not link it.*no kernels"));
   EXPECT_THAT(shell("funnel doctor " + write_script("s", "touch ran")), Prints(1, "a script"));
   EXPECT_FALSE(std::filesystem::exists(path("ran")));
   EXPECT_THAT(shell("funnel doctor absent"), Prints(1, "No such file"));

@@ -79,7 +79,7 @@ images='--image3=kind=elf,sm=80,file=80.cubin --image3=kind=elf,sm=90,file=90.cu
 fatbinary --create=plain $images; fatbinary --create=packed --compress-all $images
 fatbinary --create=quick --compress-all --compress-mode=speed $images || cp packed quick
 cat quick >twice; objcopy -I binary -O elf64-little --rename-section .data=.nv_fatbin twice k.o
-head -c 900 90.cubin >cut)");
+fatbinary --create=ptx --image3=kind=ptx,sm=80,file=k.ptx; head -c 900 90.cubin >cut)");
   ASSERT_EQ(built.status, 0) << built;
   for (const char* file : {"90.cubin", "plain", "packed", "quick", "k.o"}) {
     const auto all = kernels(file);
@@ -91,6 +91,7 @@ head -c 900 90.cubin >cut)");
   }
   EXPECT_EQ(kernels("plain --arch sm_86 --shared 1K")[0]["shared_bytes"], 5024);
   EXPECT_THAT(shell("funnel fit plain --arch sm_75"), FailsWith(125, "is for sm_80, sm_90"));
+  EXPECT_THAT(shell("funnel fit ptx"), FailsWith(125, "no machine code for a GPU"));
   EXPECT_THAT(shell("funnel fit cut"), FailsWith(125, "cut short"));
 }
 
@@ -111,7 +112,6 @@ TEST_F(Fit, RejectsBadInput) {
   EXPECT_THAT(shell(sized + "--threads 1,2,3 --blocks 1,2"), FailsWith(2, "2 values for 3"));
   EXPECT_THAT(shell(fit + "absent"), FailsWith(125, "No such file"));
   EXPECT_THAT(shell(fit + write("empty", "")), FailsWith(125, "not a 64-bit ELF file"));
-  EXPECT_THAT(shell(fit + "/bin/sh"), FailsWith(125, "no machine code for a GPU"));
 }
 
 }  // namespace

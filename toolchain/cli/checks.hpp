@@ -20,6 +20,9 @@ struct Check {
 
 using Checks = std::vector<Check>;
 
+/// How the finding starts for a program that has none.
+inline constexpr std::string_view kNoKernels = "it has no kernels";
+
 /// The newest GPU architecture that this LLVM offloads to.
 inline constexpr unsigned kNewestOfLlvm = kLlvm >= 21 ? 121 : 90;
 

@@ -22,7 +22,12 @@ namespace funnel::cli {
 namespace {
 
 /// Files, unlike pipes, are not held up by a daemon that inherits them.
-Descriptor memory_file() { return {memfd_create("funnel", MFD_CLOEXEC), "a file in memory"}; }
+Descriptor memory_file() {
+  Descriptor file{memfd_create("funnel", MFD_CLOEXEC), "a file in memory"};
+  // Otherwise processes that write at the same time can overwrite each other in such a file.
+  fcntl(file.number(), F_SETFL, O_APPEND);
+  return file;
+}
 
 int status_of(const Body& body) {
   try {
@@ -135,7 +140,7 @@ bool Child::ends_by(Clock::time_point deadline) {
     } else if (Clock::now() >= deadline) {
       return false;
     } else {
-      usleep(500);
+      usleep(1000);
     }
   }
   return true;

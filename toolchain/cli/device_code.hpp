@@ -4,37 +4,57 @@
 #include <string>
 #include <vector>
 
-#include "files.hpp"
+#include "libraries.hpp"
 
 namespace funnel::cli {
 
 struct Cubin {
   unsigned architecture = 0;
-  /// Whether clang embedded it for libomptarget.
-  bool openmp = false;
   std::string bytes;
 
+  [[nodiscard]] llvm::Image image() const { return std::as_bytes(std::span{bytes}); }
   /// Machine code runs on its own architecture, and on later ones of the same generation.
   [[nodiscard]] bool runs_on(unsigned gpu) const {
     return gpu / 10 == architecture / 10 && gpu >= architecture;
   }
+  /// Those that only run the constructors and destructors of variables do not count.
+  [[nodiscard]] bool has_kernels() const;
   /// Whether CUDA 13 or newer has built it. Older drivers refuse it then.
   [[nodiscard]] bool is_from_cuda_13() const;
 };
 
 struct DeviceCode {
-  std::vector<Cubin> cubins;
+  fs::path file;
+  std::vector<Cubin> cubins{};
   /// Code that is only compiled when it is linked or run.
   bool has_bitcode = false;
   bool has_ptx = false;
-  bool has_emulator_image = false;
-
-  /// Such as "sm_80, sm_90".
-  [[nodiscard]] std::string architectures() const;
+  /// Whether clang has embedded code for an NVIDIA GPU. It does so even without a target region.
+  bool has_openmp_image = false;
+  bool has_regions = false;
+  /// Whether nvcc has embedded code.
+  bool has_cuda = false;
+  /// Whether the emulator has an image of all its target regions.
+  bool can_be_emulated = false;
 };
 
-/// Adds what the file holds. Throws an Error if it cannot be read as any of those.
-void read_device_code(const fs::path& file, DeviceCode& code);
+/// Unpacking the CUDA kernels of NVIDIA's libraries would take long.
+enum class CudaKernels : bool { skipped, read };
+
+/// Throws an Error if the file cannot be read as any of those.
+[[nodiscard]] DeviceCode device_code_of(const fs::path& file, CudaKernels cuda);
+/// That of each library that was found, without its CUDA kernels.
+[[nodiscard]] std::vector<DeviceCode> device_code_of(const Libraries& libraries);
+
+/// Such as "sm_80, sm_90".
+[[nodiscard]] std::string architectures_of(const std::vector<Cubin>& cubins);
+
+/// Why a program has no kernels, and what to do about it.
+struct NoKernels {
+  std::string cause;
+  std::string remedy;
+};
+[[nodiscard]] NoKernels why_no_kernels(const DeviceCode& program);
 
 /// What a block of a kernel needs.
 struct Kernel {

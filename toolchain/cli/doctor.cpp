@@ -43,14 +43,16 @@ void doctor(const DoctorOptions& options, CommandLine line) {
   const bool works = std::ranges::count(checks, Check::Verdict::failure, &Check::verdict) == 0;
   const bool has_gpu = std::ranges::count(checks, "GPU 0", &Check::subject) != 0;
   const bool emulated = !has_gpu || emulator_is_chosen();
+  const bool has_no_kernels = checks.back().finding.starts_with(kNoKernels);
   if (options.json) {
     print_json({{"works", works}, {"driver", emulated ? "emulator" : "nvidia"}, {"checks", list}});
   } else {
     print_table(rows);
     fmt::print("\n{} {}\n", name.empty() ? "Funnel" : name,
-               !works     ? "cannot offload here."
-               : emulated ? "can offload here, but only to the CPU emulator."
-                          : "can offload to the GPU here.");
+               has_no_kernels ? "has no kernels, so it has nothing to offload."
+               : !works       ? "cannot offload here."
+               : emulated     ? "can offload here, but only to the CPU emulator."
+                              : "can offload to the GPU here.");
   }
   if (!works) throw CLI::RuntimeError{static_cast<int>(Status::negative)};
 }

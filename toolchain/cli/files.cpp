@@ -2,47 +2,35 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
+#include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <system_error>
 
 #include "child.hpp"
-#include "commands.hpp"
+#include "text.hpp"
 
 namespace funnel::cli {
-namespace {
 
-Error unreadable(const fs::path& file, const std::system_error& error) {
-  return {Status::failure,
-          fmt::format("cannot read '{}': {}", file.string(), error.code().message())};
+Error unreadable(const fs::path& file, const std::string& cause) {
+  return {Status::failure, fmt::format("cannot read '{}': {}", file.string(), cause)};
 }
-
-}  // namespace
 
 std::string contents_of(const fs::path& file) {
   try {
     return Descriptor{open(file.c_str(), O_RDONLY | O_CLOEXEC), {}}.read();
   } catch (const std::system_error& error) {
-    throw unreadable(file, error);
+    throw unreadable(file, error.code().message());
   }
 }
 
-MappedFile::MappedFile(const fs::path& file) {
-  try {
-    size_ = fs::file_size(file);
-    if (size_ == 0) return;
-    const Descriptor opened{open(file.c_str(), O_RDONLY | O_CLOEXEC), {}};
-    start_ = static_cast<char*>(mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, opened.number(), 0));
-    if (start_ == MAP_FAILED) throw std::system_error{errno, std::generic_category()};
-  } catch (const std::system_error& error) {
-    throw unreadable(file, error);
+std::optional<fs::path> find_program(const std::string& name) {
+  const bool is_path = name.find('/') != std::string::npos;
+  for (const auto& folder : is_path ? Command{""} : split(variable("PATH"), ':')) {
+    const fs::path file = fs::path{folder} / name;
+    if (access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file)) return fs::absolute(file);
   }
-}
-
-MappedFile::~MappedFile() {
-  if (size_ != 0) munmap(start_, size_);
+  return std::nullopt;
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -1,31 +1,23 @@
-// Reading files, and a place for short-lived ones.
+// Reading and finding files, and a place for short-lived ones.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
-#include <string_view>
+
+#include "commands.hpp"
 
 namespace funnel::cli {
 
 namespace fs = std::filesystem;
 
-/// This and MappedFile throw an Error that names the file and the cause.
+[[nodiscard]] Error unreadable(const fs::path& file, const std::string& cause);
+
+/// The file may be a pipe. This throws an Error that names the file and the cause.
 [[nodiscard]] std::string contents_of(const fs::path& file);
 
-/// For a large file of which little is read.
-class MappedFile {
- public:
-  explicit MappedFile(const fs::path& file);
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile();
-
-  [[nodiscard]] std::string_view bytes() const { return {start_, size_}; }
-
- private:
-  char* start_ = nullptr;
-  std::size_t size_ = 0;
-};
+/// The file that a shell would run for this name.
+[[nodiscard]] std::optional<fs::path> find_program(const std::string& name);
 
 /// A fresh folder that is removed with this object.
 class TemporaryFolder {

@@ -7,7 +7,6 @@
 
 #include "commands.hpp"
 #include "device_code.hpp"
-#include "elf.hpp"
 #include "occupancy.hpp"
 #include "table.hpp"
 #include "text.hpp"
@@ -75,18 +74,13 @@ Multiprocessor choose_multiprocessor(const FitOptions& options, const DeviceCode
 }
 
 /// By name, each from the newest of its cubins that the GPU can run.
-std::vector<Kernel> kernels_for(const std::string& file, const DeviceCode& code, unsigned gpu) {
+std::vector<Kernel> kernels_for(const DeviceCode& code, unsigned gpu) {
   std::map<std::string, std::map<unsigned, std::vector<Kernel>>> by_name_and_architecture;
-  try {
-    for (const Cubin& cubin : code.cubins) {
-      if (!cubin.runs_on(gpu)) continue;
-      for (const Kernel& kernel : kernels_in(cubin)) {
-        by_name_and_architecture[kernel.name][cubin.architecture].push_back(kernel);
-      }
+  for (const Cubin& cubin : code.cubins) {
+    if (!cubin.runs_on(gpu)) continue;
+    for (const Kernel& kernel : kernels_in(cubin)) {
+      by_name_and_architecture[kernel.name][cubin.architecture].push_back(kernel);
     }
-  } catch (const Malformed& error) {
-    throw Error{Status::failure,
-                fmt::format("cannot read a cubin in '{}': {}", file, error.what())};
   }
   std::vector<Kernel> kernels;
   for (const auto& [name, versions] : by_name_and_architecture) {
@@ -100,7 +94,7 @@ std::vector<Kernel> kernels_for(const std::string& file, const DeviceCode& code,
   if (kernels.empty()) {
     throw Error{Status::failure,
                 fmt::format("'{}' has no kernel for sm_{}; its code is for {}, which --arch takes",
-                            file, gpu, code.architectures())};
+                            code.file.string(), gpu, architectures_of(code.cubins))};
   }
   return kernels;
 }
@@ -161,17 +155,30 @@ void print_fit(const Multiprocessor& sm, const std::vector<Kernel>& kernels,
   if (!as_json && !together.empty()) fmt::print("\nThey share an SM: {}{}.\n", verdict, reasons);
 }
 
+/// What to tell of a file that has no kernel in machine code.
+std::string lack_of_kernels(const DeviceCode& code) {
+  if (code.has_ptx || code.has_regions) {
+    return "has no machine code for a GPU; link it, or build it for a real architecture such as "
+           "sm_90";
+  }
+  std::vector<std::string> holders;
+  for (const DeviceCode& library : device_code_of(own_libraries_of(code.file))) {
+    if (library.has_regions || library.has_cuda) holders.push_back(library.file);
+  }
+  if (!holders.empty()) {
+    return "has no kernels of its own; name the library that has them:\n  " + join(holders, "\n  ");
+  }
+  const auto [cause, remedy] = why_no_kernels(code);
+  return fmt::format("has no kernels: {}; {}", cause, remedy);
+}
+
 void fit(const FitOptions& options) {
   DeviceCode code;
   std::vector<Kernel> kernels;
   if (!options.file.empty()) {
-    read_device_code(options.file, code);
-    if (code.cubins.empty()) {
-      throw Error{Status::failure,
-                  fmt::format("'{}' has no machine code for a GPU; {}", options.file,
-                              code.has_ptx || code.has_bitcode
-                                  ? "link it, or build it for a real architecture such as sm_90"
-                                  : "name the program or library that has the kernels")};
+    code = device_code_of(options.file, CudaKernels::read);
+    if (std::ranges::none_of(code.cubins, &Cubin::has_kernels)) {
+      throw Error{Status::failure, fmt::format("'{}' {}", options.file, lack_of_kernels(code))};
     }
   } else if (options.lists[0].empty() || options.lists[1].empty()) {
     throw Error{Status::usage, "fit needs a FILE, or both --threads and --registers"};
@@ -184,7 +191,7 @@ void fit(const FitOptions& options) {
       }
     }
   } else {
-    const auto all = kernels_for(options.file, code, sm.architecture);
+    const auto all = kernels_for(code, sm.architecture);
     if (options.names.empty()) kernels = all;
     for (const std::string& name : options.names) kernels.push_back(pick(all, name));
   }

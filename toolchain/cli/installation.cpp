@@ -74,13 +74,4 @@ Environment preloading() {
   return environment;
 }
 
-std::optional<fs::path> find_program(const std::string& name) {
-  const bool is_path = name.find('/') != std::string::npos;
-  for (const auto& folder : is_path ? Command{""} : split(variable("PATH"), ':')) {
-    const fs::path file = fs::path{folder} / name;
-    if (access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file)) return fs::absolute(file);
-  }
-  return std::nullopt;
-}
-
 }  // namespace funnel::cli

@@ -1,9 +1,6 @@
 // Where Funnel's parts are, which is always relative to this program, and how one is preloaded.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "child.hpp"
 #include "files.hpp"
 
@@ -21,8 +18,5 @@ inline constexpr const char* kLibomptarget = FUNNEL_LIBOMPTARGET_NAME;
 
 /// The variables that put Funnel into a program.
 [[nodiscard]] Environment preloading();
-
-/// The file that a shell would run for this name.
-[[nodiscard]] std::optional<fs::path> find_program(const std::string& name);
 
 }  // namespace funnel::cli

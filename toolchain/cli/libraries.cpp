@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mapped_file.hpp"
 #include "text.hpp"
 
 namespace funnel::cli {
@@ -11,15 +12,17 @@ constexpr const char* kThisCommand = "/proc/self/exe";
 
 std::string system_loader() {
   const MappedFile command{kThisCommand};
-  return std::string{text_at(Elf{command.bytes()}.contents(".interp"), 0)};
+  const std::string_view name = llvm::as_text(llvm::Elf{command.bytes()}.contents(".interp"));
+  return std::string{name.substr(0, name.find('\0'))};
 }
 
 }  // namespace
 
-bool is_dynamic_and_native(const Elf& elf) {
+bool is_dynamic_and_native(const llvm::Elf& elf) {
   const MappedFile command{kThisCommand};
-  return elf.header().e_machine == Elf{command.bytes()}.header().e_machine &&
-         elf.section(".dynamic").sh_size != 0;
+  return elf.defect().empty() &&
+         elf.header().e_machine == llvm::Elf{command.bytes()}.header().e_machine &&
+         !elf.contents(".dynamic").empty();
 }
 
 Libraries libraries_of(const fs::path& program, Environment environment) {
@@ -36,6 +39,15 @@ Libraries libraries_of(const fs::path& program, Environment environment) {
          address != std::string::npos ? line.substr(start, address - start) : ""});
   }
   return libraries;
+}
+
+Libraries own_libraries_of(const fs::path& file) {
+  try {
+    if (!is_dynamic_and_native(llvm::Elf{MappedFile{file}.bytes()})) return {};
+  } catch (const Error&) {
+    return {};
+  }
+  return libraries_of(file, {{"LD_PRELOAD", ""}});
 }
 
 Libraries::const_iterator find_library(const Libraries& libraries, std::string_view start) {

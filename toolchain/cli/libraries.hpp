@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "child.hpp"
-#include "elf.hpp"
 #include "files.hpp"
+#include "llvm/elf.hpp"
 
 namespace funnel::cli {
 
@@ -21,10 +21,12 @@ struct Library {
 using Libraries = std::vector<Library>;
 
 /// Whether the loader that started this command can load the file.
-[[nodiscard]] bool is_dynamic_and_native(const Elf& elf);
+[[nodiscard]] bool is_dynamic_and_native(const llvm::Elf& elf);
 
 /// In the order of loading. The system's loader lists them without running the program, as for ldd.
 [[nodiscard]] Libraries libraries_of(const fs::path& program, Environment environment);
+/// What any file needs by itself, whatever has been preloaded. Only a program or library has some.
+[[nodiscard]] Libraries own_libraries_of(const fs::path& file);
 
 [[nodiscard]] Libraries::const_iterator find_library(const Libraries& libraries,
                                                      std::string_view start);

@@ -10,16 +10,6 @@
 namespace funnel::cli {
 namespace {
 
-/// What the file needs by itself, whatever has been preloaded.
-Libraries own_libraries_of(const fs::path& file) {
-  try {
-    if (!is_dynamic_and_native(Elf{MappedFile{file}.bytes()})) return {};
-  } catch (const std::runtime_error&) {
-    return {};  // It is a script, or cannot be read.
-  }
-  return libraries_of(file, {{"LD_PRELOAD", ""}});
-}
-
 struct OffloadingProgram {
   std::string name;
   unsigned llvm;

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "checks.hpp"
 #include "commands.hpp"
 #include "device_code.hpp"
-#include "elf.hpp"
-#include "libraries.hpp"
+#include "mapped_file.hpp"
 #include "other_builds.hpp"
 #include "text.hpp"
 
@@ -24,20 +24,14 @@ std::string missing_from(const Libraries& libraries) {
   return join(names, ", ");
 }
 
-/// NVIDIA's own libraries have none, and their kernels would take long to unpack.
-bool has_openmp_images(const fs::path& library) {
-  return fs::is_regular_file(library) &&
-         Elf{MappedFile{library}.bytes()}.section(".llvm.offloading").sh_size != 0;
-}
-
 Check check_file(const fs::path& program) {
   try {
     const MappedFile file{program};
-    const Bytes bytes = file.bytes();
-    if (bytes.starts_with("#!")) {
+    if (llvm::as_text(file.bytes()).starts_with("#!")) {
       return {failure, "file", "it is a script", "name the program that it starts"};
     }
-    const Elf elf{bytes};
+    const llvm::Elf elf{file.bytes()};
+    if (!elf.defect().empty()) throw std::runtime_error{std::string{elf.defect()}};
     if (!is_dynamic_and_native(elf)) {
       return {failure, "file", "it is not a dynamically linked program for this machine",
               "link it with funnel-c++, without -static"};
@@ -105,6 +99,31 @@ void check_libraries(const Libraries& alone, const Libraries& launched, Checks& 
   }
 }
 
+using Files = std::vector<DeviceCode>;
+
+/// The names of the files that pass the test.
+std::string names_of(const Files& files, const auto& test) {
+  std::vector<std::string> names;
+  for (const DeviceCode& code : files) {
+    if (std::invoke(test, code)) names.push_back(code.file.filename());
+  }
+  return join(names, ", ");
+}
+
+/// `files` has the program first, and then its libraries.
+Check check_kernels(const Files& files) {
+  const std::string regions = names_of(files, &DeviceCode::has_regions);
+  if (!regions.empty()) return {ok, "kernels", "target regions in " + regions};
+  const std::string cuda = names_of(files, &DeviceCode::has_cuda);
+  if (!cuda.empty() && !names_of(files, &DeviceCode::has_openmp_image).empty()) {
+    return {ok, "kernels", "no target region, but CUDA kernels in " + cuda};
+  }
+  const auto [cause, remedy] = why_no_kernels(files.front());
+  return {failure, "kernels",
+          fmt::format("{}: {}", cuda.empty() ? kNoKernels : "it has only CUDA kernels", cause),
+          remedy};
+}
+
 Check check_code_on(const Gpu& gpu, std::size_t index, int driver_version, const DeviceCode& code) {
   const std::string subject = fmt::format("code for GPU {}", index);
   const unsigned architecture = gpu.multiprocessor.architecture;
@@ -125,16 +144,22 @@ Check check_code_on(const Gpu& gpu, std::size_t index, int driver_version, const
   return {ok, subject, fmt::format("sm_{}", cubin->architecture)};
 }
 
-void check_devices(const DeviceCode& code, Checks& checks) {
+/// A program loads on the emulator only if each of the `files` has the image for that.
+void check_devices(const Files& files, const DeviceCode& code, Checks& checks) {
   const Survey survey = survey_gpus();
   check_gpus(survey, checks);
+  const std::string lacking = names_of(
+      files, [](const DeviceCode& file) { return file.has_openmp_image && !file.can_be_emulated; });
+  const std::string finding = "the CPU emulator's image is missing or incomplete in " + lacking;
   if (survey.gpus.empty() || emulator_is_chosen()) {
-    checks.push_back(code.has_emulator_image && !code.cubins.empty()
+    checks.push_back(lacking.empty()
                          ? Check{ok, "emulator", "it has the image that the CPU emulator runs"}
-                         : Check{failure, "emulator", "it has no image for the CPU emulator",
-                                 "run it on a GPU, or build it with funnel-c++"});
+                         : Check{failure, "emulator", finding,
+                                 "run it on a GPU, or build all of it with funnel-c++ and without "
+                                 "-fno-funnel-emulator"});
     return;
   }
+  if (!lacking.empty()) checks.push_back({ok, "emulator", "it needs a GPU, since " + finding});
   Checks each;
   for (const Gpu& gpu : survey.gpus) {
     each.push_back(check_code_on(gpu, each.size(), survey.driver_version, code));
@@ -158,19 +183,24 @@ Checks check_program(const fs::path& program) {
   const Libraries launched = is_served ? libraries_of(program, preloading()) : alone;
   check_libraries(alone, launched, checks);
 
+  Files files = device_code_of(launched);
+  files.insert(files.begin(), device_code_of(program, CudaKernels::skipped));
+  const Check kernels = check_kernels(files);
+  // They may be in a library that was not found.
+  if (kernels.verdict == ok || missing_from(launched).empty()) checks.push_back(kernels);
+  if (kernels.verdict == failure) return checks;
+
+  // The empty image of a file without target regions must not pass for the program's code.
+  const bool has_regions = std::ranges::any_of(files, &DeviceCode::has_regions);
   DeviceCode code;
-  read_device_code(program, code);
-  for (const Library& library : launched) {
-    if (has_openmp_images(library.file)) read_device_code(library.file, code);
+  for (const DeviceCode& file : files) {
+    if (has_regions && !file.has_regions) continue;
+    code.cubins.insert(code.cubins.end(), file.cubins.begin(), file.cubins.end());
+    code.has_bitcode |= file.has_bitcode;
   }
-  std::erase_if(code.cubins, [](const Cubin& cubin) { return !cubin.openmp; });
-  if (code.cubins.empty() && !code.has_bitcode) {
-    checks.push_back({failure, "device code", "it has no OpenMP kernels for NVIDIA GPUs",
-                      "build it with funnel-c++, or with -fopenmp --offload-arch=sm_90"});
-    return checks;
-  }
-  checks.push_back({ok, "device code", code.cubins.empty() ? "bitcode" : code.architectures()});
-  check_devices(code, checks);
+  checks.push_back(
+      {ok, "device code", code.cubins.empty() ? "bitcode" : architectures_of(code.cubins)});
+  check_devices(files, code, checks);
 
   std::string policy = variable("OMP_TARGET_OFFLOAD");
   for (char& letter : policy)

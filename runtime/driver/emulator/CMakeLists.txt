@@ -15,7 +15,6 @@ add_library(funnel_emulator STATIC
   memory.cpp
   output.cpp
   twin/cubin.cpp
-  twin/elf_image.cpp
   twin/invoke.cpp
   twin/library.cpp
   twin/openmp.cpp

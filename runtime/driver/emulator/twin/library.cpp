@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "driver/emulator/fault_guard.hpp"
-#include "driver/emulator/twin/elf_image.hpp"
 #include "driver/emulator/twin/shared_object.hpp"
 #include "support/processor.hpp"
 
@@ -20,40 +19,48 @@ constexpr std::string_view kDestructorKernel = "nvptx$device$fini";
 
 Launch single_thread() { return {{.blocks = 1, .threads = 1}, {}, {}}; }
 
+/// Writes a table back to where it was read from.
 template <typename Entry>
-void store(std::vector<std::byte>& file, const Located<Entry>& record) {
-  std::memcpy(&file[record.offset], &record.entry, sizeof(Entry));
+void store(std::vector<std::byte>& file, std::size_t offset, const auto& table) {
+  for (const Entry& entry : table) {
+    std::memcpy(&file[std::exchange(offset, offset + sizeof entry)], &entry, sizeof entry);
+  }
 }
 
 /// The image as the dynamic loader is to see it.
-std::vector<std::byte> prepare(const TwinImage& image, const ElfImage& elf) {
-  std::vector<std::byte> file = image.bytes;
+std::vector<std::byte> prepare(const llvm::Elf& elf) {
+  require(elf.defect().empty(), CUDA_ERROR_INVALID_IMAGE);
+  std::vector<std::byte> file{elf.image().begin(), elf.image().end()};
   // Imports are rebound, and the host may copy into constants.
-  for (auto segment : elf.segments()) {
-    Elf64_Phdr& header = segment.entry;
-    if (header.p_type == PT_GNU_RELRO) header.p_type = PT_NULL;
-    if (header.p_type == PT_LOAD && (header.p_flags & PF_X) == 0) header.p_flags |= PF_W;
-    store(file, segment);
+  auto segments = elf.segments();
+  for (Elf64_Phdr& segment : segments) {
+    if (segment.p_type == PT_GNU_RELRO) segment.p_type = PT_NULL;
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) == 0) segment.p_flags |= PF_W;
   }
-  for (auto record : elf.dynamic_entries()) {
-    const auto tag = record.entry.d_tag;
-    if (tag == DT_INIT_ARRAYSZ || tag == DT_FINI_ARRAYSZ) record.entry.d_un.d_val = 0;
-    store(file, record);
+  store<Elf64_Phdr>(file, elf.header().e_phoff, segments);
+
+  const Elf64_Shdr dynamic = elf.find_section(SHT_DYNAMIC);
+  auto entries = elf.records<Elf64_Dyn>(dynamic);
+  for (auto& [tag, value] : entries) {
+    if (tag == DT_INIT_ARRAYSZ || tag == DT_FINI_ARRAYSZ) value.d_val = 0;
   }
+  store<Elf64_Dyn>(file, dynamic.sh_offset, entries);
+
   // The host's libraries need not have the routines that only devices have.
-  for (ElfSymbol symbol : elf.symbols(SHT_DYNSYM)) {
+  auto symbols = elf.symbols(SHT_DYNSYM);
+  for (llvm::Elf::Symbol& symbol : symbols) {
     if (symbol.is_defined() || !is_openmp_routine(symbol.name)) continue;
-    symbol.entry.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.entry.st_info));
-    store<Elf64_Sym>(file, symbol);
+    symbol.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.st_info));
   }
+  store<Elf64_Sym>(file, elf.find_section(SHT_DYNSYM).sh_offset, symbols);
   return file;
 }
 
-std::span<const Code> routine_array(const ElfImage& elf, const SharedObject& object,
+std::span<const Code> routine_array(const llvm::Elf& elf, const SharedObject& object,
                                     Elf64_Sxword address_tag, Elf64_Sxword size_tag) {
   Elf64_Addr address = 0;
   std::size_t size = 0;
-  for (const auto& [entry, offset] : elf.dynamic_entries()) {
+  for (const Elf64_Dyn& entry : elf.records<Elf64_Dyn>(elf.find_section(SHT_DYNAMIC))) {
     if (entry.d_tag == address_tag) address = entry.d_un.d_ptr;
     if (entry.d_tag == size_tag) size = entry.d_un.d_val;
   }
@@ -64,8 +71,8 @@ std::span<const Code> routine_array(const ElfImage& elf, const SharedObject& obj
 
 TwinLibrary::TwinLibrary(const TwinImage& image, DeviceIdentity device)
     : device_{device}, cubin_{image.cubin} {
-  const ElfImage elf{image.bytes};
-  object_ = std::make_unique<SharedObject>(prepare(image, elf));
+  const llvm::Elf elf{image.bytes};
+  object_ = std::make_unique<SharedObject>(prepare(elf));
   bind_imports(elf);
   list_exports(elf);
   constructors_ = routine_array(elf, *object_, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
@@ -78,33 +85,36 @@ TwinLibrary::~TwinLibrary() {
   static_cast<void>(run_guarded(DeviceCode{destruct}));
 }
 
-void TwinLibrary::bind_imports(const ElfImage& elf) {
-  const std::vector<ElfSymbol> symbols = elf.symbols(SHT_DYNSYM);
-  for (const auto& [relocation, offset] : elf.relocations()) {
-    const auto type = ELF64_R_TYPE(relocation.r_info);
-    const auto index = ELF64_R_SYM(relocation.r_info);
-    if (!processor::fills_import_slot(type) && type != processor::kRelocations.absolute) continue;
-    require(index < symbols.size(), CUDA_ERROR_INVALID_IMAGE);
-    const ElfSymbol& symbol = symbols[index];
-    if (symbol.is_defined()) continue;
+void TwinLibrary::bind_imports(const llvm::Elf& elf) {
+  const auto symbols = elf.symbols(SHT_DYNSYM);
+  for (const Elf64_Shdr& table : elf.sections()) {
+    if (table.sh_type != SHT_RELA || (table.sh_flags & SHF_ALLOC) == 0) continue;
+    for (const Elf64_Rela& relocation : elf.records<Elf64_Rela>(table)) {
+      const auto type = ELF64_R_TYPE(relocation.r_info);
+      const auto index = ELF64_R_SYM(relocation.r_info);
+      if (!processor::fills_import_slot(type) && type != processor::kRelocations.absolute) continue;
+      require(index < symbols.size(), CUDA_ERROR_INVALID_IMAGE);
+      const llvm::Elf::Symbol& symbol = symbols[index];
+      if (symbol.is_defined()) continue;
 
-    Code answer = find_answer(symbol.name);
-    if (answer == nullptr && is_openmp_routine(symbol.name)) {
-      unanswered_.append(unanswered_.empty() ? "" : " or ").append(symbol.name);
-      answer = unanswered_routine;
+      Code answer = find_answer(symbol.name);
+      if (answer == nullptr && is_openmp_routine(symbol.name)) {
+        unanswered_.append(unanswered_.empty() ? "" : " or ").append(symbol.name);
+        answer = unanswered_routine;
+      }
+      if (answer != nullptr) *object_->locate<Code*>(relocation.r_offset) = answer;
     }
-    if (answer != nullptr) *object_->locate<Code*>(relocation.r_offset) = answer;
   }
 }
 
-void TwinLibrary::list_exports(const ElfImage& elf) {
-  for (const ElfSymbol& symbol : elf.symbols(SHT_DYNSYM)) {
+void TwinLibrary::list_exports(const llvm::Elf& elf) {
+  for (const llvm::Elf::Symbol& symbol : elf.symbols(SHT_DYNSYM)) {
     if (!symbol.is_defined()) continue;
     if (symbol.is_function()) {
-      kernels_.emplace(symbol.name, object_->locate<Code>(symbol.entry.st_value));
-    } else if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_OBJECT) {
-      variables_.emplace(symbol.name, std::span{object_->locate<std::byte*>(symbol.entry.st_value),
-                                                symbol.entry.st_size});
+      kernels_.emplace(symbol.name, object_->locate<Code>(symbol.st_value));
+    } else if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT) {
+      variables_.emplace(symbol.name,
+                         std::span{object_->locate<std::byte*>(symbol.st_value), symbol.st_size});
     }
   }
 }

@@ -13,6 +13,7 @@
 #include "driver/emulator/twin/cubin.hpp"
 #include "driver/emulator/twin/openmp.hpp"
 #include "driver/emulator/work.hpp"
+#include "llvm/elf.hpp"
 
 namespace funnel::emulator {
 
@@ -22,7 +23,6 @@ struct TwinImage {
   Cubin cubin;
 };
 
-class ElfImage;
 class SharedObject;
 
 /// Its OpenMP calls go to the emulator. The dynamic loader runs neither its constructors, which
@@ -45,8 +45,8 @@ class TwinLibrary {
   [[nodiscard]] std::map<std::string, std::span<std::byte>> constant_variables();
 
  private:
-  void bind_imports(const ElfImage& elf);
-  void list_exports(const ElfImage& elf);
+  void bind_imports(const llvm::Elf& elf);
+  void list_exports(const llvm::Elf& elf);
   void run(Code code, const Launch& launch) const;
   void run_destructors();
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "driver/emulator/emulator.hpp"
+#include "llvm/kernel_info.hpp"
 
 namespace funnel::emulator {
 namespace {
@@ -59,6 +60,11 @@ unsigned Registry::compute_capability() {
 
 void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
                          std::span<const std::byte> twin) {
+  if (!llvm::has_all_regions(twin, cubin)) {
+    throw std::invalid_argument{
+        "the emulator's image in this program or library lacks some of its kernels; compile all of "
+        "its files without -fno-funnel-emulator, or run it on a GPU"};
+  }
   registry().add_image(cubin.data(), sm, {{twin.begin(), twin.end()}, read_cubin(cubin)});
 }
 
