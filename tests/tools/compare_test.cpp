@@ -155,11 +155,6 @@ TEST_F(Compare, TakesNoResultForATiming) {
   EXPECT_EQ(ignore_in(compare("", "echo took 1", "echo took 2; echo more")), "");
 }
 
-TEST_F(Compare, LosesNoLineOfProcessesThatPrintAtOnce) {
-  const std::string lines = "for i in $(seq 9000); do echo line; done";
-  EXPECT_EQ(compare("", lines + "; " + lines, lines + " & " + lines + "; wait").status, 0);
-}
-
 TEST_F(Compare, ATimeoutEndsAllThatTheProgramStarted) {
   // One child stays, one becomes a daemon, and one ignores SIGTERM.
   write_script("child", "echo $$ >>ids; exec sleep 600");

@@ -24,7 +24,7 @@ namespace {
 /// Files, unlike pipes, are not held up by a daemon that inherits them.
 Descriptor memory_file() {
   Descriptor file{memfd_create("funnel", MFD_CLOEXEC), "a file in memory"};
-  // Otherwise processes that write at the same time can overwrite each other in such a file.
+  // Processes that write at the same time then need not rely on the offset that they share.
   fcntl(file.number(), F_SETFL, O_APPEND);
   return file;
 }
