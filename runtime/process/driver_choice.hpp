@@ -19,7 +19,8 @@ struct DriverChoice {
 
 inline constexpr std::string_view kNoTwin =
     "the emulator needs an image for the CPU beside the GPU's, and this program or library lacks "
-    "one; build it with funnel-c++, funnel-cc or funnel-flang";
+    "one; build it with funnel-c++, funnel-cc or funnel-flang and without "
+    "-fno-funnel-emulator, or run it on a GPU";
 
 /// The setting that forbids running target regions anywhere else, such as "FUNNEL_DRIVER=nvidia".
 [[nodiscard]] std::optional<std::string> demand_for_device(const Settings& settings);

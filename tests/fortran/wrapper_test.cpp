@@ -76,6 +76,13 @@ TEST_F(Flang, BuildsSeveralSourcesAtEachLevel) {
   }
 }
 
+TEST_F(Flang, CanLeaveOutTheEmulatorsImage) {
+  ASSERT_THAT(shell("funnel-flang -O2 -fno-funnel-emulator terms.f90 adding.f90 main.f90"),
+              SucceedsQuietly());
+  EXPECT_THAT(shell("FUNNEL_DRIVER=emulator ./a.out"), FailsWith(1, "the emulator needs an image"));
+  EXPECT_THAT(shell("funnel fit a.out").out, HasSubstr("add"));
+}
+
 TEST_F(Flang, LinksObjectsWhateverTheirLevelsAre) {
   ASSERT_THAT(shell("mkdir m; funnel-flang -O0 -g -c terms.f90 adding.f90 -J m; "
                     "funnel-flang -O3 -Im -c main.f90 -o first.o"),
