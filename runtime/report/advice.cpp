@@ -149,7 +149,7 @@ std::vector<Advice> advise(std::span<const Pragma> pragmas) {
     }
     for (Advice& part : std::span{parts}.subspan(first)) part.pragmas = {&pragma};
   }
-  std::ranges::stable_sort(parts, std::greater{}, &Advice::saves);
+  std::ranges::sort(parts, std::greater{}, &Advice::saves);
 
   std::vector<Advice> all;
   for (const Advice& part : parts) {
@@ -168,7 +168,7 @@ std::vector<Advice> advise(std::span<const Pragma> pragmas) {
     }
   }
   std::erase_if(all, [](const Advice& advice) { return advice.count == 0; });
-  std::ranges::stable_sort(all, std::greater{}, &Advice::saves);
+  std::ranges::sort(all, std::greater{}, &Advice::saves);
   return all;
 }
 

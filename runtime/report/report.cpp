@@ -118,8 +118,7 @@ class Report {
                      ? "GPU idle, during:"
                      : "In constructs, where the GPU may be busy, since its times are missing:");
     std::vector<TimeUseName> causes{kTimeUses.begin() + 3, kTimeUses.end()};
-    std::ranges::stable_sort(causes, std::greater{},
-                             [&](const auto& cause) { return wall[cause.use]; });
+    std::ranges::sort(causes, std::greater{}, [&](const auto& cause) { return wall[cause.use]; });
     for (const auto& [use, key, cause] : causes) {
       if (wall[use] != Duration{} && matters(wall[use]))
         text += "        " + line(wall[use], cause);

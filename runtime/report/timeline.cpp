@@ -45,9 +45,9 @@ void fold(std::vector<Row>& rows) {
     }
     Row& last = kept.back();
     last.name = row.device ? "and all other streams" : "All other threads";
-    const auto added = last.slices.insert(last.slices.end(), row.slices.begin(), row.slices.end());
-    std::ranges::inplace_merge(last.slices, added, {}, &Slice::begin);
+    last.slices.insert(last.slices.end(), row.slices.begin(), row.slices.end());
   }
+  for (Row& row : kept) sort_by_time(row.slices);
   rows = std::move(kept);
 }
 

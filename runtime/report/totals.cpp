@@ -51,7 +51,7 @@ std::vector<Pragma> grouped(const auto& pragmas, const auto& key_of, const auto&
 std::vector<Pragma> totals_by_construct(const observe::Records& records) {
   auto totals = grouped(records.pragmas, std::mem_fn(&Pragma::label),
                         [](Pragma& total, const Pragma& part) { total.count += part.count; });
-  std::ranges::stable_sort(totals, std::greater{}, [](const Pragma& total) {
+  std::ranges::sort(totals, std::greater{}, [](const Pragma& total) {
     return std::pair{total.device_time, total.host_time};
   });
   return totals;
@@ -71,8 +71,7 @@ std::vector<Pragma> totals_by_line(const observe::Records& records) {
           total.family = part.family;
         }
       });
-  std::ranges::stable_sort(totals, std::greater{},
-                           [](const Pragma& total) { return total.wall.total(); });
+  std::ranges::sort(totals, std::greater{}, [](const Pragma& total) { return total.wall.total(); });
   return totals;
 }
 

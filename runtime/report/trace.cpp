@@ -14,12 +14,6 @@ namespace {
 
 constexpr std::size_t kMostArrowsToACall = 16;
 
-void sort_by_time(std::vector<Slice>& slices) {
-  std::ranges::sort(slices, [](const Slice& left, const Slice& right) {
-    return std::pair{left.begin, right.end} < std::pair{right.begin, left.end};
-  });
-}
-
 /// Where an arrow begins or ends.
 struct Anchor {
   std::size_t row = 0;
@@ -137,6 +131,12 @@ class TraceWriter {
 };
 
 }  // namespace
+
+void sort_by_time(std::vector<Slice>& slices) {
+  std::ranges::sort(slices, [](const Slice& left, const Slice& right) {
+    return std::pair{left.begin, right.end} < std::pair{right.begin, left.end};
+  });
+}
 
 Layout::Layout(const Records& records) {
   for (const Pragma& pragma : records.pragmas) labels.push_back(pragma.label());

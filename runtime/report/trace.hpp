@@ -24,6 +24,9 @@ struct Slice {
   const Work* work;
 };
 
+/// By their beginnings, and each before those that it encloses.
+void sort_by_time(std::vector<Slice>& slices);
+
 /// A thread, whose slices nest, or a stream. Kernels that overlap in a stream's graph get further
 /// rows.
 struct Row {

@@ -109,8 +109,7 @@ TEST_P(Observed, FunnelRunPrintsTheReportAndWritesTheFiles) {
   result = run({"funnel", "run", "--report", "--trace", path("a"), "--timeline", path("b"),
                 "--graph", path("c"), "--", program("observed"), "detours"});
   ASSERT_EQ(result.status, 0) << result;
-  EXPECT_THAT(result.err, AllOf(HasSubstr("solver.cpp:110"), HasSubstr("unfinished host task"),
-                                HasSubstr("What to change: Make that task")));
+  EXPECT_THAT(result.err, AllOf(HasSubstr("solver.cpp:110"), HasSubstr("unfinished host task")));
   EXPECT_THAT(read_file(path("a")), HasSubstr("traceEvents"));
   EXPECT_THAT(read_file(path("b")), HasSubstr("<svg"));
   EXPECT_THAT(read_file(path("c")), HasSubstr("digraph"));
@@ -160,8 +159,8 @@ TEST_P(Observed, AFullTraceSaysSoAndTheTotalsStayWhole) {
       report({{"FUNNEL_TRACE", trace}, {"FUNNEL_TRACE_SKIP", "1"}, {"FUNNEL_TRACE_LIMIT", "12"}});
   EXPECT_EQ(rows[40]["kernels"], kSteps);
   EXPECT_THAT(result.err, HasSubstr("raise FUNNEL_TRACE_LIMIT"));
-  EXPECT_EQ(occurrences(read_file(trace), R"("cat": "kernel")"), 12);
-  EXPECT_EQ(occurrences(read_file(trace), R"("cat": "construct")"), 12);
+  EXPECT_EQ(occurrences(read_file(trace), R"("cat":"kernel")"), 12);
+  EXPECT_EQ(occurrences(read_file(trace), R"("cat":"construct")"), 12);
 }
 
 TEST_P(Observed, NamesStayTextInThePictureAndTheGraph) {

@@ -6,7 +6,7 @@ target_include_directories(mock_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(mock_cuda PRIVATE funnel_warnings)
 
 add_executable(tools_tests bench_test.cpp bundle_test.cpp compare_test.cpp doctor_test.cpp
-  fit_test.cpp other_llvm_test.cpp output_test.cpp processes_test.cpp run_test.cpp setup_test.cpp
+  fit_test.cpp other_llvm_test.cpp output_test.cpp processes_test.cpp report_test.cpp run_test.cpp setup_test.cpp
   wrapper_test.cpp)
 target_include_directories(tools_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 funnel_compile_by_folder(tools_tests)

@@ -1,5 +1,6 @@
 // `funnel run`: becomes the given program, with the runtime preloaded.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <memory>
@@ -31,6 +32,9 @@ struct RunOptions {
   if (!options.all_gpus) set_variables(device_of_this_rank());
   set_variables(runtime);
   set_variables(options.settings);
+  // By this the runtime tells a program without OpenMP from the tools that a script starts.
+  if (options.settings.contains("FUNNEL_REPORT"))
+    set_variables({{"FUNNEL_RUN_PID", std::to_string(getpid())}});
   become(std::move(command));
 }
 
@@ -72,7 +76,7 @@ void add_run(CLI::App& app, CommandLine line, Verbatim verbatim) {
   command->add_flag_callback(
       "--report-all",
       [=] { options->settings.insert({{"FUNNEL_REPORT", "-"}, {"FUNNEL_REPORT_ALL", "1"}}); },
-      "As --report, but list every pragma and counter, not only the first screen");
+      "As --report, but list every pragma, reason and piece of advice, not only the first screen");
   command->add_flag_callback(
       "--json", [=] { options->settings["FUNNEL_REPORT_JSON"] = "1"; }, "Print the report as JSON");
   const auto add_file = [&](const char* option, const char* name, const char* help) {

@@ -86,7 +86,7 @@ install_packages() {
         "-DFUNNEL_LLVM=FOLDER names an LLVM from 19 to 22 that is not on PATH"
     for package in cmake ninja; do
       command -v "$package" >/dev/null ||
-        fail "$package is not on PATH, and there is no apt-get here; docs/guide.md lists what the build needs"
+        fail "$package is not on PATH, and there is no apt-get here; docs/install.md lists what the build needs"
     done
     return
   fi
