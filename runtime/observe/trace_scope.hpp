@@ -26,8 +26,10 @@ class TraceScope {
   /// A task on the slow path goes on with the call that created it, unless it runs inside that.
   explicit TraceScope(const Tag& task) {
     if (is_on() && task.pragma != driver::Tagging::current().pragma && !task.is_empty())
-        [[unlikely]]
+        [[unlikely]] {
       stay(task, Role::task, driver::now());
+      note_time_use(TimeUse::host_ordering);
+    }
   }
 
   ~TraceScope() {

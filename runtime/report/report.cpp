@@ -203,10 +203,10 @@ class Report {
       for (const Pragma* pragma : piece.pragmas) places.push_back(short_place(*pragma));
       const std::string items = listed({piece.items.begin(), piece.items.end()}, 24);
       text += wrapped(fmt::format("{:>2}.", ++number),
-                      fmt::format("Up to {} ({}). {}: {} times, at {}{}.", readable(piece.saves),
+                      fmt::format("Up to {} ({}). {}: {}, at {}{}.", readable(piece.saves),
                                   percentage(piece.saves, records_->wall.total()), piece.what,
-                                  piece.count, listed(places, 30),
-                                  items.empty() ? "" : ", for " + items)) +
+                                  piece.count == 1 ? "once" : fmt::format("{} times", piece.count),
+                                  listed(places, 30), items.empty() ? "" : ", for " + items)) +
               wrapped("   ", piece.change);
     }
     return text.empty() ? "\nNo change that the report knows would save much time.\n"

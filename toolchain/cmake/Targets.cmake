@@ -34,6 +34,7 @@ function(funnel_add_offload_program name)
   # Clang appends libomp and libomptarget to the link line, so Funnel comes ahead of them.
   if(NOT arg_PLAIN)
     target_link_libraries(${name} PRIVATE funnel)
+    target_compile_options(${name} PRIVATE ${FUNNEL_PLACE_FLAGS})
   endif()
   target_link_libraries(${name} PRIVATE funnel_offload funnel_warnings)
   if(arg_NO_RESHAPE)
