@@ -45,6 +45,17 @@ bool wants_calls(const Observation& wanted) {
   return !wanted.trace.empty() || !wanted.timeline.empty() || !wanted.graph.empty();
 }
 
+constinit driver::Time began;
+constinit std::int64_t faults_at_start = 0;
+
+/// This grows with each child that ends.
+std::int64_t page_faults_of_children() {
+  rusage children{};
+  const InternalScope internal;
+  getrusage(RUSAGE_CHILDREN, &children);
+  return children.ru_minflt;
+}
+
 /// The shells and launchers around a program load Funnel too, and so do the tools that they start.
 bool seems_the_program(const Observation& wanted) {
   bool uses_openmp = false;
@@ -53,10 +64,8 @@ bool seems_the_program(const Observation& wanted) {
       return name.find("omp.so") != std::string_view::npos || name.starts_with("libfunnel");
     });
   });
-  rusage children{};
-  getrusage(RUSAGE_CHILDREN, &children);
-  return uses_openmp ||
-         (std::cmp_equal(wanted.program.value_or(0), getpid()) && children.ru_maxrss == 0);
+  const bool has_run_nothing = page_faults_of_children() == faults_at_start;
+  return uses_openmp || (std::cmp_equal(wanted.program.value_or(0), getpid()) && has_run_nothing);
 }
 
 void explain_missing_report(const Observation& wanted) {
@@ -70,12 +79,11 @@ void explain_missing_report(const Observation& wanted) {
       program_invocation_name));
 }
 
-constinit driver::Time began;
-
 }  // namespace
 
 void prepare_observation(const Observation& wanted) {
   began = driver::now();
+  if (wanted.program) faults_at_start = page_faults_of_children();
   for (const Output& output : outputs_of(wanted)) output.file.check();
 }
 

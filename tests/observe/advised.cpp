@@ -160,7 +160,7 @@ void tasks() {
   in_each_step([](unsigned step) {
 #pragma omp target nowait depend(inout : x[0])
     x[0] += step;
-#pragma omp task depend(in : x[0])
+#pragma omp task depend(in : x[0]) firstprivate(step)
     table[step] = 0;
   });
 }

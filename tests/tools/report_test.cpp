@@ -89,7 +89,7 @@ TEST_F(Report, AProgramOfPlainClangHasItsFunctionsAsPlaces) {
         "int main(void) {\n  upload();\n#pragma omp target\n  ++x;\n}\n");
   ASSERT_THAT(
       shell(FUNNEL_CLANG
-            " -w -O2 -fno-inline -fopenmp --cuda-path=" FUNNEL_CUDA_PATH
+            " -w -O2 -fno-inline -foffload-lto -fopenmp --cuda-path=" FUNNEL_CUDA_PATH
             " -fopenmp-targets=nvptx64-nvidia-cuda," FUNNEL_HOST_TRIPLE
             " -Xopenmp-target=nvptx64-nvidia-cuda -march=sm_90 a.c -o a && strip a -o bare"),
       SucceedsQuietly());
