@@ -26,7 +26,7 @@ constexpr std::size_t kMostPragmas = 10;
 constexpr std::size_t kFewestPragmas = 5;
 constexpr std::size_t kMostReasons = 4;
 constexpr std::size_t kMostAdvice = 5;
-/// What took less than this part of the time after start-up is left off the screen.
+/// What took less than this part of the time for offloading is left off the screen.
 constexpr int kNegligible = 200;
 
 enum class Extent : bool { screen, all };
@@ -69,8 +69,9 @@ class Report {
   }
 
   [[nodiscard]] bool matters(Duration time) const {
-    const Duration after_start_up = records_->wall.total() - records_->wall[TimeUse::start_up];
-    return is_full_ || time * kNegligible >= after_start_up;
+    const observe::TimeUses& wall = records_->wall;
+    const Duration offloading = wall.total() - wall[TimeUse::start_up] - wall[TimeUse::host_code];
+    return is_full_ || time * kNegligible >= offloading;
   }
 
   [[nodiscard]] std::uint64_t sum_of(std::uint64_t Pragma::* count) const {
@@ -200,13 +201,14 @@ class Report {
     for (const Advice& piece : advise(pragmas_)) {
       if (number == pieces || !matters(piece.saves)) break;
       std::vector<std::string> places;
-      for (const Pragma* pragma : piece.pragmas) places.push_back(short_place(*pragma));
+      for (const Pragma* pragma : piece.pragmas)
+        places.push_back(pragma->place.line != 0 ? short_place(*pragma) : short_name(*pragma, 60));
       const std::string items = listed({piece.items.begin(), piece.items.end()}, 24);
       text += wrapped(fmt::format("{:>2}.", ++number),
                       fmt::format("Up to {} ({}). {}: {}, at {}{}.", readable(piece.saves),
                                   percentage(piece.saves, records_->wall.total()), piece.what,
                                   piece.count == 1 ? "once" : fmt::format("{} times", piece.count),
-                                  listed(places, 30), items.empty() ? "" : ", for " + items)) +
+                                  listed(places, 40), items.empty() ? "" : ", for " + items)) +
               wrapped("   ", piece.change);
     }
     return text.empty() ? "\nNo change that the report knows would save much time.\n"

@@ -13,6 +13,9 @@ namespace funnel::report {
 namespace {
 
 constexpr std::size_t kMostArrowsToACall = 16;
+/// A kernel that awaits its predecessor starts up to this long before that has ended. Its slice
+/// leaves the wait out, so that a chain stays in one row.
+constexpr std::chrono::nanoseconds kLongestAwait{750};
 
 /// Where an arrow begins or ends.
 struct Anchor {
@@ -160,7 +163,12 @@ Layout::Layout(const Records& records) {
   for (auto& [place, slices] : streams) {
     sort_by_time(slices);
     const std::size_t first = rows.size();
-    for (const Slice& slice : slices) {
+    for (Slice& slice : slices) {
+      if (first < rows.size()) {
+        const Time free = rows[first].slices.back().end;
+        if (free < slice.end && free - slice.begin < kLongestAwait)
+          slice.begin = std::max(slice.begin, free);
+      }
       std::size_t row = first;
       while (row < rows.size() && rows[row].slices.back().end > slice.begin) ++row;
       if (row == rows.size()) {
