@@ -54,7 +54,7 @@ class Steps {
   /// Whether both copy the same mapped data in the same order. Neither may have been committed.
   [[nodiscard]] bool copies_like(const Steps& other) const;
   /// The launch, if there is exactly one. It is valid until `commit`.
-  [[nodiscard]] const driver::Launch* sole_launch() const;
+  [[nodiscard]] schedule::KernelLaunch* sole_launch();
 
   void commit();
   /// The command that fills the gathered block, if one has been committed.

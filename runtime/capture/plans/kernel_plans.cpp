@@ -152,7 +152,7 @@ std::span<const memory::Block> KernelPlans::place(std::span<const memory::Block>
   return blocks;
 }
 
-bool KernelPlans::predicts(const llvm::MapItems& items, const Steps& recorded) {
+bool KernelPlans::predicts(const llvm::MapItems& items, Steps& recorded) {
   const std::vector<memory::Block> nowhere(placement_.block_sizes().size());
   placement_.place({}, nowhere);
   Chain chain;
@@ -160,7 +160,7 @@ bool KernelPlans::predicts(const llvm::MapItems& items, const Steps& recorded) {
   placement_.add_uploads(items, predicted);
   placement_.add_downloads(items, predicted);
   return predicted.copies_like(recorded) &&
-         placement_.agrees_with(items, recorded.sole_launch()->parameters);
+         placement_.agrees_with(items, recorded.sole_launch()->launch.parameters);
 }
 
 std::unique_ptr<KernelPlans::Plan> KernelPlans::make_plan(CUfunction function) const {
@@ -191,13 +191,14 @@ std::unique_ptr<KernelPlans::Plan> KernelPlans::make_plan(CUfunction function) c
   return plan;
 }
 
-void KernelPlans::learn(const llvm::Construct& construct, const Steps& recorded) {
+void KernelPlans::learn(const llvm::Construct& construct, Steps& recorded) {
   const llvm::MapItems& items = construct.items;
-  const driver::Launch* const observed = recorded.sole_launch();
-  if (!device_->platform.plans_allowed || !construct.is_self_contained || observed == nullptr ||
-      observed->parameters.empty()) {
+  schedule::KernelLaunch* const kernel = recorded.sole_launch();
+  if (!device_->platform.plans_allowed || !construct.is_self_contained || kernel == nullptr ||
+      kernel->launch.parameters.empty()) {
     return;
   }
+  const driver::Launch& observed = kernel->launch;
   std::unique_lock guard{device_->target.mappings.lock};
   if (!placement_.resolve(items)) return;
   if (!predicts(items, recorded)) {
@@ -207,9 +208,9 @@ void KernelPlans::learn(const llvm::Construct& construct, const Steps& recorded)
   guard.unlock();
 
   std::unique_ptr<Plan>& entry = plans_[construct.region];
-  if (!entry) entry = make_plan(observed->function);
+  if (!entry) entry = make_plan(observed.function);
   Plan& plan = *entry;
-  const bool has_header = observed->parameters.front() != llvm::teams_reduction::no_header();
+  const bool has_header = observed.parameters.front() != llvm::teams_reduction::no_header();
   if ((plan.reduction_bytes != 0) != has_header) {
     plans_.erase(construct.region);
     return;
@@ -228,10 +229,14 @@ void KernelPlans::learn(const llvm::Construct& construct, const Steps& recorded)
   }
 
   if (plan.record->fixed_grid(construct.grid)) return;
-  if (plan.rule && (*plan.rule)(construct.grid) == observed->geometry) return;
+  if (plan.rule && (*plan.rule)(construct.grid) == observed.geometry) {
+    // A flat loop can be slower on LLVM's grid than clang's own code is, and may run only once.
+    if (plan.rule->takes_large_blocks()) std::ignore = choose_grid(plan, construct.grid, *kernel);
+    return;
+  }
   plan.rule.reset();
   if (plan.seen.size() >= kMostGeometries) plan.seen.clear();
-  plan.seen[construct.grid] = observed->geometry;
+  plan.seen[construct.grid] = observed.geometry;
 }
 
 }  // namespace funnel::capture

@@ -31,7 +31,7 @@ class KernelPlans {
   [[nodiscard]] std::optional<Effects> run(const llvm::Construct& construct, Chain& chain);
 
   /// Makes a plan from what libomptarget did, if one can give exactly that. Needs the capture lock.
-  void learn(const llvm::Construct& construct, const Steps& recorded);
+  void learn(const llvm::Construct& construct, Steps& recorded);
 
  private:
   struct Plan {
@@ -66,7 +66,7 @@ class KernelPlans {
   /// null. Returns the blocks that are the construct's alone.
   [[nodiscard]] std::span<const memory::Block> place(std::span<const memory::Block> blocks,
                                                      SmallTemporaries* small);
-  [[nodiscard]] bool predicts(const llvm::MapItems& items, const Steps& recorded);
+  [[nodiscard]] bool predicts(const llvm::MapItems& items, Steps& recorded);
   [[nodiscard]] std::unique_ptr<Plan> make_plan(CUfunction function) const;
 
   ThreadDevice* device_;

@@ -55,7 +55,7 @@ class Recording {
 
   /// libomptarget has returned. Says whether `steps` has all that it did, and nothing else.
   [[nodiscard]] bool end();
-  [[nodiscard]] const Steps& steps() const { return steps_; }
+  [[nodiscard]] Steps& steps() { return steps_; }
 
   /// Promises the commands, and tells the mappings and the pool what changed.
   [[nodiscard]] Effects seal();
