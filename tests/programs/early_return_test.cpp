@@ -285,6 +285,8 @@ class TunedGrids : public EveryRig {
 
 TEST_P(TunedGrids, APlainLoopIsTuned) { EXPECT_GT(tuned_launches("plain-loop"), 0U); }
 
+TEST_P(TunedGrids, SoIsAFlatLoopsFirstLaunch) { EXPECT_EQ(tuned_launches("one-launch"), 1U); }
+
 TEST_P(TunedGrids, ClausesAndReductionsKeepLlvmsGrid) {
   EXPECT_EQ(tuned_launches("fixed-grids"), 0U);
 }

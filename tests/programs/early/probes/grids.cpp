@@ -68,11 +68,11 @@ void loop_with_inner_reduction(double* x) {
   }
 }
 
-void run_loop(void (*loop)(double*)) {
+void run_loop(void (*loop)(double*), int launches = kLaunches) {
   static double cells[kCells];
   for (double& cell : cells) cell = 1;
 #pragma omp target data map(tofrom : cells)
-  for (int launch = 0; launch < kLaunches; ++launch) loop(cells);
+  for (int launch = 0; launch < launches; ++launch) loop(cells);
   unsigned long hash = 0;
   for (const double cell : cells) hash = 31 * hash + __builtin_bit_cast(unsigned long, cell);
   std::printf("%lx\n", hash);
@@ -103,7 +103,9 @@ Probes grid_probes() {
       {"omp_set_num_teams_", [] { omp_set_num_teams_(&kNamed); }},
       {"omp_set_teams_thread_limit", [] { omp_set_teams_thread_limit(kNamed); }},
       {"omp_set_teams_thread_limit_", [] { omp_set_teams_thread_limit_(&kNamed); }}};
-  Probes probes{{"plain-loop", [] { run_loop(plain_loop); }}, {"fixed-grids", fixed_grids}};
+  Probes probes{{"plain-loop", [] { run_loop(plain_loop); }},
+                {"one-launch", [] { run_loop(plain_loop, 1); }},
+                {"fixed-grids", fixed_grids}};
   for (const auto& [name, call] : routines) probes[name] = [call] { grid_by_routine(call); };
   return probes;
 }
