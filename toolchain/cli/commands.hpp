@@ -33,15 +33,13 @@ class Error : public std::runtime_error {
 
 /// All that `main` was given.
 using CommandLine = std::span<char* const>;
-/// The arguments from the first "--" on. CLI11 never sees them, since it rewrites some values.
-using Verbatim = std::span<char* const>;
 
-/// The program and its arguments: what `command` has left over, and then `verbatim`.
+/// The program and its arguments: what `command` has left over, and then the line from its "--" on.
 [[nodiscard]] std::vector<std::string> program_and_arguments(const CLI::App& command,
-                                                             Verbatim verbatim);
+                                                             CommandLine line);
 
-void add_run(CLI::App& app, CommandLine line, Verbatim verbatim);
-void add_compare(CLI::App& app, CommandLine line, Verbatim verbatim);
+void add_run(CLI::App& app, CommandLine line);
+void add_compare(CLI::App& app, CommandLine line);
 void add_doctor(CLI::App& app, CommandLine line);
 void add_fit(CLI::App& app);
 

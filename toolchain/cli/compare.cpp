@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <list>
 #include <memory>
 
 #include "figure.hpp"
@@ -163,7 +164,7 @@ class Comparison {
 
   const CompareOptions& options_;
   std::string input_;
-  std::vector<Pattern> ignored_;
+  std::list<Pattern> ignored_;
   std::optional<Pattern> figure_pattern_;
   bool is_first_ = true;
   /// These are the first run's.
@@ -297,7 +298,7 @@ void compare(const CompareOptions& options, const Command& command, CommandLine 
 
 }  // namespace
 
-void add_compare(CLI::App& app, CommandLine line, Verbatim verbatim) {
+void add_compare(CLI::App& app, CommandLine line) {
   const auto options = std::make_shared<CompareOptions>();
   CLI::App* command =
       app.add_subcommand("compare", "Time a program in each mode, and compare its results");
@@ -332,7 +333,7 @@ void add_compare(CLI::App& app, CommandLine line, Verbatim verbatim) {
       "  funnel compare -- ./solver --steps 100\n"
       "  funnel compare --time 'Wall clock' -- ./solver\n"
       "  funnel compare --ignore seconds --tolerance 1e-9 --file field.npy -- ./solver");
-  command->callback([=] { compare(*options, program_and_arguments(*command, verbatim), line); });
+  command->callback([=] { compare(*options, program_and_arguments(*command, line), line); });
 }
 
 }  // namespace funnel::cli

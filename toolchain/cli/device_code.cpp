@@ -56,13 +56,9 @@ struct FatbinEntry {
   std::uint64_t flags, reserved, full_size;
 };
 
-struct Malformed : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 Image slice(Image bytes, std::uint64_t offset, std::uint64_t size) {
   const Image part = llvm::part_of(bytes, offset, size);
-  if (part.size() != size) throw Malformed{"it is cut short or damaged"};
+  if (part.size() != size) throw std::runtime_error{"it is cut short or damaged"};
   return part;
 }
 
@@ -73,7 +69,8 @@ Record record_at(Image bytes, std::uint64_t offset) {
 
 void add_cubin(std::string bytes, DeviceCode& code) {
   Cubin& cubin = code.cubins.emplace_back(Cubin{0, std::move(bytes)});
-  if (!llvm::Elf{cubin.image()}.defect().empty()) throw Malformed{"a cubin in it is damaged"};
+  if (!llvm::Elf{cubin.image()}.defect().empty())
+    throw std::runtime_error{"a cubin in it is damaged"};
   cubin.architecture = llvm::architecture_of(cubin.image());
   code.has_regions |= !llvm::regions_in(cubin.image()).empty();
 }
@@ -92,7 +89,7 @@ std::string unpacked(const FatbinEntry& entry, Image stored) {
                                                            static_cast<int>(image.size())));
     if (size == image.size()) return image;
   }
-  throw Malformed{"a compressed cubin in it is damaged"};
+  throw std::runtime_error{"a compressed cubin in it is damaged"};
 }
 
 /// Calls `read` for each container. The linker puts those of each object one after another, with
@@ -109,7 +106,7 @@ void add_fatbins(Image section, DeviceCode& code) {
     const auto header = record_at<FatbinHeader>(bytes, 0);
     for (Image rest = slice(bytes, header.header_size, header.size); !rest.empty();) {
       const auto entry = record_at<FatbinEntry>(rest, 0);
-      if (entry.header_size < sizeof entry) throw Malformed{"a fatbin in it is damaged"};
+      if (entry.header_size < sizeof entry) throw std::runtime_error{"a fatbin in it is damaged"};
       const Image stored = slice(rest, entry.header_size, entry.padded_size);
       if (entry.kind == FatbinEntry::kCubin) {
         add_cubin(unpacked(entry, stored), code);
@@ -190,7 +187,8 @@ DeviceCode device_code_of(const fs::path& file, CudaKernels cuda) {
       return code;
     }
     const llvm::Elf elf{mapped.bytes()};
-    if (const auto defect = elf.defect(); !defect.empty()) throw Malformed{std::string{defect}};
+    if (const auto defect = elf.defect(); !defect.empty())
+      throw std::runtime_error{std::string{defect}};
     add_openmp_images(elf.contents(".llvm.offloading"), code);
     if (elf.header().e_machine == EM_CUDA) add_cubin(std::string{as_text(elf.image())}, code);
     for (const char* name : {".nv_fatbin", "__nv_relfatbin"}) {
@@ -198,7 +196,7 @@ DeviceCode device_code_of(const fs::path& file, CudaKernels cuda) {
       if (cuda == CudaKernels::read) add_fatbins(elf.contents(name), code);
     }
     return code;
-  } catch (const Malformed& error) {
+  } catch (const std::runtime_error& error) {
     throw unreadable(file,
                      fmt::format("{}; name a built program, a library or a cubin", error.what()));
   }

@@ -21,7 +21,7 @@ struct DoctorOptions {
 Checks check_named_program(const std::string& name, CommandLine line) {
   const fs::path program =
       fs::exists(name) ? fs::absolute(name) : find_program(name).value_or(name);
-  if (const auto version = llvm_of(program)) hand_over(*version, line);
+  hand_over(own_libraries_of(program), line);
   return check_program(program);
 }
 

@@ -13,16 +13,6 @@
 namespace funnel::cli {
 namespace {
 
-fs::path find_runtime() {
-  fs::path library = installed("lib/libfunnel.so");
-  if (!fs::exists(library)) {
-    throw Error{
-        Status::failure,
-        fmt::format("{} is missing; keep Funnel's bin/ and lib/ side by side", library.string())};
-  }
-  return library;
-}
-
 // The loader splits LD_PRELOAD at spaces and colons, and has no quoting. A folder with those in its
 // path is named through a descriptor instead, which the program's children can reach as well.
 std::string preloadable_name(const fs::path& library) {
@@ -32,11 +22,6 @@ std::string preloadable_name(const fs::path& library) {
   const int kept = folder < 0 ? -1 : fcntl(folder, F_DUPFD, above_those_of_scripts);
   if (kept < 0) throw std::system_error{errno, std::generic_category(), library.parent_path()};
   return fmt::format("/proc/{}/fd/{}/{}", getpid(), kept, library.filename().string());
-}
-
-Environment::value_type appended(const char* name, const std::string& item) {
-  const std::string old = variable(name);
-  return {name, old.empty() ? item : fmt::format("{}:{}", old, item)};
 }
 
 }  // namespace
@@ -51,8 +36,13 @@ fs::path prefix() {
 }
 
 Environment preloading() {
+  const fs::path runtime = installed("lib/libfunnel.so");
+  if (!fs::exists(runtime)) {
+    throw Error{Status::failure,
+                runtime.string() + " is missing; keep Funnel's bin/ and lib/ side by side"};
+  }
   // Last in the list: a sanitizer's runtime insists on being first.
-  std::string libraries = preloadable_name(find_runtime());
+  std::string libraries = preloadable_name(runtime);
   if (const fs::path old_name = installed("lib/funnel/libfunnel.so"); fs::exists(old_name)) {
     libraries += ":" + preloadable_name(old_name);
   }
@@ -68,8 +58,9 @@ Environment preloading() {
   const auto has_llvm = [](const fs::path& folder) {
     return access((folder / kLibomptarget).c_str(), R_OK) == 0;
   };
-  if (std::ranges::none_of(split(variable("LD_LIBRARY_PATH"), ':'), has_llvm)) {
-    environment.insert(appended("LD_LIBRARY_PATH", FUNNEL_LLVM_LIBRARY_DIR));
+  const std::string path = variable("LD_LIBRARY_PATH");
+  if (std::ranges::none_of(split(path, ':'), has_llvm)) {
+    environment["LD_LIBRARY_PATH"] = path + (path.empty() ? "" : ":") + FUNNEL_LLVM_LIBRARY_DIR;
   }
   return environment;
 }

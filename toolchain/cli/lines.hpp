@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <memory>
 
 #include "commands.hpp"
 #include "text.hpp"
@@ -19,25 +18,22 @@ class Pattern {
  public:
   /// Throws an Error, which names `option`, if the text is none.
   explicit Pattern(const std::string& text, std::string_view option = "the pattern") {
-    auto regex = std::make_unique<regex_t>();
-    if (regcomp(regex.get(), text.c_str(), REG_EXTENDED) != 0) {
+    if (regcomp(&regex_, text.c_str(), REG_EXTENDED) != 0) {
       throw Error{Status::usage,
                   fmt::format("{} '{}' is not a regular expression of 'grep -E'", option, text)};
     }
-    regex_.reset(regex.release(), [](regex_t* compiled) {
-      regfree(compiled);
-      delete compiled;
-    });
   }
+  Pattern(const Pattern&) = delete;
+  ~Pattern() { regfree(&regex_); }
 
   [[nodiscard]] bool matches(const std::string& line) const {
-    return regexec(regex_.get(), line.c_str(), 0, nullptr, 0) == 0;
+    return regexec(&regex_, line.c_str(), 0, nullptr, 0) == 0;
   }
 
   /// What the whole pattern has matched, and then each group that took part. Empty for no match.
   [[nodiscard]] std::vector<std::string_view> parts_in(const std::string& line) const {
-    std::vector<regmatch_t> found(regex_->re_nsub + 1);
-    if (regexec(regex_.get(), line.c_str(), found.size(), found.data(), 0) != 0) return {};
+    std::vector<regmatch_t> found(regex_.re_nsub + 1);
+    if (regexec(&regex_, line.c_str(), found.size(), found.data(), 0) != 0) return {};
     std::vector<std::string_view> parts;
     for (const auto [start, end] : found) {
       if (start >= 0) parts.emplace_back(line.data() + start, line.data() + end);
@@ -46,7 +42,7 @@ class Pattern {
   }
 
  private:
-  std::shared_ptr<regex_t> regex_;
+  regex_t regex_{};
 };
 
 /// A number, a run of letters, or one other character.

@@ -12,11 +12,10 @@ int main(int argc, char** argv) {
   CLI::App app{"Orders OpenMP target tasks on CUDA streams and graphs.", "funnel"};
   app.set_version_flag("--version", "funnel " FUNNEL_VERSION);
   app.require_subcommand(0, 1);
-  char** const dashes = std::find(argv, argv + argc, std::string_view{"--"});
   const funnel::cli::CommandLine line{argv, argv + argc};
-  funnel::cli::add_run(app, line, {dashes, argv + argc});
+  funnel::cli::add_run(app, line);
   funnel::cli::add_doctor(app, line);
-  funnel::cli::add_compare(app, line, {dashes, argv + argc});
+  funnel::cli::add_compare(app, line);
   funnel::cli::add_fit(app);
   app.footer(
       "Examples:\n"
@@ -24,6 +23,8 @@ int main(int argc, char** argv) {
       "  funnel run --report -- ./solver     where does its time go?\n"
       "  funnel compare -- ./solver          what does Funnel gain?\n"
       "  funnel fit ./solver                 how many of its blocks fit on an SM?");
+  // CLI11 must not see a program's arguments, since it rewrites some values.
+  char** const dashes = std::find(argv, argv + argc, std::string_view{"--"});
   const bool takes_program =
       argc > 1 && (argv[1] == std::string_view{"run"} || argv[1] == std::string_view{"compare"});
   try {

@@ -213,7 +213,9 @@ void leave_watcher_at(Daemon& daemon) {
   throw std::runtime_error{answer.empty() ? "no process could be started to watch it" : answer};
 }
 
-Environment join_or_throw() {
+}  // namespace
+
+Environment join_mps() try {
   if (emulator_is_chosen()) throw std::runtime_error{"FUNNEL_DRIVER=emulator uses no GPU"};
   const Survey survey = survey_gpus();
   if (survey.gpus.empty()) throw std::runtime_error{"there is no GPU (" + survey.obstacle + ")"};
@@ -238,17 +240,9 @@ Environment join_or_throw() {
   Daemon daemon{*control, join(uuids, ",")};
   leave_watcher_at(daemon);
   return daemon.environment();
-}
-
-}  // namespace
-
-Environment join_mps() {
-  try {
-    return join_or_throw();
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "funnel: warning: going on without MPS: {}\n", error.what());
-    return {};
-  }
+} catch (const std::exception& error) {
+  fmt::print(stderr, "funnel: warning: going on without MPS: {}\n", error.what());
+  return {};
 }
 
 }  // namespace funnel::cli

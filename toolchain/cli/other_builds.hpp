@@ -2,21 +2,14 @@
 // this one passes its whole command line.
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "child.hpp"
 #include "commands.hpp"
-#include "files.hpp"
+#include "libraries.hpp"
 
 namespace funnel::cli {
 
-/// The version of the libomptarget that a program or library needs. Any other file has none.
-[[nodiscard]] std::optional<unsigned> llvm_of(const fs::path& file);
-
-/// Becomes the command for that version, from the same prefix or from PATH. Returns if this is that
-/// command, or if there is none.
-void hand_over(unsigned version, CommandLine line);
+/// Becomes the command for the LLVM of a program with these libraries, from the same prefix or from
+/// PATH. Returns if this is that command, or if there is none.
+void hand_over(const Libraries& libraries, CommandLine line);
 
 /// The remedy if there is none.
 [[nodiscard]] std::string how_to_get_funnel_for(unsigned version);

@@ -202,10 +202,7 @@ Checks check_program(const fs::path& program) {
       {ok, "device code", code.cubins.empty() ? "bitcode" : architectures_of(code.cubins)});
   check_devices(files, code, checks);
 
-  std::string policy = variable("OMP_TARGET_OFFLOAD");
-  for (char& letter : policy)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (policy == "disabled") {
+  if (strcasecmp(variable("OMP_TARGET_OFFLOAD").c_str(), "disabled") == 0) {
     checks.push_back({failure, "settings", "OMP_TARGET_OFFLOAD is disabled", "unset it"});
   }
   return checks;

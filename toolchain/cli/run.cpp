@@ -41,14 +41,15 @@ struct RunOptions {
 }  // namespace
 
 // The "--" before the program may be left out; one after it belongs to the program.
-Command program_and_arguments(const CLI::App& command, Verbatim verbatim) {
+Command program_and_arguments(const CLI::App& command, CommandLine line) {
   Command words = command.remaining();
   if (!words.empty() && words.front().starts_with('-')) {
     throw Error{Status::usage, fmt::format("{0} has no option '{1}'; see 'funnel {0} --help'",
                                            command.get_name(), words.front())};
   }
-  if (words.empty() && !verbatim.empty()) verbatim = verbatim.subspan(1);
-  words.insert(words.end(), verbatim.begin(), verbatim.end());
+  auto verbatim = std::ranges::find(line, std::string_view{"--"});
+  if (words.empty() && verbatim != line.end()) ++verbatim;
+  words.insert(words.end(), verbatim, line.end());
   if (words.empty()) {
     throw Error{Status::usage,
                 fmt::format("no program to run; use 'funnel {} [OPTIONS] -- PROGRAM ARGS'",
@@ -57,7 +58,7 @@ Command program_and_arguments(const CLI::App& command, Verbatim verbatim) {
   return words;
 }
 
-void add_run(CLI::App& app, CommandLine line, Verbatim verbatim) {
+void add_run(CLI::App& app, CommandLine line) {
   const auto options = std::make_shared<RunOptions>();
   CLI::App* command =
       app.add_subcommand("run", "Run an already built OpenMP program through Funnel");
@@ -97,7 +98,7 @@ void add_run(CLI::App& app, CommandLine line, Verbatim verbatim) {
       "  funnel run --mode master-only -- ./solver --steps 100\n"
       "  funnel run --report --trace solver.json -- ./solver\n"
       "  mpirun -n 8 funnel run --mps -- ./solver");
-  command->callback([=] { run(*options, program_and_arguments(*command, verbatim), line); });
+  command->callback([=] { run(*options, program_and_arguments(*command, line), line); });
 }
 
 }  // namespace funnel::cli

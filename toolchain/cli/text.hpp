@@ -1,6 +1,8 @@
 // Taking short texts apart.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <optional>
 #include <string>
@@ -21,11 +23,7 @@ inline std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 inline std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-  std::string text;
-  for (const auto& piece : pieces) {
-    text.append(&piece == pieces.data() ? "" : separator).append(piece);
-  }
-  return text;
+  return fmt::to_string(fmt::join(pieces, separator));
 }
 
 inline std::string last_line(std::string_view text) {
