@@ -15,8 +15,7 @@ target_link_libraries(funnel_sar_model PRIVATE funnel_warnings)
 
 # It only parses and prints, and optimising those libraries is slow.
 add_library(funnel_sar_command OBJECT
-  command/compare.cpp command/detect.cpp command/main.cpp command/measure.cpp
-  command/reference.cpp command/report.cpp)
+  command/compare.cpp command/detect.cpp command/main.cpp command/measure.cpp command/reference.cpp)
 target_compile_options(funnel_sar_command PRIVATE -O0)
 target_include_directories(funnel_sar_command PRIVATE .. ${PROJECT_SOURCE_DIR}/bench ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(funnel_sar_command PRIVATE

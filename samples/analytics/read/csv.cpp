@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <map>
 
-#include "read/formats.hpp"
 #include "read/layout.hpp"
 
 namespace funnel::analytics {

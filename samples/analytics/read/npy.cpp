@@ -10,7 +10,7 @@
 #include <cstring>
 #include <utility>
 
-#include "read/formats.hpp"
+#include "read/table.hpp"
 
 namespace funnel::analytics {
 namespace {

@@ -11,8 +11,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "read/formats.hpp"
-
 // ICU converts between Unicode's encodings without its 30 MiB of tables. This takes their place.
 extern "C" alignas(16) const std::array<char, 64> U_ICUDATA_ENTRY_POINT{};
 
@@ -77,6 +75,7 @@ std::string decoded(std::string_view bytes) {
 }
 
 Table read_share(const std::string& path, const ReadOptions& options, const Ranks& ranks) {
+  constexpr std::string_view kNpyMagic = "\x93NUMPY";
   auto [bytes, owner] = contents_of(path);
   if (bytes.empty()) throw InputError{"is empty"};
   if (bytes.starts_with(kNpyMagic) || kNpyMagic.starts_with(bytes)) {

@@ -55,6 +55,13 @@ struct Table {
 [[nodiscard]] Table read_table(const std::string& path, const ReadOptions& options,
                                const Ranks& ranks);
 
+/// The table points into `bytes` where it can, and then shares their `owner`.
+[[nodiscard]] Table read_npy(std::string_view bytes, std::shared_ptr<const void> owner,
+                             const ReadOptions& options, const Ranks& ranks);
+
+/// `text` is in UTF-8, without a byte order mark.
+[[nodiscard]] Table read_csv(std::string_view text, const ReadOptions& options, const Ranks& ranks);
+
 /// Whether the options leave each of these columns in.
 [[nodiscard]] std::vector<bool> wanted_columns(const std::vector<std::string>& names,
                                                const ReadOptions& options);

@@ -33,11 +33,8 @@ struct Report {
 };
 
 /// Only the root's report is filled in.
-[[nodiscard]] Report detect(const Options& options, const Ranks& ranks);
-[[nodiscard]] Report write_reference(const Options& options);
-[[nodiscard]] Report compare(const Options& options);
-
-/// What every report begins with: the sizes, and what does the work.
-[[nodiscard]] Report begin_report(const Options& options, const Shape& shape);
+[[nodiscard]] Report detect(const Scene& scene, const Options& options, const Ranks& ranks);
+[[nodiscard]] Report write_reference(const Scene& scene, const Options& options);
+[[nodiscard]] Report compare(const Scene& scene, const Options& options);
 
 }  // namespace funnel::sar

@@ -141,13 +141,12 @@ std::string steps_text(const Measurements& all) {
 
 }  // namespace
 
-Report compare(const Options& options) {
-  const Scene scene{options.scale};
+Report compare(const Scene& scene, const Options& options) {
   const Measurements all = measure(scene, options);
   const Stream first{options.stream.seed, options.stream.noise, 0, 1};
   const std::size_t letters = Verdict{scene.shape(), first, {}}.letters();
 
-  Report report = begin_report(options, scene.shape());
+  Report report;
   report.text += fmt::format(
       "Formation and detection take one image by itself, with {} new letters.\n"
       "The application's time is for each image in a stream of {}.\n\n",

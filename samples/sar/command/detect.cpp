@@ -34,10 +34,8 @@ std::string first_of(const std::vector<Sighting>& sightings, const char* what) {
 
 }  // namespace
 
-Report detect(const Options& options, const Ranks& ranks) {
-  if (options.png && ranks.is_root()) process::check_writable(*options.png);
-  const Scene scene{options.scale};
-  Pipeline pipeline{scene, options.settings};
+Report detect(const Scene& scene, const Options& options, const Ranks& ranks) {
+  const auto pipeline = make_pipeline(scene, options.settings);
 
   const std::size_t images = options.stream.end;
   const auto [begin, end] = ranks.share(images);
@@ -47,14 +45,14 @@ Report detect(const Options& options, const Ranks& ranks) {
   std::vector<Sighting> sightings;
   {
     const Progress progress{end - begin, ranks.is_root()};
-    sightings = pipeline.run(mine, [&](std::size_t done) { progress.show(done, "images"); });
+    sightings = pipeline->run(mine, [&](std::size_t done) { progress.show(done, "images"); });
   }
   sightings = ranks.gather(sightings);
   const double seconds = omp_get_wtime() - start;
   if (!ranks.is_root()) return {};
 
   const Verdict verdict{scene.shape(), options.stream, sightings};
-  Report report = begin_report(options, scene.shape());
+  Report report;
   report.text +=
       fmt::format("Found {} of {} new letters in {} image{}{}, with {} mistaken, in {:.3f} s.\n",
                   verdict.found.size(), verdict.letters(), images, images == 1 ? "" : "s",
@@ -71,7 +69,7 @@ Report detect(const Options& options, const Ranks& ranks) {
   if (options.png) {
     process::write_file(
         *options.png,
-        as_png(scene.shape(), pipeline.picture(options.stream.exposure(0)), verdict, 0));
+        as_png(scene.shape(), pipeline->picture(options.stream.exposure(0)), verdict, 0));
     report.text += fmt::format("Wrote the first image to {}.\n", *options.png);
   }
   if (!verdict.passes()) {

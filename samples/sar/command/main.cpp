@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <funnel/funnel.hpp>
 #include <iostream>
 #include <limits>
 
@@ -72,20 +73,48 @@ void add_options(CLI::App& app, Options& options, std::optional<std::string>& js
   app.footer(kFooter);
 }
 
+/// What every report begins with: the sizes, and what does the work.
+Report begin_report(const Options& options, const Shape& shape) {
+  const std::string device = offloads() ? device_name() : "none";
+  Report report;
+  report.text = fmt::format(
+      "SAR at scale {}: {} pulses of {} samples, images of {} x {}\nThreads: {}. Device: {}.\n",
+      options.scale, shape.pulses, shape.samples, shape.rows, shape.columns,
+      options.settings.threads, device);
+  report.json = {{"scale", options.scale},   {"pulses", shape.pulses},
+                 {"samples", shape.samples}, {"rows", shape.rows},
+                 {"columns", shape.columns}, {"threads", options.settings.threads},
+                 {"device", device},         {"has_gpu", has_gpu()}};
+  if (options.compare || options.settings.formation == Formation::gpu) {
+    report.json["uses_cufft"] = uses_cufft();
+    if (!uses_cufft()) {
+      report.text += fmt::format("{}, so the CPU does the transforms of formation on the GPU.\n",
+                                 has_gpu() ? "This build lacks cuFFT" : "There is no GPU");
+    }
+  }
+  return report;
+}
+
 int run(const Options& options, const std::optional<std::string>& json, const Ranks& ranks) {
   const bool json_to_stdout = json == "-";
   if (json && !json_to_stdout && ranks.is_root()) process::check_writable(*json);
-  const Report report = options.compare           ? compare(options)
-                        : options.reference_image ? write_reference(options)
-                                                  : detect(options, ranks);
+  const auto image = options.reference_image ? options.reference_image : options.png;
+  if (image && !options.compare && ranks.is_root()) process::check_writable(*image);
+  const Scene scene{options.scale};
+  const Report body = options.compare           ? compare(scene, options)
+                      : options.reference_image ? write_reference(scene, options)
+                                                : detect(scene, options, ranks);
   if (!ranks.is_root()) return 0;
 
+  Report report = begin_report(options, scene.shape());
+  report.text += body.text;
+  report.json.update(body.json);
   (json_to_stdout ? std::cerr : std::cout) << report.text;
   if (json_to_stdout) std::cout << report.json.dump(2) << '\n';
   if (json && !json_to_stdout) process::write_file(*json, report.json.dump(2) + '\n');
   if (!std::cout.flush()) throw std::runtime_error{"cannot write to standard output"};
-  if (report.failure.empty()) return 0;
-  fmt::print(stderr, "funnel-sar: {}\n", report.failure);
+  if (body.failure.empty()) return 0;
+  fmt::print(stderr, "funnel-sar: {}\n", body.failure);
   return 1;
 }
 

@@ -36,9 +36,9 @@ Timing repeat(double seconds, const std::function<Laps()>& work) {
 Measurement measure_one(const Scene& scene, const Options& options, const Settings& settings,
                         std::optional<std::vector<Sighting>>& first) {
   const Stream& stream = options.stream;
-  Pipeline pipeline{scene, settings};
-  const auto form = [&] { return pipeline.time_formation(stream.exposure(0)); };
-  const auto search = [&] { return pipeline.time_detection(); };
+  const auto pipeline = make_pipeline(scene, settings);
+  const auto form = [&] { return pipeline->time_formation(stream.exposure(0)); };
+  const auto search = [&] { return pipeline->time_detection(); };
   // The GPU loads each kernel at its first launch.
   if (settings.detection != Detection::cpu && has_gpu()) {
     form();
@@ -50,7 +50,7 @@ Measurement measure_one(const Scene& scene, const Options& options, const Settin
   result.detection = repeat(options.seconds, search);
   const Timing whole = repeat(options.seconds, [&] {
     Laps laps;
-    const auto sightings = pipeline.run(stream);
+    const auto sightings = pipeline->run(stream, {});
     laps.mark("stream");
     if (!first) first = sightings;
     result.is_right &=

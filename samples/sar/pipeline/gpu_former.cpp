@@ -88,7 +88,7 @@ class GpuFormer final : public Former {
       fill_on_gpu<Step>(work);
       mark(Step::kName);
       if (Step::kTransform == Transform::none) return;
-      ffts_[Step::kNumber]->run(intermediates_.signal(Step::kBuffer), work);
+      ffts_[Step::kNumber](intermediates_.signal(Step::kBuffer), work);
       mark(Step::kName, ": FFT");
     });
     steps::Pixels::each([&]<typename Step>(Step) {
@@ -104,7 +104,7 @@ class GpuFormer final : public Former {
   /// For each slot, with device addresses.
   std::vector<Workspace> workspaces_;
   Mappings mappings_;
-  std::unique_ptr<DeviceFft> ffts_[steps::kSignals];
+  DeviceFft ffts_[steps::kSignals];
   std::exception_ptr error_;
 };
 

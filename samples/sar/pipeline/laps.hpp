@@ -15,12 +15,10 @@ struct Lap {
 /// The times of things that follow each other.
 class Laps {
  public:
-  void start() { last_ = Clock::now(); }
-
   /// Ends a lap, and starts the next.
   void mark(std::string name) {
     all_.push_back({std::move(name), std::chrono::duration<double>{Clock::now() - last_}.count()});
-    start();
+    last_ = Clock::now();
   }
 
   [[nodiscard]] const std::vector<Lap>& all() const { return all_; }

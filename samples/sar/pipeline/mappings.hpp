@@ -23,28 +23,23 @@ class Mappings {
   template <typename T>
   T* copy(std::span<T> values) {
     [[maybe_unused]] T* const data = values.data();
-#pragma omp target enter data map(to : data[ : values.size()])
-    return keep(values);
+    T* const there = allocate(values);
+#pragma omp target update to(data[ : values.size()])
+    return there;
   }
 
   template <typename T>
   T* allocate(std::span<T> values) {
-    [[maybe_unused]] T* const data = values.data();
+    T *data = values.data(), *there = nullptr;
 #pragma omp target enter data map(alloc : data[ : values.size()])
-    return keep(values);
-  }
-
- private:
-  template <typename T>
-  T* keep(std::span<T> values) {
     all_.push_back(std::as_bytes(values));
     // Unlike omp_get_mapped_ptr, this also answers where target regions fall back to the host.
-    T *data = values.data(), *there = nullptr;
 #pragma omp target data use_device_ptr(data)
     there = data;
     return there;
   }
 
+ private:
   std::vector<std::span<const std::byte>> all_;
 };
 

@@ -12,7 +12,7 @@ bool offloads() { return lane() != omp_interop_none; }
 
 bool has_gpu() { return offloads() && driver_kind() == DriverKind::nvidia; }
 
-class Pipeline::Stages {
+class Stages final : public Pipeline {
  public:
   /// An image is received, formed, searched and reported in this many turns.
   static constexpr std::size_t kTurns = 4;
@@ -34,6 +34,48 @@ class Pipeline::Stages {
     detector_ = make_detector(scene, settings.detection, threads_);
   }
 
+  std::vector<Sighting> run(const Stream& stream,
+                            const std::function<void(std::size_t)>& on_progress) override {
+    constexpr std::size_t kLag = kTurns - 1;
+    std::vector<Sighting> sightings;
+    for (std::size_t done = 0; done < stream.end - stream.begin + kLag; ++done) {
+      turn(stream, stream.begin + done, sightings);
+      if (on_progress) on_progress(std::max(done + 1, kLag) - kLag);
+    }
+    return sightings;
+  }
+
+  Laps time_formation(const Exposure& exposure) override {
+    Laps laps;
+    in_team([&] { receive(slots_[0], exposure); });
+    laps.mark("receive");
+    in_team([&] { former_->form(slots_[0], &laps); });
+    former_->check();
+    return laps;
+  }
+
+  Laps time_detection() override {
+    Laps laps;
+    Slot& slot = slots_[0];
+    deliver_regions(slot);
+    laps.mark("copy regions");
+    detector_->search(slot, slot.region_count(), [&] {
+#pragma omp masked
+      laps.mark("issue");
+    });
+    laps.mark("wait");
+    std::vector<Sighting> sightings;
+    report(slot, 0, sightings);
+    laps.mark("report");
+    return laps;
+  }
+
+  std::vector<double> picture(const Exposure& exposure) override {
+    time_formation(exposure);
+    return former_->picture();
+  }
+
+ private:
   /// Takes each image that is on its way one stage further, and starts `newest`.
   void turn(const Stream& stream, std::size_t newest, std::vector<Sighting>& sightings) {
     const auto slot_of_age = [&](std::size_t age) -> Slot* {
@@ -65,34 +107,6 @@ class Pipeline::Stages {
     if (formed != nullptr) deliver_regions(*formed);
   }
 
-  Laps time_formation(const Exposure& exposure) {
-    Laps laps;
-    in_team([&] { receive(slots_[0], exposure); });
-    laps.mark("receive");
-    in_team([&] { former_->form(slots_[0], &laps); });
-    former_->check();
-    return laps;
-  }
-
-  Laps time_detection() {
-    Laps laps;
-    Slot& slot = slots_[0];
-    deliver_regions(slot);
-    laps.mark("copy regions");
-    detector_->search(slot, slot.region_count(), [&] {
-#pragma omp masked
-      laps.mark("issue");
-    });
-    laps.mark("wait");
-    std::vector<Sighting> sightings;
-    report(slot, 0, sightings);
-    laps.mark("report");
-    return laps;
-  }
-
-  std::vector<double> picture() { return former_->picture(); }
-
- private:
   void in_team(const std::function<void()>& work) const {
 #pragma omp parallel num_threads(threads_)
     work();
@@ -147,31 +161,8 @@ class Pipeline::Stages {
   std::unique_ptr<Detector> detector_;
 };
 
-Pipeline::Pipeline(const Scene& scene, const Settings& settings)
-    : stages_{std::make_unique<Stages>(scene, settings)} {}
-
-Pipeline::~Pipeline() = default;
-
-std::vector<Sighting> Pipeline::run(const Stream& stream,
-                                    const std::function<void(std::size_t)>& on_progress) {
-  constexpr std::size_t kLag = Stages::kTurns - 1;
-  std::vector<Sighting> sightings;
-  for (std::size_t turn = 0; turn < stream.end - stream.begin + kLag; ++turn) {
-    stages_->turn(stream, stream.begin + turn, sightings);
-    if (on_progress) on_progress(std::max(turn + 1, kLag) - kLag);
-  }
-  return sightings;
+std::unique_ptr<Pipeline> make_pipeline(const Scene& scene, const Settings& settings) {
+  return std::make_unique<Stages>(scene, settings);
 }
-
-std::vector<double> Pipeline::picture(const Exposure& exposure) {
-  stages_->time_formation(exposure);
-  return stages_->picture();
-}
-
-Laps Pipeline::time_formation(const Exposure& exposure) {
-  return stages_->time_formation(exposure);
-}
-
-Laps Pipeline::time_detection() { return stages_->time_detection(); }
 
 }  // namespace funnel::sar

@@ -16,27 +16,22 @@ namespace funnel::sar {
 
 class Pipeline {
  public:
-  /// Keep Funnel's mode as it is while the pipeline lives.
-  Pipeline(const Scene& scene, const Settings& settings);
-  ~Pipeline();
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
+  virtual ~Pipeline() = default;
 
   /// Calls `on_progress` with the number of images that are finished.
-  std::vector<Sighting> run(const Stream& stream,
-                            const std::function<void(std::size_t)>& on_progress = {});
+  virtual std::vector<Sighting> run(const Stream& stream,
+                                    const std::function<void(std::size_t)>& on_progress) = 0;
 
   /// The later frame, as [row][column].
-  std::vector<double> picture(const Exposure& exposure);
+  virtual std::vector<double> picture(const Exposure& exposure) = 0;
 
   /// Takes one image as far as its regions, with nothing overlapped.
-  Laps time_formation(const Exposure& exposure);
+  virtual Laps time_formation(const Exposure& exposure) = 0;
   /// Searches the image of the last `time_formation`.
-  Laps time_detection();
-
- private:
-  class Stages;
-  std::unique_ptr<Stages> stages_;
+  virtual Laps time_detection() = 0;
 };
+
+/// Keep Funnel's mode as it is while the pipeline lives.
+[[nodiscard]] std::unique_ptr<Pipeline> make_pipeline(const Scene& scene, const Settings& settings);
 
 }  // namespace funnel::sar
