@@ -17,12 +17,13 @@ skip() { echo "skipped: $*" && exit 77; }
 setting() { sed -n "s/^$1:[A-Z]*=//p" "${2:-$build}/CMakeCache.txt"; }
 
 cuda=$(setting FUNNEL_CUDA_PATH)
+CC=$(setting CMAKE_C_COMPILER) CXX=$(setting CMAKE_CXX_COMPILER)
 llvm=$(setting FUNNEL_LLVM_LIBRARY_DIR)
 llvm_version=$(setting FUNNEL_LLVM_VERSION)
 # Where the build's parts are under a prefix, and the name of its packages.
 if ((llvm_version == 19)); then home=. package=funnel; else package=funnel-$llvm_version home=lib/funnel-$llvm_version; fi
 cmake_binary=$(setting CMAKE_COMMAND)
-export PATH=${cmake_binary%/*}:$PATH CMAKE_GENERATOR=Ninja FUNNEL_DRIVER=emulator
+export CC CXX PATH=${cmake_binary%/*}:$PATH CMAKE_GENERATOR=Ninja FUNNEL_DRIVER=emulator
 unset FUNNEL_MODE LD_LIBRARY_PATH DESTDIR
 
 # expect PATTERN COMMAND...: it succeeds, and prints that. CMake breaks lines, so they are joined.
@@ -61,12 +62,13 @@ expect_reshaping_only_in() {
   [[ $("$symbols" "$2") != *_own_grid* ]] || fail "$2 is reshaped"
 }
 
-install_to() { cmake --install "$build" --prefix "$1" >/dev/null; }
+# install_to PREFIX [BUILD_DIR]
+install_to() { cmake --install "${2:-$build}" --prefix "$1" >/dev/null; }
+configure=(cmake -S "$root" -Werror=dev -DFUNNEL_BUILD_TESTS=OFF "-DCUDAToolkit_ROOT=$cuda")
 
 # build_project OPTION...: builds the outside project in user/, and runs its programs.
 build_project() {
-  CC=$(setting CMAKE_C_COMPILER) CXX=$(setting CMAKE_CXX_COMPILER) \
-    cmake -S "$here/project" -B user --log-level=WARNING -Werror=dev "$@"
+  cmake -S "$here/project" -B user --log-level=WARNING -Werror=dev "$@"
   cmake --build user --parallel 1
   expect_tasks user/c/api
   expect_tasks user/mixed

@@ -2,41 +2,23 @@
 #pragma once
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
-#include "programs/harness.hpp"
+#include "support/samples.hpp"
 
 namespace funnel::test {
-
-using Json = nlohmann::json;
-using Words = std::vector<std::string>;
-
-inline Words operator+(Words left, const Words& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
-}
 
 inline std::string data_set(const std::string& name) {
   return program("data-sets/" + name + ".csv");
 }
 
-inline Json json_of(const Outcome& outcome) {
-  if (outcome.status != 0) throw std::runtime_error{testing::PrintToString(outcome)};
-  return Json::parse(outcome.out);
+/// The path of a new file, which is removed when the tests end.
+inline std::string file_with(const std::string& bytes) {
+  static const TemporaryFolder kFolder;
+  static int count = 0;
+  const auto path = kFolder.path() / std::to_string(++count);
+  std::ofstream{path, std::ios::binary} << bytes;
+  return path;
 }
-
-class Files {
- public:
-  std::string write(const std::string& bytes) {
-    const auto path = folder_.path() / std::to_string(++count_);
-    std::ofstream{path, std::ios::binary} << bytes;
-    return path;
-  }
-
- private:
-  TemporaryFolder folder_;
-  int count_ = 0;
-};
 
 inline std::string npy_header(const std::string& type, const std::string& shape,
                               bool is_fortran = false, char version = 1) {
@@ -58,31 +40,28 @@ class Reading : public testing::Test {
   using Values = std::vector<std::vector<double>>;
 
   /// With a cluster for each row, the centres are the rows as they were read.
-  void expect_values(const std::string& bytes, const Values& values, const Words& options = {}) {
-    const Outcome outcome =
-        cluster(bytes, options + Words{"--k", std::to_string(values.size()), "--init", "first"});
-    ASSERT_EQ(outcome.status, 0) << bytes << outcome;
-    const Json json = Json::parse(outcome.out);
-    EXPECT_EQ(json.at("rows"), values.size()) << bytes;
-    EXPECT_EQ(json.at("centres").get<Values>(), values) << bytes;
+  static void expect_values(const std::string& bytes, const Values& values,
+                            const Words& options = {}) {
+    SCOPED_TRACE(bytes);
+    const Json json = json_of(
+        cluster(bytes, options + Words{"--k", std::to_string(values.size()), "--init", "first"}));
+    EXPECT_EQ(json.at("rows"), values.size());
+    EXPECT_EQ(json.at("centres").get<Values>(), values);
   }
 
-  void expect_refusal(const std::string& bytes, const std::string& message,
-                      const Words& options = {"--k", "1"}) {
+  static void expect_refusal(const std::string& bytes, const std::string& message,
+                             const Words& options = {"--k", "1"}) {
     const Outcome outcome = cluster(bytes, options);
     EXPECT_EQ(outcome.status, 1) << bytes << outcome;
     EXPECT_EQ(outcome.out, "");
-    EXPECT_THAT(outcome.err, testing::HasSubstr(message));
+    EXPECT_THAT(outcome.err, HasSubstr(message));
   }
 
-  Outcome cluster(const std::string& bytes, const Words& options) {
+  static Outcome cluster(const std::string& bytes, const Words& options) {
     return run(
-        Words{program("funnel-kmeans"), files_.write(bytes), "--json", "--scheme", "cpu"} + options,
+        Words{program("funnel-kmeans"), file_with(bytes), "--json", "--scheme", "cpu"} + options,
         {{"FUNNEL_DRIVER", "emulator"}, {"OMP_NUM_THREADS", "1"}});
   }
-
- private:
-  Files files_;
 };
 
 }  // namespace funnel::test

@@ -111,16 +111,15 @@ TEST_F(Csv, AFieldThatExceedsMemoryIsNotBlamedOnAQuote) {
   // Where memory runs out depends on the size of the libraries, so several limits are tried.
   constexpr std::size_t kBytes = 60'000'000;
   std::string text = "t,a\n", messages;
-  Files files;
-  const std::string file = files.write(text.append(kBytes, 'x').append(",1\ny,2\n"));
+  const std::string file = file_with(text.append(kBytes, 'x').append(",1\ny,2\n"));
   for (int mebibytes = 200; mebibytes <= 400; mebibytes += 25) {
     messages += run({"sh", "-c", R"(ulimit -v "$2"; exec "$0" "$1")", program("funnel-pca"), file,
                      std::to_string(mebibytes * 1024)},
                     {{"FUNNEL_DRIVER", "emulator"}, {"OMP_NUM_THREADS", "1"}})
                     .err;
   }
-  EXPECT_THAT(messages, testing::HasSubstr("out of memory"));
-  EXPECT_THAT(messages, testing::Not(testing::HasSubstr("quote")));
+  EXPECT_THAT(messages, HasSubstr("out of memory"));
+  EXPECT_THAT(messages, testing::Not(HasSubstr("quote")));
 }
 
 TEST_F(Csv, ColumnsAreIgnoredByNameOrNumber) {
@@ -133,10 +132,10 @@ TEST_F(Csv, ColumnsAreIgnoredByNameOrNumber) {
 TEST_F(Csv, WhatIsLeftOutIsSaid) {
   const Outcome outcome =
       cluster("Flowers\na,kind\n1,x\n# 2,y\n3,Total\n#end\n", {"--k", "1", "--summaries", "drop"});
-  EXPECT_THAT(outcome.err, testing::HasSubstr("passed over line 1, as a title"));
-  EXPECT_THAT(outcome.err, testing::HasSubstr("passed over line 4, line 6, as a comment"));
-  EXPECT_THAT(outcome.err, testing::HasSubstr("passed over line 5, as a summary"));
-  EXPECT_THAT(outcome.err, testing::HasSubstr("left out column 'kind'"));
+  EXPECT_THAT(outcome.err, HasSubstr("passed over line 1, as a title"));
+  EXPECT_THAT(outcome.err, HasSubstr("passed over line 4, line 6, as a comment"));
+  EXPECT_THAT(outcome.err, HasSubstr("passed over line 5, as a summary"));
+  EXPECT_THAT(outcome.err, HasSubstr("left out column 'kind'"));
 }
 
 TEST_F(Csv, AmbiguityNeedsAnOption) {
@@ -200,7 +199,7 @@ TEST_F(Csv, OptionsTakeOneDashOrTwoAndMayBeShortened) {
   for (const char* wrong : {"--s", "-he", "--colour", "--json=no", "--seed=", "--seed", "other"}) {
     EXPECT_EQ(cluster(text, {"--k", "1", wrong}).status, 2) << wrong;
   }
-  EXPECT_THAT(cluster(text, {"-h"}).out, testing::HasSubstr("--max-passes"));
+  EXPECT_THAT(cluster(text, {"-h"}).out, HasSubstr("--max-passes"));
 }
 
 TEST_F(Csv, APipeIsReadAndAnUnreadableFileIsNamed) {
@@ -209,8 +208,8 @@ TEST_F(Csv, APipeIsReadAndAnUnreadableFileIsNamed) {
   };
   EXPECT_EQ(json_of(shell(R"(printf '1\n5\n' | "$0" --json -- /dev/stdin)")).at("total_variance"),
             8);
-  EXPECT_THAT(shell(R"("$0" /)").err, testing::HasSubstr("/: cannot be read: Is a directory"));
-  EXPECT_THAT(shell(R"("$0" -- -j)").err, testing::HasSubstr("-j: cannot be read: No such file"));
+  EXPECT_THAT(shell(R"("$0" /)").err, HasSubstr("/: cannot be read: Is a directory"));
+  EXPECT_THAT(shell(R"("$0" -- -j)").err, HasSubstr("-j: cannot be read: No such file"));
 }
 
 TEST_F(Csv, TooFewRowsForK) {

@@ -83,8 +83,6 @@ class Reductions : public EveryRig {
     environment.insert(kThreeThreads.begin(), kThreeThreads.end());
     return json_of(run(command + Words{"--scheme", scheme}, 1, environment));
   }
-
-  Files files_;
 };
 
 TEST_P(Reductions, EveryLayoutOfAnObjectMatchesAPlainLoop) {
@@ -111,14 +109,14 @@ TEST_P(Reductions, FloatsMatchToo) {
   text.ignore(10'000, '\n');
   for (float value = 0; text >> value; text.ignore()) values.push_back(value);
   Reference reference = digits();
-  reference.input = {files_.write(npy_header("<f4", "(1797, 65)") + bytes_of(values)),
+  reference.input = {file_with(npy_header("<f4", "(1797, 65)") + bytes_of(values)),
                      "--ignore-column", "65"};
   reference.expect_clusters(analyse(reference.kmeans(), "gpu"), 1e-5);
   reference.expect_components(analyse(reference.pca(), "gpu"));
 }
 
 TEST_P(Reductions, SchemesGiveTheSameBits) {
-  const Words command{"funnel-kmeans", files_.write(lattice_npy(3000)), "--json", "--k", "20"};
+  const Words command{"funnel-kmeans", file_with(lattice_npy(3000)), "--json", "--k", "20"};
   const Json alone = analyse(command, "cpu");
   EXPECT_EQ(alone.at("converged"), true);
   for (const char* scheme : {"gpu", "adaptive", "uniform", "non-uniform"}) {
@@ -141,7 +139,7 @@ TEST_P(Reductions, ObjectTooLargeForSharedMemory) {
 TEST_P(Reductions, RowsStayIfTheyFitAndStreamIfNot) {
   constexpr int kRows = 60'000;
   const Words command{
-      "funnel-kmeans", files_.write(lattice_npy(kRows)), "--json", "--k", "2", "--max-passes", "2"};
+      "funnel-kmeans", file_with(lattice_npy(kRows)), "--json", "--k", "2", "--max-passes", "2"};
   const Json resident = analyse(command, "gpu");
   const Json streamed = GetParam().emulated()
                             ? analyse(command, "gpu", {{"FUNNEL_EMULATOR_MEMORY", "1"}})
@@ -155,8 +153,6 @@ TEST_P(Reductions, RowsStayIfTheyFitAndStreamIfNot) {
 
 FUNNEL_FOR_EVERY_RIG(Reductions);
 
-const Rig kEmulator{"emulator", "per-thread"};
-
 TEST(Analytics, WorksWithoutFunnelsOrderingAndWithoutADevice) {
   const Reference iris = references()[1];
   iris.expect_clusters(json_of(run_under({"emulator", "off"}, iris.kmeans(), 1, kThreeThreads)));
@@ -164,23 +160,21 @@ TEST(Analytics, WorksWithoutFunnelsOrderingAndWithoutADevice) {
   iris.expect_clusters(json_of(run_under(kEmulator, iris.kmeans(), 1, no_device)));
   const Result refused = run_under(kEmulator, iris.pca() + Words{"--scheme", "gpu"}, 1, no_device);
   EXPECT_EQ(refused.status, 1);
-  EXPECT_THAT(refused.err, testing::HasSubstr("needs a device"));
+  EXPECT_THAT(refused.err, HasSubstr("needs a device"));
 }
 
 TEST(Analytics, DrawnCentresFindDistantClusters) {
   std::string text = "x,y\n";
   for (int i = 0; i < 500; ++i) text += "0," + std::to_string(i % 5) + "\n";
-  Files files;
   const Json json = json_of(run_under(
-      kEmulator, {"funnel-kmeans", files.write(text + "9000,0\n0,9000\n"), "--json", "--k", "3"}));
+      kEmulator, {"funnel-kmeans", file_with(text + "9000,0\n0,9000\n"), "--json", "--k", "3"}));
   EXPECT_THAT(json.at("sizes").get<std::vector<int>>(), testing::UnorderedElementsAre(500, 1, 1));
 }
 
 TEST(Analytics, ComponentsPointAlongTheData) {
-  Files files;
-  const Json json = json_of(
-      run_under(kEmulator, {"funnel-pca", files.write("1e9,0\n1000000003,-4\n1000000006,-8\n"),
-                            "--json", "--com", "1"}));
+  const Json json = json_of(run_under(
+      kEmulator,
+      {"funnel-pca", file_with("1e9,0\n1000000003,-4\n1000000006,-8\n"), "--json", "--com", "1"}));
   EXPECT_EQ(json.at("components").size(), 1);
   EXPECT_NEAR(json.at("explained_variance").at(0).get<double>(), 25, 1e-12);
   EXPECT_NEAR(json.at("components").at(0).at(0).get<double>(), -0.6, 1e-12);
@@ -200,24 +194,7 @@ class OverRanks : public testing::TestWithParam<int> {
     if (HAS_MPI == 0) GTEST_SKIP() << "built without MPI";
   }
 
-  /// On this machine alone, over shared memory.
-  static Outcome launch(Words command) {
-    command.front() = program(command.front());
-    return run(Words{"mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost",
-                     "--bind-to", "none", "-n", std::to_string(GetParam())} +
-                   command,
-               {{"FUNNEL_DRIVER", "emulator"},
-                {"OMP_NUM_THREADS", "2"},
-                {"OMP_WAIT_POLICY", "passive"},
-                {"OMPI_MCA_plm", "isolated"},
-                {"OMPI_MCA_pml", "ob1"},
-                {"OMPI_MCA_btl", "self,vader"},
-                {"OMPI_MCA_oob_tcp_if_include", "lo"},
-                {"OMPI_MCA_odls_base_sigkill_timeout", "0"}},
-               std::chrono::seconds{60});
-  }
-
-  Files files_;
+  static Outcome launch(const Words& command) { return run_on_ranks(GetParam(), command); }
 };
 
 TEST_P(OverRanks, ResultsAreTheSame) {
@@ -227,7 +204,7 @@ TEST_P(OverRanks, ResultsAreTheSame) {
   EXPECT_EQ(json.at("last_pass").size(), GetParam());
   digits().expect_components(json_of(launch(digits().pca())));
 
-  const Words drawn{"funnel-kmeans", files_.write(lattice_npy(1000)), "--json", "--k", "7",
+  const Words drawn{"funnel-kmeans", file_with(lattice_npy(1000)), "--json", "--k", "7",
                     "--standardize"};
   const Json alone = json_of(run_under(kEmulator, drawn + Words{"--scheme", "cpu"}));
   const Json spread = json_of(launch(drawn));
@@ -238,9 +215,9 @@ TEST_P(OverRanks, ResultsAreTheSame) {
 TEST_P(OverRanks, AFaultInOneShareEndsAllWithOneMessage) {
   // With three ranks, the last has no row.
   const Outcome outcome =
-      launch({"funnel-pca", files_.write(npy_header("<f8", "(2,)") + bytes_of<double>({1, NAN}))});
+      launch({"funnel-pca", file_with(npy_header("<f8", "(2,)") + bytes_of<double>({1, NAN}))});
   EXPECT_EQ(outcome.status, 1) << outcome;
-  EXPECT_THAT(outcome.err, testing::HasSubstr("row 2, column '1'"));
+  EXPECT_THAT(outcome.err, HasSubstr("row 2, column '1'"));
   EXPECT_EQ(outcome.err.find("row 2"), outcome.err.rfind("row 2"));
 }
 

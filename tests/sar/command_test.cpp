@@ -1,10 +1,9 @@
 // funnel-sar, as a user runs it.
 #include <cstring>
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "programs/harness.hpp"
+#include "support/samples.hpp"
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_ONLY_PNG
@@ -14,27 +13,12 @@
 namespace funnel::test {
 namespace {
 
-using Json = nlohmann::json;
-using Words = std::vector<std::string>;
-using testing::HasSubstr;
-
-Words operator+(Words a, const Words& b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
-}
-
-const Rig kEmulator{"emulator", "per-thread"};
 const Words kSmall{"--scale", "1", "--threads", "2"};
 
 /// Idle threads sleep, since tests share the cores.
 Result sar(const Words& arguments, const Rig& rig = kEmulator, Environment environment = {}) {
   environment.insert({"OMP_WAIT_POLICY", "passive"});
   return run_under(rig, Words{"funnel-sar"} + arguments, 1, environment);
-}
-
-Json json_of(const Outcome& outcome, int status = 0) {
-  EXPECT_EQ(outcome.status, status) << outcome;
-  return Json::parse(outcome.out);
 }
 
 std::vector<double> reference_image(const Words& arguments, const Rig& rig, const char* shape) {
@@ -161,27 +145,17 @@ TEST(Sar, RunsWithoutADevice) {
 
 TEST(Sar, RanksFindWhatOneProcessFinds) {
   if (!std::filesystem::exists(MPIRUN)) GTEST_SKIP() << "no MPI";
-  const Environment environment{{"FUNNEL_DRIVER", "emulator"},
-                                {"OMP_WAIT_POLICY", "passive"},
-                                {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
-                                {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
-                                {"OMPI_MCA_btl", "self,vader"},
-                                {"OMPI_MCA_pml", "ob1"},
-                                {"OMPI_MCA_rmaps_base_oversubscribe", "1"}};
-  const auto on_ranks = [&](int ranks, const Words& arguments) {
-    return run(Words{MPIRUN, "-n", std::to_string(ranks), program("funnel-sar")} + arguments,
-               environment);
-  };
+  const Words command = Words{"funnel-sar"} + kSmall;
   // The third rank gets no image.
-  const Words arguments = kSmall + Words{"--images", "2", "--no-png", "--json"};
-  const Json alone = json_of(sar(arguments));
+  const Words arguments{"--images", "2", "--no-png", "--json"};
+  const Json alone = json_of(sar(kSmall + arguments));
   for (const int ranks : {1, 2, 3}) {
-    const Json together = json_of(on_ranks(ranks, arguments));
+    const Json together = json_of(run_on_ranks(ranks, command + arguments));
     EXPECT_EQ(together.at("ranks"), ranks);
     EXPECT_EQ(together.at("found"), alone.at("found"));
   }
 
-  const Outcome failed = on_ranks(2, kSmall + Words{"--png", "/dev/null/sar.png"});
+  const Outcome failed = run_on_ranks(2, command + Words{"--png", "/dev/null/sar.png"});
   EXPECT_EQ(failed.status, 1) << failed;
   EXPECT_THAT(failed.err, HasSubstr("cannot write '/dev/null/sar.png'"));
 }

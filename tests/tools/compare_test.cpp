@@ -8,10 +8,6 @@
 namespace funnel::test {
 namespace {
 
-using testing::ContainsRegex;
-using testing::HasSubstr;
-using testing::Not;
-
 class Compare : public MockMachine {
  protected:
   /// Compares a script that runs `in_off` under stock LLVM, and `otherwise` in the other modes.
@@ -54,10 +50,10 @@ TEST_F(Compare, RunsAProgramInEachMode) {
 }
 
 TEST_F(Compare, ShowsTheFirstDifference) {
-  const Outcome outcome = compare("", "echo a; echo sum 1.0", "echo a; echo sum 1.001");
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, ContainsRegex("off .* agree\nper-thread .* differ: \"sum 1.001\" in "
-                                         "place of \"sum 1.0\".*No target construct"));
+  EXPECT_THAT(compare("", "echo a; echo sum 1.0", "echo a; echo sum 1.001"),
+              Prints(1,
+                     "off .* agree\nper-thread .* differ: \"sum 1.001\" in place of \"sum "
+                     "1.0\".*No target construct"));
   EXPECT_THAT(compare("", "echo a", "true").out, HasSubstr("nothing in place of \"a\""));
   EXPECT_THAT(shell("funnel compare --runs 2 sh -c 'echo $$'").out,
               HasSubstr("vary under stock LLVM too"));
@@ -128,8 +124,7 @@ TEST_F(Compare, ShowsAnIgnoreThatHidesTheTimingsAndNoResult) {
       return std::string{text}.replace(text.find('@'), 1, result);
     };
     const Outcome outcome = printing("", with("5"));
-    EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.out, HasSubstr("Only numbers that look like timings differ")) << text;
+    EXPECT_THAT(outcome, Prints(1, "Only numbers that look like timings differ")) << text;
     EXPECT_EQ(printing(ignore_in(outcome), with("5")).status, 0) << outcome;
     EXPECT_EQ(printing(ignore_in(outcome), with("$m")).status, 1) << outcome;
   }
@@ -180,9 +175,8 @@ TEST_F(Compare, ComparesFilesThatEachRunWrites) {
 }
 
 TEST_F(Compare, ReportsFailuresAndBadInput) {
-  const Outcome outcome = compare("--timeout 1", "exec sleep 60", "echo oops >&2; kill -ABRT $$");
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, ContainsRegex("off +failed with timed out\n.*signal 6.*oops"));
+  EXPECT_THAT(compare("--timeout 1", "exec sleep 60", "echo oops >&2; kill -ABRT $$"),
+              Prints(1, "off +failed with timed out\n.*signal 6.*oops"));
   EXPECT_THAT(shell("funnel compare ./absent"), FailsWith(127, "./absent"));
   EXPECT_THAT(shell("funnel compare --ignore '(' true"), FailsWith(2, "regular expression"));
   EXPECT_THAT(shell("funnel compare --tolerance nan true"), FailsWith(2, "1e-9"));

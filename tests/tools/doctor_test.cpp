@@ -6,10 +6,6 @@ namespace {
 
 using Doctor = MockMachine;
 
-MATCHER_P2(Prints, status, pattern, "") {
-  return arg.status == status && testing::Value(arg.out, testing::ContainsRegex(pattern));
-}
-
 TEST_F(Doctor, BuildsAndRunsATaskInEachMode) {
   EXPECT_THAT(
       shell("MOCK_GPUS=0 funnel doctor"),
@@ -20,9 +16,9 @@ TEST_F(Doctor, BuildsAndRunsATaskInEachMode) {
 }
 
 TEST_F(Doctor, NeedsNoCompiler) {
-  const std::string install = "mkdir bin; ln -s " + library_folder() + " lib; cp " +
-                              program("funnel") + " " + program("funnel-selftest") + " bin; ";
-  EXPECT_THAT(shell(install + "MOCK_GPUS=0 bin/funnel doctor --json"),
+  ASSERT_THAT(shell(R"(mkdir bin; ln -s "$LIB" lib; cp "$BIN/funnel" "$BIN/funnel-selftest" bin)"),
+              SucceedsQuietly());
+  EXPECT_THAT(shell("MOCK_GPUS=0 bin/funnel doctor --json"),
               Prints(0, R"("works": true.*"compiler",[^}]*"warning".*"master-only",[^}]*"ok")"));
   EXPECT_THAT(shell("FUNNEL_DRIVER=nvidia CUDA_VISIBLE_DEVICES= MOCK_GPUS=0 bin/funnel doctor"),
               Prints(1, "GPU +failure.*CUDA_VISIBLE_DEVICES is ''.*per-thread +failure.*cannot"));
@@ -40,7 +36,6 @@ TEST_F(Doctor, ComparesTheToolkitWithTheDriverAndTheGpu) {
   const auto doctor = [&](const std::string& machine) {
     return shell(machine + " bin/funnel doctor").out;
   };
-  using testing::ContainsRegex;
   EXPECT_THAT(doctor("RELEASE=13.0 MOCK_VERSION=12080"),
               ContainsRegex("toolkit +failure[^\n]*newer than CUDA 12\n +Remedy: update"));
   EXPECT_THAT(doctor("RELEASE=13.0 MOCK_VERSION=13000 MOCK_MAJOR=7"),
@@ -90,7 +85,7 @@ TEST_F(Doctor, AndFitSayWhereTheKernelsAreOrWhyThereAreNone) {
   EXPECT_THAT(shell("funnel fit user"), FailsWith(125, "that has them:\n  " + path("libadd.so")));
   const Outcome lost = shell("rm libadd.so; funnel doctor ./user");
   EXPECT_THAT(lost, Prints(1, "not found: libadd.so"));
-  EXPECT_THAT(lost, testing::Not(Prints(1, "kernels")));
+  EXPECT_THAT(lost, Not(Prints(1, "kernels")));
 }
 
 TEST_F(Doctor, CountsCudaKernels) {

@@ -9,9 +9,6 @@
 namespace funnel::test {
 namespace {
 
-using testing::ContainsRegex;
-using testing::HasSubstr;
-
 class Fit : public MockMachine {
  protected:
   nlohmann::json kernels(const std::string& arguments) {
@@ -73,7 +70,7 @@ __global__ void __launch_bounds__(96) tile(float* x) {
   __syncthreads();
   x[threadIdx.x] = s[999 - threadIdx.x];
 })");
-  const Outcome built = shell("PATH=" FUNNEL_CUDA_PATH R"(/bin:$PATH; set -e
+  const Outcome built = shell(R"(PATH=$CUDA/bin:$PATH; set -e
 nvcc -ptx -arch=sm_80 k.cu; ptxas -v -arch=sm_90 k.ptx -o 90.cubin; ptxas -arch=sm_80 k.ptx -o 80.cubin
 images='--image3=kind=elf,sm=80,file=80.cubin --image3=kind=elf,sm=90,file=90.cubin'
 fatbinary --create=plain $images; fatbinary --create=packed --compress-all $images

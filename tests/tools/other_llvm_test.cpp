@@ -5,8 +5,6 @@
 namespace funnel::test {
 namespace {
 
-using testing::HasSubstr;
-
 class OtherLlvm : public MockMachine {
  protected:
   static constexpr int kOther = __clang_major__ == 19 ? 22 : 19;
@@ -19,16 +17,16 @@ class OtherLlvm : public MockMachine {
       int main(void) { fputs(getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "nothing", stdout); })");
     ASSERT_THAT(shell(R"("$CLANG" -shared -xc /dev/null -Wl,-soname,$NAME -o $NAME &&
                          "$CLANG" solver.c -Wl,--no-as-needed,-rpath,'$ORIGIN' ./$NAME -o solver)",
-                      {{"CLANG", FUNNEL_CLANG},
-                       {"NAME", "libomptarget.so." + std::to_string(version) + ".1"}}),
+                      {{"NAME", "libomptarget.so." + std::to_string(version) + ".1"}}),
                 SucceedsQuietly());
   }
 
   /// Runs a line of shell on a machine that has no other build of Funnel but the mock.
   Outcome alone(const std::string& line) {
-    std::filesystem::create_directories(path("mocks"));
-    return shell("ln -sf \"$(command -v env)\" mocks; PATH=$PWD/mocks; " + line,
-                 {{"F", program("funnel")}});
+    return shell(
+        R"sh(mkdir -p mocks; ln -sf "$(command -v env)" mocks; PATH=$PWD/mocks F=$BIN/funnel
+    )sh" +
+        line);
   }
 
   const std::string other_ = "funnel-" + std::to_string(kOther);
@@ -52,15 +50,12 @@ TEST_F(OtherLlvm, WithoutThatTheProgramRunsAloneAndTheUserLearnsHowToGetIt) {
   const Outcome ran = alone("$F run ./solver");
   EXPECT_THAT(ran, FailsWith(0, remedy));
   EXPECT_EQ(ran.out, "nothing");
-  const Outcome checked = alone("$F doctor solver");
-  EXPECT_EQ(checked.status, 1);
-  EXPECT_THAT(checked.out, testing::ContainsRegex("libomptarget +failure[^\n]*\n[^\n]*" + remedy));
+  EXPECT_THAT(alone("$F doctor solver"), Prints(1, "libomptarget +failure[^\n]*\n[^\n]*" + remedy));
 }
 
 TEST_F(OtherLlvm, ALinkToTheWrongBuildIsFollowedOnlyOnce) {
   build_solver_for(kOther);
-  std::filesystem::create_directories(path("mocks"));
-  std::filesystem::create_symlink(program("funnel"), path("mocks/" + other_));
+  ASSERT_THAT(shell(R"(mkdir mocks; ln -s "$BIN/funnel" mocks/)" + other_), SucceedsQuietly());
   EXPECT_THAT(alone("$F run ./solver"), FailsWith(0, "runs without Funnel"));
 }
 

@@ -43,7 +43,7 @@ TEST_F(Output, RanksShareStreamsAndDevices) {
 TEST_F(Output, ALostFileFailsTheProgramAfterTheOthersAreWritten) {
   EXPECT_THAT(emulate("FUNNEL_STATS=s.json funnel run --trace /dev/full -- funnel-selftest"),
               FailsWith(1, "FUNNEL_TRACE=/dev/full cannot be written: No space left"));
-  EXPECT_THAT(read_file(path("s.json")), testing::HasSubstr("tasks"));
+  EXPECT_THAT(read_file(path("s.json")), HasSubstr("tasks"));
   EXPECT_EQ(emulate("funnel run --report -- funnel-selftest 2>/dev/full").status, 1);
   EXPECT_THAT(emulate("FUNNEL_STATS=/dev/full funnel run -- bash -c 'exit 7'"),
               FailsWith(7, "FUNNEL_STATS"));

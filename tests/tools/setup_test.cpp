@@ -1,10 +1,10 @@
 // Which LLVM and CUDA toolkit `toolchain/run` chooses, on machines that are made of mock programs.
-#include "tools/workspace.hpp"
+#include "tools/mock_machine.hpp"
 
 namespace funnel::test {
 namespace {
 
-class ToolkitChoice : public Workspace {
+class ToolkitChoice : public MockMachine {
  protected:
   void SetUp() override {
     write_script("mocks/nvidia-smi", R"(
@@ -16,6 +16,12 @@ case "$*" in
 esac)");
     write_script("mocks/nvcc", "exit 1");
     write_script("mocks/micromamba", R"(echo "$@" >&2; mkdir -p "$5")");
+    write("choose", R"(
+unset CUDAToolkit_ROOT CUDA_HOME CUDA_PATH
+source "$SOURCE/toolchain/scripts/setup.sh"
+system_toolkits=("$PWD"/{12.4,13.0,12.8,11.8})
+find_or_install_cuda "$@"
+printf %s "${cuda_root##*/}")");
   }
 
   void add_toolkit(const std::string& version) {
@@ -24,51 +30,43 @@ esac)");
   }
 
   /// Its output is the name of the toolkit's folder.
-  Outcome choose(Environment machine, const std::string& option = "") {
-    machine.insert({{"PATH", path_with_mocks()}, {"XDG_CACHE_HOME", path("cache")}});
-    return run({"bash", "-euo", "pipefail", "-c", R"(
-unset CUDAToolkit_ROOT CUDA_HOME CUDA_PATH
-source "$0/toolchain/scripts/setup.sh"
-system_toolkits=("$1"/{12.4,13.0,12.8,11.8})
-find_or_install_cuda $2
-printf %s "${cuda_root##*/}")",
-                FUNNEL_SOURCE_DIR, path(""), option},
-               machine);
+  Outcome choose(const std::string& variables, const std::string& option = "") {
+    return shell(variables + " XDG_CACHE_HOME=$PWD/cache bash -euo pipefail choose " + option);
   }
 };
 
 TEST_F(ToolkitChoice, PassesOverWhatTheDriverOrACardCannotUse) {
   for (const char* version : {"13.0", "12.8"}) add_toolkit(version);
-  EXPECT_EQ(choose({}).out, "13.0");
-  EXPECT_EQ(choose({{"DRIVER", "580.65.06"}, {"CARDS", "7.5 9.0"}}).out, "13.0");
-  EXPECT_EQ(choose({{"DRIVER", "580.65.06"}, {"CARDS", "9.0 7.0"}}).out, "12.8");
-  const Outcome old_driver = choose({{"DRIVER", "575.57.08"}, {"CARDS", "9.0"}});
+  EXPECT_EQ(choose("").out, "13.0");
+  EXPECT_EQ(choose("DRIVER=580.65.06 CARDS='7.5 9.0'").out, "13.0");
+  EXPECT_EQ(choose("DRIVER=580.65.06 CARDS='9.0 7.0'").out, "12.8");
+  const Outcome old_driver = choose("DRIVER=575.57.08 CARDS=9.0");
   EXPECT_EQ(old_driver.out, "12.8");
   EXPECT_THAT(old_driver, FailsWith(0, "passing over CUDA 13"));
-  EXPECT_EQ(choose({{"DRIVER", "535.54.03"}, {"BANNER", "CUDA Version: 13.0"}}).out, "13.0");
-  EXPECT_THAT(choose({{"DRIVER", "470.82.01"}}), FailsWith(0, "driver is too old"));
+  EXPECT_EQ(choose("DRIVER=535.54.03 BANNER='CUDA Version: 13.0'").out, "13.0");
+  EXPECT_THAT(choose("DRIVER=470.82.01"), FailsWith(0, "driver is too old"));
 }
 
 TEST_F(ToolkitChoice, FollowsTheUsersOptions) {
   for (const char* version : {"13.0", "12.8"}) add_toolkit(version);
-  EXPECT_EQ(choose({}, "-DFUNNEL_OFFLOAD_ARCH=sm_90,sm_70").out, "12.8");
-  EXPECT_EQ(choose({{"FUNNEL_OFFLOAD_ARCH", "sm_60"}}).out, "12.8");
-  EXPECT_EQ(choose({{"DRIVER", "550.54.15"}}, "-DCUDAToolkit_ROOT=/mine").out, "mine");
+  EXPECT_EQ(choose("", "-DFUNNEL_OFFLOAD_ARCH=sm_90,sm_70").out, "12.8");
+  EXPECT_EQ(choose("FUNNEL_OFFLOAD_ARCH=sm_60").out, "12.8");
+  EXPECT_EQ(choose("DRIVER=550.54.15", "-DCUDAToolkit_ROOT=/mine").out, "mine");
 }
 
 TEST_F(ToolkitChoice, InstallsOneThatTheMachineCanUse) {
   add_toolkit("11.8");
-  EXPECT_THAT(choose({}), FailsWith(0, "cuda-version=13.0"));
+  EXPECT_THAT(choose(""), FailsWith(0, "cuda-version=13.0"));
   add_toolkit("13.0");
-  const Outcome outcome = choose({{"DRIVER", "550.54.15"}, {"CARDS", "9.0"}});
+  const Outcome outcome = choose("DRIVER=550.54.15 CARDS=9.0");
   EXPECT_THAT(outcome, FailsWith(0, "cuda-version=12.4"));
   EXPECT_EQ(outcome.out, "cuda-12.4");
 }
 
 TEST_F(ToolkitChoice, BlackwellNeedsANewOne) {
   add_toolkit("12.4");
-  EXPECT_EQ(choose({{"DRIVER", "570.86.15"}, {"CARDS", "9.0"}}).out, "12.4");
-  const Environment blackwell{{"DRIVER", "570.86.15"}, {"CARDS", "10.0"}};
+  EXPECT_EQ(choose("DRIVER=570.86.15 CARDS=9.0").out, "12.4");
+  const std::string blackwell = "DRIVER=570.86.15 CARDS=10.0";
   const Outcome installed = choose(blackwell);
   EXPECT_EQ(installed.out, "cuda-12.9");
   EXPECT_THAT(installed, FailsWith(0, "Blackwell needs CUDA 12.8"));
@@ -79,15 +77,12 @@ TEST_F(ToolkitChoice, BlackwellNeedsANewOne) {
 
 /// A copy of toolchain/run on a Debian that has every package, and no source of LLVM 22. Its CMake
 /// prints its arguments.
-class LlvmChoice : public Workspace {
+class LlvmChoice : public MockMachine {
  protected:
   void SetUp() override {
-    std::filesystem::create_directories(path("funnel"));
-    std::filesystem::copy(FUNNEL_SOURCE_DIR "/toolchain", path("funnel/toolchain"),
-                          std::filesystem::copy_options::recursive);
-    for (const char* suite : {"programs", "property"}) {
-      write(std::string{"funnel/tests/"} + suite + "/CMakeLists.txt", "");
-    }
+    ASSERT_THAT(shell(R"(mkdir funnel; cp -R "$SOURCE/toolchain" funnel)"), SucceedsQuietly());
+    write("funnel/tests/programs/CMakeLists.txt", "");
+    write("funnel/tests/property/CMakeLists.txt", "");
     write_script("mocks/dpkg-query", "echo installed");
     write_script("mocks/apt-get", R"(
 [ "$1" != indextargets ] || exec echo file:///absent
@@ -111,12 +106,8 @@ echo 'E: no such source' >&2; exit 100)");
   }
 
   Outcome toolchain_run(const std::string& arguments, Environment environment = {}) {
-    environment.insert(
-        {{"PATH", path_with_mocks()}, {"XDG_CACHE_HOME", path("cache")}, {"CXX", ""}});
-    return run(
-        {"sh", "-c", "cd \"$0\"; funnel/toolchain/run " + arguments + " -DCUDAToolkit_ROOT=/cuda",
-         path("")},
-        environment);
+    environment.insert({{"XDG_CACHE_HOME", path("cache")}, {"CXX", ""}});
+    return shell("funnel/toolchain/run " + arguments + " -DCUDAToolkit_ROOT=/cuda", environment);
   }
 };
 
@@ -133,8 +124,7 @@ TEST_F(LlvmChoice, IsTheFirstClangThatCanOffload) {
               FailsWith(0, "-DFUNNEL_LLVM=" + older + "\n"));
   EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=./llvm-19"),
               FailsWith(0, "-DFUNNEL_LLVM=" + older + "\n"));
-  EXPECT_THAT(toolchain_run("build", {{"CXX", "clang++-19"}}).err,
-              testing::Not(testing::HasSubstr("FUNNEL_LLVM")));
+  EXPECT_THAT(toolchain_run("build", {{"CXX", "clang++-19"}}).err, Not(HasSubstr("FUNNEL_LLVM")));
   for (const std::string version : {"18", "23"}) {
     EXPECT_THAT(toolchain_run("build -DFUNNEL_LLVM=" + version),
                 FailsWith(1, "LLVM 19 to 22, and not '" + version + "'"));
@@ -165,9 +155,8 @@ TEST_F(LlvmChoice, ReachesEveryCommandAndLeavesAnotherVersionsBuildAlone) {
   write("funnel/build/CMakeCache.txt",
         "FUNNEL_LLVM_VERSION:INTERNAL=19\nCMAKE_CXX_COMPILER:FILEPATH=clang++-19\n");
   for (const std::string command : {"demo", "test", "bench", "experiments", "build", "lint"}) {
-    EXPECT_THAT(
-        toolchain_run(command + " -DFUNNEL_LLVM=22").err,
-        testing::ContainsRegex("-B [^\n]*/funnel/build-22 [^\n]*-DFUNNEL_LLVM=[^\n]*/llvm-22\n"))
+    EXPECT_THAT(toolchain_run(command + " -DFUNNEL_LLVM=22").err,
+                ContainsRegex("-B [^\n]*/funnel/build-22 [^\n]*-DFUNNEL_LLVM=[^\n]*/llvm-22\n"))
         << command;
   }
   EXPECT_THAT(toolchain_run("build"),
@@ -181,8 +170,7 @@ TEST_F(LlvmChoice, WithoutTheSourceOf22ItsSuitesAreSkipped) {
               FailsWith(69, "source of LLVM 22 cannot be had"));
   const Outcome tested = toolchain_run("test -DFUNNEL_LLVM=22");
   EXPECT_THAT(tested, FailsWith(0, "source of LLVM 22 cannot be had"));
-  EXPECT_THAT(tested.out,
-              testing::ContainsRegex("Llvm22.programs .Skipped.*Llvm22.property .Skipped"));
+  EXPECT_THAT(tested.out, ContainsRegex("Llvm22.programs .Skipped.*Llvm22.property .Skipped"));
 }
 
 }  // namespace
