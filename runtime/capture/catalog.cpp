@@ -44,9 +44,9 @@ const llvm::Cubin& Catalog::add_module(CUmodule module, llvm::Image image) {
   return modules_.insert_or_assign(module, llvm::Cubin{image}).first->second;
 }
 
-void Catalog::add_function(CUmodule module, CUfunction function, std::string_view name) {
+KernelRecord& Catalog::add_function(CUmodule module, CUfunction function, std::string_view name) {
   const std::lock_guard guard{mutex_};
-  functions_[function] = &records_.emplace_back(name, modules_.at(module));
+  return *(functions_[function] = &records_.emplace_back(name, modules_.at(module)));
 }
 
 KernelRecord& Catalog::record_of(CUfunction function) {

@@ -60,7 +60,7 @@ class Catalog {
 
   /// The result lives until the module's handle is used again.
   const llvm::Cubin& add_module(CUmodule module, llvm::Image image);
-  void add_function(CUmodule module, CUfunction function, std::string_view name);
+  KernelRecord& add_function(CUmodule module, CUfunction function, std::string_view name);
 
   /// The record lives as long as the catalog.
   [[nodiscard]] KernelRecord& record_of(CUfunction function);

@@ -65,7 +65,7 @@ Effects Offloader::run(const llvm::Construct& construct, Chain& chain) {
   if (learned == nullptr) return {.falls_back = !llvm::run(construct)};
   // Under unified shared memory the table does not say what is copied, and there are no plans.
   if (observe::is_on() && platform_->plans_allowed) [[unlikely]]
-    tell_journal(construct, learned->device.target.mappings);
+    tell_journal(construct, learned->device);
   if (construct.kind == llvm::ConstructKind::kernel) {
     if (const auto effects = learned->kernel_plans.run(construct, chain)) [[likely]] {
       counters_->add(Counter::plan_hits);

@@ -68,6 +68,12 @@ Cubin::Cubin(Image image) : elf_{image}, symbols_{elf_.symbols(SHT_SYMTAB)} {
       users ? callers_of(*users, Faults::counted) : std::vector<bool>(symbols_.size(), true);
 }
 
+Image Cubin::code_of(std::string_view kernel) const {
+  const auto found = indices_.find(kernel);
+  if (found == indices_.end()) return {};
+  return elf_.contents(elf_.section(symbols_[found->second].st_shndx));
+}
+
 std::optional<std::size_t> Cubin::offset_of(std::string_view variable) const {
   const auto found = indices_.find(variable);
   if (found == indices_.end()) return std::nullopt;

@@ -43,6 +43,9 @@ class Cubin {
 
   [[nodiscard]] bool has_symbol(std::string_view name) const { return indices_.contains(name); }
 
+  /// A kernel's own instructions; empty if there is no such kernel.
+  [[nodiscard]] Image code_of(std::string_view kernel) const;
+
   /// Whether the kernel may reach `printf`, or a function that calls the host. The message of a
   /// failed assertion does not count, since that is a fault. A kernel that is not found may print.
   [[nodiscard]] bool can_print(std::string_view kernel) const;

@@ -35,6 +35,14 @@ inline constexpr std::string_view kRegionPrefix = "__omp_offloading_";
   return missing.empty();
 }
 
+/// Whether the code has the instruction of PTX's `griddepcontrol.wait`. Instructions have 16 bytes,
+/// and from sm_90 to sm_120 the lowest 12 bits say which one it is.
+[[nodiscard]] inline bool has_dependency_wait(Image code) {
+  return std::ranges::any_of(
+      records_in<std::array<std::uint16_t, 8>>(code),
+      [](const auto& instruction) { return (instruction[0] & 0xfffU) == 0x82e; });
+}
+
 /// A cubin's section .nv.info is a list of these, and so is each kernel's .nv.info.NAME. NVIDIA's
 /// cuobjdump prints their kinds as EIATTR_FRAME_SIZE and so on.
 struct Attribute {

@@ -16,9 +16,11 @@ constexpr std::int64_t kMostChanges = 4;
 std::optional<Repetition> DataHistory::add(const DataUse& use) {
   const std::lock_guard guard{mutex_};
   if (arrays_.size() == kMostArrays) arrays_.clear();
-  Array& array = arrays_[use.range.begin];
+  Array& array = arrays_[{use.device, use.range.begin}];
   array.is_downloaded |= use.may_download;
   if (use.maps) ++array.mappings;
+  const bool is_fresh = use.maps || array.is_fresh;
+  array.is_fresh = is_fresh && !use.uploads;
   bool is_unchanged = false;
   if (use.uploads && !array.is_downloaded && array.changes < kMostChanges) {
     const std::size_t hash = std::hash<std::string_view>{}(
@@ -26,7 +28,7 @@ std::optional<Repetition> DataHistory::add(const DataUse& use) {
     is_unchanged = std::exchange(array.hash, hash) == hash;
     array.changes += is_unchanged ? -1 : 1;
   }
-  if (is_unchanged) return use.maps ? Repetition::unchanged_mapping : Repetition::unchanged_upload;
+  if (is_unchanged) return is_fresh ? Repetition::unchanged_mapping : Repetition::unchanged_upload;
   const bool moves_it = use.maps || (use.may_unmap && use.may_download);
   return moves_it && array.mappings > 1 ? std::optional{Repetition::mapping} : std::nullopt;
 }

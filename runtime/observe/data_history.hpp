@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
-#include <unordered_map>
+#include <utility>
 
 #include "observe/records.hpp"
 #include "support/locks.hpp"
@@ -12,6 +13,7 @@ namespace funnel::observe {
 
 /// What one construct does with one of its items.
 struct DataUse {
+  llvm::DeviceNumber device = 0;
   HostRange range;
   /// Whether the data was not on the device before.
   bool maps = false;
@@ -34,10 +36,12 @@ class DataHistory {
     std::int64_t changes = 0;
     /// Kernels write to such an array, so an upload of the same bytes is no waste.
     bool is_downloaded = false;
+    /// Nothing has been uploaded since it was last mapped.
+    bool is_fresh = false;
   };
 
   Mutex mutex_;
-  std::unordered_map<HostAddress, Array> arrays_;
+  std::map<std::pair<llvm::DeviceNumber, HostAddress>, Array> arrays_;
 };
 
 }  // namespace funnel::observe

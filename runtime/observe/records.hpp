@@ -47,7 +47,7 @@ inline constexpr Label kClockRead{"clock read", Family::wait};
 enum class Repetition : std::uint8_t {
   /// It uploads the bytes that were uploaded last, to data that is still mapped.
   unchanged_upload,
-  /// The same to data that it maps anew.
+  /// The same to data that has been mapped anew since then.
   unchanged_mapping,
   /// It maps or unmaps other data that has been mapped before.
   mapping,

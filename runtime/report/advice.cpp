@@ -103,9 +103,11 @@ void advise_on_copies(const Pragma& pragma, std::vector<Advice>& all) {
          "once around the loop, set and use it in target regions only, and name it in a map "
          "clause of each.",
          count, wall[TimeUse::copy_back] + wall[TimeUse::copies]});
-  } else if (pragma.kernels == 0 && !pragma.repetitions.contains(Repetition::mapping)) {
+  } else if (pragma.construct == "target update") {
     all.push_back({"blocked_by_copy_back", "The host waits for data to be copied back",
-                   "Copy it back only in the steps in which host code reads it.", count, moving});
+                   "Copy it back only in the steps in which host code reads it, or in which it is "
+                   "uploaded again. In the others, keep any depend clauses as 'taskwait depend'.",
+                   count, moving});
   }
 }
 
@@ -129,10 +131,11 @@ void advise_on_kernel(const Pragma& pragma, std::vector<Advice>& all) {
   if (pragma.kernel_mode == llvm::KernelMode::spmd || pragma.longest_loop < shortest) return;
   all.push_back(
       {"generic_kernels", "A kernel is in generic mode, where a whole team takes one iteration",
-       fmt::format("Make its loop one 'target teams distribute parallel {}', with collapse for "
-                   "a parallel loop right inside it. Make private each variable that an "
-                   "iteration uses for itself.",
-                   language_of(pragma) == Language::fortran ? "do" : "for"),
+       fmt::format(
+           "Make its loop one 'target teams distribute parallel {}', and drop the directives "
+           "inside it. Add collapse for a parallel loop right inside, unless that has a reduction. "
+           "Make private all that an iteration uses for itself, such as its team's scratch space.",
+           language_of(pragma) == Language::fortran ? "do" : "for"),
        pragma.count, pragma.wall[TimeUse::kernels]});
 }
 

@@ -61,9 +61,9 @@ inline constexpr auto kReasons = [] {
       {slow_shared_memory, explanation,
        "The program requires unified shared memory, so the host orders tasks",
        "Nothing, while kernels use data that is not mapped."},
-      {slow_host_predecessor, advice, "A target task waits on the host for an unfinished host task",
-       "Make that task a target task with the same depend clauses, if its work can run on the GPU "
-       "and its data can be mapped."},
+      {slow_host_predecessor, explanation,
+       "It follows an unfinished host task, so the host orders it",
+       "Nothing, while it needs that task's results."},
       {slow_task_reduction, explanation, "It has in_reduction, so the host orders it", kReduce},
       {slow_host_body, explanation, "Its body runs on the host, so the host orders it",
        "Check its if and device clauses. omp_target_memcpy_async is such a task too."},

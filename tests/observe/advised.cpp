@@ -87,6 +87,23 @@ void reset() {
   });
 }
 
+// Each upload is needed: the mapping is new, or the device is another, or two items are one array.
+void needed_uploads() {
+  in_each_step([](unsigned step) {
+#pragma omp target data map(alloc : table[ : kSize / 2])
+    {
+#pragma omp target update to(table[ : kSize / 2])
+    }
+    unsigned *half = table + kSize / 2, *alias = half;
+    half[0] = step;
+    for (int device = 0; device < omp_get_num_devices(); ++device) {
+#pragma omp target data map(to : half[ : kSize / 2], alias[ : kSize / 2]) device(device)
+      {
+      }
+    }
+  });
+}
+
 template <typename Allocator>
 void upload_much() {
   std::vector<unsigned, Allocator> large(1 << 18);
@@ -165,25 +182,6 @@ void tasks() {
   });
 }
 
-void host_task() {
-#pragma omp parallel num_threads(2)
-#pragma omp single
-  in_each_step([](unsigned step) {
-    omp_event_handle_t event{};
-    if (is_changed) {
-#pragma omp target nowait depend(out : table[0]) map(from : table[ : 1])
-      table[0] = step;
-    } else {
-#pragma omp task depend(out : table[0]) detach(event)
-      table[0] = step;
-    }
-#pragma omp target nowait depend(in : table[0]) map(to : table[ : 1])
-    x[0] = x[0] * 3 + table[0];
-    if (!is_changed) omp_fulfill_event(event);
-#pragma omp taskwait
-  });
-}
-
 struct Owner {
   unsigned value;
   ~Owner() { value = 0; }
@@ -226,6 +224,7 @@ int main(int argc, char** argv) {
       {"repeated-mapping", repeated_mapping},
       {"repeated-mapping-in-tasks", repeated_mapping_in_tasks},
       {"reset", reset},
+      {"needed-uploads", needed_uploads},
       {"pageable", pageable},
       {"small-result", small_result},
       {"copy-back", copy_back},
@@ -233,7 +232,6 @@ int main(int argc, char** argv) {
       {"clocks", clocks},
       {"output", output},
       {"tasks", tasks},
-      {"host-task", host_task},
       {"destructor", destructor},
       {"generic", generic}};
   if (argc != 3) return 2;

@@ -27,7 +27,6 @@ const std::vector<AdviceCase> kAdviceCases{
     {"clocks", "clock_waits", "before and after the whole loop"},
     {"generic", "generic_kernels", "'target teams distribute parallel do'"},
     {"output", "blocked_by_output", "out of the kernel"},
-    {"host-task", "slow_host_predecessor", "with the same depend clauses"},
     {"destructor", "wait_for_destructors", "into plain variables"},
     {"kernels", "blocked_by_setting", "Unset it", {{"FUNNEL_EARLY_RETURN", "off"}}},
     {"kernels", "blocked_by_tool", "LIBOMPTARGET_INFO", {{"LIBOMPTARGET_INFO", "16"}}},
@@ -82,6 +81,9 @@ TEST_P(Advised, OnlyBytesThatNeitherSideChangesCountAsUnchanged) {
   EXPECT_EQ(advice_for("unchanged_uploads")["items"], nlohmann::json{"table[:kSize]"});
   run_advised("reset", "before");
   EXPECT_EQ(advice_for("unchanged_uploads")["count"], 0);
+  run_advised("needed-uploads", "before", {{"FUNNEL_EMULATOR_DEVICES", "2"}});
+  EXPECT_EQ(advice_for("unchanged_uploads")["items"], nlohmann::json{"table[:kSize / 2]"});
+  EXPECT_THAT(report["advice"].dump(), testing::Not(testing::HasSubstr("Upload them only")));
   run_advised("kernels", "before");
   EXPECT_THAT(report["advice"], testing::IsEmpty());
 }

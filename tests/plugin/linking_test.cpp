@@ -42,5 +42,36 @@ TEST_F(SharedKernel, DoesNotTakeTheMarkOfADiscardedDefinition) {
   EXPECT_EQ(link(marked, unmarked), (Marks{{3, true}}));
 }
 
+// nvlink keeps the symbols of the optimised definitions, and the code of some of the others.
+TEST_F(SharedKernel, RunsRightIfOneFileIsNotOptimised) {
+  write("step.hpp", R"(inline long step(unsigned* x, int n) {
+  for (unsigned k = 0; k < 8; ++k) {
+#pragma omp target teams distribute parallel for collapse(2)
+    for (int i = 0; i < n; ++i)
+      for (int j = 0; j < n; ++j) x[i * n + j] = x[i * n + j] * 3 + k;
+  }
+  long sum = 0;
+#pragma omp target teams distribute parallel for reduction(+ : sum)
+  for (int i = 0; i < n * n; ++i) sum += x[i];
+  return sum;
+})");
+  write("b.cpp", "#include \"step.hpp\"\nlong other(unsigned* x) { return step(x, 1); }");
+  write("a.cpp", R"(#include "step.hpp"
+int main(int count, char**) {
+  unsigned x[1024] = {}, want = 0;
+#pragma omp target enter data map(to : x)
+  for (int round = 0; round < 60; ++round) {
+    for (unsigned k = 0; k < 8; ++k) want = want * 3 + k;
+    if (step(x, 31 + count) != 1024L * want) return 1;
+  }
+})");
+  ASSERT_THAT(run({program("funnel-c++"), "-O0", "-c", path("b.cpp"), "-o", path("b.o")}),
+              Succeeds());
+  ASSERT_THAT(run({program("funnel-c++"), "-O2", path("a.cpp"), path("b.o"), "-o", path("a")}),
+              Succeeds());
+  EXPECT_THAT(run({path("a")}, {{"FUNNEL_DRIVER", "emulator"}, {"FUNNEL_EMULATOR_SEED", "1"}}),
+              SucceedsQuietly());
+}
+
 }  // namespace
 }  // namespace funnel::test

@@ -278,7 +278,7 @@ class TunedGrids : public EveryRig {
     EXPECT_EQ(stock.status, 0) << probe << ": " << stock;
     EXPECT_EQ(result.status, 0) << probe << ": " << result;
     EXPECT_EQ(result.out, stock.out) << probe;
-    EXPECT_GT(result.counts["plan_hits"], 0U) << probe;
+    EXPECT_EQ(result.counts["plan_hits"] == 0, probe == "one-launch") << probe;
     return result.counts["tuned_launches"];
   }
 };

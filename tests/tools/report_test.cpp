@@ -17,19 +17,18 @@ class Report : public MockMachine {
 
   /// A program with 120 pragmas in 6 functions, and long names.
   void build_crowd() {
-    std::string source =
-        "int an_array_with_a_name_that_goes_on_and_on[6][1000];\n#define A "
-        "an_array_with_a_name_that_goes_on_and_on\n#line 1 \"" +
-        std::string(130, 'f') + ".c\"\n";
-    std::string calls;
-    for (const std::string n : {"0", "1", "2", "3", "4", "5"}) {
-      source += "void part" + n + "(void) {\n#pragma omp target data map(to : A[" + n + "])\n{\n";
-      for (int i = 0; i < 19; ++i) source += "#pragma omp target update from(A[" + n + "])\n";
-      source += "}\n}\n";
-      calls += "part" + n + "();";
+    std::ostringstream source, calls;
+    source << "int a[6][1000];\n#line 1 \"" << std::string(130, 'f') << ".c\"\n";
+    for (int n = 0; n < 6; ++n) {
+      source << "void part" << n << "(void) {\n#pragma omp target data map(to : a[" << n
+             << "])\n{\n";
+      for (int i = 0; i < 19; ++i) source << "#pragma omp target update from(a[" << n << "])\n";
+      source << "}\n}\n";
+      calls << "part" << n << "();";
     }
-    write("crowd.c", source + "int main(void) { for (int i = 0; i < 8; ++i) {" + calls +
-                         "}\n#pragma omp target\n;\n}\n");
+    source << "int main(void) { for (int i = 0; i < 8; ++i) {" << calls.str()
+           << "}\n#pragma omp target\n;\n}\n";
+    write("crowd.c", source.str());
     ASSERT_THAT(shell("funnel-cc -O2 crowd.c -o crowd"), SucceedsQuietly());
   }
 
@@ -71,9 +70,7 @@ TEST_F(Report, RanksNameThemselvesAndTakeTurns) {
       PMI_SIZE=3 PMI_RANK=$rank funnel run --all-gpus --report-all -- ./crowd 2>&1 |
         while IFS= read -r line; do echo "$rank $line"; done &
     done | cat; wait)");
-  for (const std::string rank : {"0", "1", "2"}) {
-    EXPECT_THAT(outcome.out, HasSubstr(rank + " Funnel report: rank " + rank + ", per-thread"));
-  }
+  EXPECT_EQ(matches(outcome.out, R"((\d) Funnel report: rank \1, per-thread)"), 3);
   // A reader may still hold its last line when the next rank starts.
   std::string order;
   for (const std::string& line : lines_of(outcome.out)) {

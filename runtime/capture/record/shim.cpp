@@ -112,8 +112,15 @@ CUresult load_module(CUmodule* module, const void* shown, unsigned count, CUjit_
 
 CUresult get_function(CUfunction* function, CUmodule module, const char* name) {
   const CUresult result = real().module_get_function(function, module, name);
-  if (result == CUDA_SUCCESS) platform->catalog.add_function(module, *function, name);
-  return checked(result, "cuModuleGetFunction");
+  if (result != CUDA_SUCCESS) return checked(result, "cuModuleGetFunction");
+  auto& grid = platform->catalog.add_function(module, *function, name).own_grid;
+  if (!grid) return result;
+  // The grid may be that of another definition of the kernel, which takes larger blocks.
+  int threads = 0;
+  const CUresult asked =
+      real().func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, *function);
+  if (std::cmp_less(threads, grid->threads)) grid.reset();
+  return checked(asked, "cuFuncGetAttribute");
 }
 
 CUresult allocate_now(CUdeviceptr* address, std::size_t size) {

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
-#include <utility>
 
+#include "llvm/kernel_info.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
 
@@ -102,16 +102,15 @@ bool takes_any_grid(const Cubin& cubin, std::string_view kernel) {
          cubin.has_symbol(std::string{kernel} + "_any_grid");
 }
 
+// If files with and without link-time optimisation define the kernel, nvlink may keep the mark of
+// one and the code of another.
 bool awaits_predecessor(const Cubin& cubin, std::string_view kernel) {
-  return cubin.has_symbol(std::string{kernel} + "_awaits_predecessor");
+  return cubin.has_symbol(std::string{kernel} + "_awaits_predecessor") &&
+         has_dependency_wait(cubin.code_of(kernel));
 }
 
 std::optional<OwnGrid> own_grid(const Cubin& cubin, std::string_view kernel) {
-  const auto grid = cubin.variable<OwnGrid>(std::string{kernel} + "_own_grid");
-  const auto environment = kernel_environment(cubin, kernel);
-  // Without link-time optimisation, the mark may be that of another definition of the kernel.
-  const bool fits = grid && environment && std::cmp_equal(environment->most_threads, grid->threads);
-  return fits ? grid : std::nullopt;
+  return cubin.variable<OwnGrid>(std::string{kernel} + "_own_grid");
 }
 
 // libomptarget passes {POINTER, buffer, SIZE, &size, END}. After version 19, it may launch a bare

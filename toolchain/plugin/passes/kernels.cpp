@@ -121,9 +121,8 @@ void treat(llvm::Function& kernel, Reshape reshape) {
     narrow_divisions(free->loop);
     flatten(free->loop, free->unroll);
     note(kernel, "has one flat loop");
-    // In a loop that is not flat, the wait would keep LLVM from removing its runtime's state. Only
-    // link-time optimisation keeps a mark together with the definition that it describes.
-    if (free->can_await_predecessor && has_link_time_optimisation(kernel)) {
+    // In a loop that is not flat, the wait would keep LLVM from removing its runtime's state.
+    if (free->can_await_predecessor) {
       await_predecessor(kernel);
       Environment{kernel}.add_mark("_awaits_predecessor", yes(kernel));
     }

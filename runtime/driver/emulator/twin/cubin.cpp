@@ -38,6 +38,10 @@ Cubin read_cubin(std::span<const std::byte> image) {
   const auto symbols = elf.symbols(SHT_SYMTAB);
   Cubin cubin;
   for (const llvm::Elf::Symbol& symbol : symbols) {
+    if (llvm::is_kernel(symbol)) {
+      cubin.kernels[std::string{symbol.name}].awaits_predecessor =
+          llvm::has_dependency_wait(elf.contents(elf.section(symbol.st_shndx)));
+    }
     if (!symbol.is_defined() || symbol.is_function() || symbol.name.empty()) continue;
     const bool is_constant = elf.name_of(elf.section(symbol.st_shndx)) == kConstantSection;
     cubin.variables.emplace(symbol.name, Cubin::Variable{symbol.st_size, is_constant});

@@ -158,9 +158,7 @@ std::function<void(const Launch&)> TwinLibrary::find_kernel(const std::string& n
 
 Resources TwinLibrary::resources_of(const std::string& kernel) const {
   const auto found = cubin_.kernels.find(kernel);
-  Resources resources = found != cubin_.kernels.end() ? found->second : Resources{};
-  resources.awaits_predecessor = cubin_.variables.contains(kernel + "_awaits_predecessor");
-  return resources;
+  return found != cubin_.kernels.end() ? found->second : Resources{};
 }
 
 std::optional<std::span<std::byte>> TwinLibrary::find_variable(const std::string& name) {
