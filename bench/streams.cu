@@ -1,24 +1,9 @@
 // The workloads of tasks.cpp written by hand in CUDA: the ceiling that pragmas are held to.
 // Timing only; tasks.cpp carries the result checks.
-#include <cuda_runtime.h>
-
 #include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
-#include <functional>
-#include <thread>
 #include <vector>
 
-#include "median.hpp"
-
-#define CHECK(call)                                                       \
-  do {                                                                    \
-    if (const cudaError_t error = (call)) {                               \
-      std::fprintf(stderr, "%s: %s\n", #call, cudaGetErrorString(error)); \
-      std::exit(1);                                                       \
-    }                                                                     \
-  } while (0)
+#include "by_hand.cuh"
 
 namespace {
 
@@ -47,27 +32,8 @@ __global__ void scale(float* out, const float* in) {
   out[i] = 2 * in[i] + 1;
 }
 
-double median_seconds(const std::function<void()>& body) {
-  std::vector<double> times;
-  for (int run = 0; run < 6; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    body();
-    CHECK(cudaDeviceSynchronize());
-    CHECK(cudaGetLastError());
-    if (run)
-      times.push_back(
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
-  return funnel::bench::median(times);
-}
-
 void report(const char* name, double value, const char* unit) {
   std::printf("%-28s %10.3f %s\n", name, value, unit);
-}
-
-void on_eight_threads(const std::function<void(int)>& body) {
-  std::jthread threads[8];
-  for (int t = 0; t < 8; ++t) threads[t] = std::jthread{body, t};
 }
 
 // Captures `body`, which may use the first `width` streams, and times the replay.

@@ -8,12 +8,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "choice.hpp"
-#include "median.hpp"
+#include "timing.hpp"
 
 namespace funnel::bench {
 
@@ -34,14 +33,7 @@ inline int scaled(int count) {
 
 /// Runs `body` once to warm up, then times it `runs` times.
 inline double median_seconds(int runs, const std::function<void()>& body) {
-  body();
-  std::vector<double> times;
-  for (int run = 0; run < runs; ++run) {
-    const double start = omp_get_wtime();
-    body();
-    times.push_back(omp_get_wtime() - start);
-  }
-  return median(times);
+  return median_seconds(Repeats{1, runs}, body);
 }
 
 inline void report(const char* name, double value, const char* unit, bool right) {

@@ -1,22 +1,10 @@
 // funnel-bench: stock LLVM, both of Funnel's modes and hand-written CUDA, side by side.
 #include "choice.hpp"
+#include "compare.hpp"
 #include "harness/command.hpp"
-#include "measure.hpp"
-#include "report.hpp"
-#include "rows.hpp"
 
 namespace funnel::bench {
 namespace {
-
-struct Options {
-  std::vector<std::string> names;
-  std::string json;
-  int repeats = 1;
-  int divisor = 0;
-  int timeout = 60;
-  bool one_core = false;
-  bool busy_cores = false;
-};
 
 Command command_for(Options& options) {
   std::vector<std::string> choices{"host", "idle", "ordinary", "fortran"};
@@ -44,48 +32,40 @@ Command command_for(Options& options) {
       "  funnel-bench ordinary --one-core --busy-cores"};
 }
 
-Plan plan_for(const Options& options) {
+std::vector<Row> chosen_rows(const Options& options) {
   const auto wanted = [&](std::string_view name) { return is_chosen(options.names, name); };
-  Plan plan;
-  bool has_ordinary = false;
-  for (const auto& row : kRows) {
-    const bool is_ordinary = row.suite == Suite::ordinary;
+  std::vector<Row> rows;
+  for (const Row& row : kRows) {
     const bool is_fortran = row.suite == Suite::fortran;
-    if (!wanted(row.name) && !(is_ordinary && wanted("ordinary")) &&
+    if (!wanted(row.name) && !(row.suite == Suite::ordinary && wanted("ordinary")) &&
         !(is_fortran && wanted("fortran")))
       continue;
-    if (is_fortran && !has_fortran()) {
+    if (is_fortran && !std::filesystem::exists(beside("bench-fortran"))) {
       if (options.names.empty()) continue;
       throw UsageError{"this build has no Fortran; build Funnel with -DFUNNEL_LLVM=22"};
     }
-    plan.workloads.emplace_back(row.name);
-    has_ordinary |= is_ordinary;
+    rows.push_back(row);
   }
-  if ((options.one_core || options.busy_cores) && !has_ordinary) {
+  if ((options.one_core || options.busy_cores) &&
+      std::ranges::count(rows, Suite::ordinary, &Row::suite) == 0) {
     throw UsageError{"--one-core and --busy-cores need an ordinary workload, such as hydro"};
   }
-  plan.one_core = options.one_core;
-  plan.busy_cores = options.busy_cores;
-  plan.host_tasks = wanted("host");
-  plan.idle = wanted("idle");
-  plan.repeats = options.repeats;
-  if (options.divisor != 0) plan.divisor = options.divisor;
-  plan.timeout = std::chrono::seconds{options.timeout};
-  return plan;
+  return rows;
 }
 
 bool compare(const Options& options) {
-  const Plan plan = plan_for(options);
+  const std::vector<Row> rows = chosen_rows(options);
   Report report{options.json};
-  const Results results = measure(plan);
-  present(results, report);
-  return succeeded(results);
+  const Results results = measure(options, rows);
+  present(options, results, report);
+  return results.succeeded;
 }
 
 }  // namespace
 }  // namespace funnel::bench
 
 int main(int argc, char** argv) {
-  funnel::bench::Options options;
-  return command_for(options).run(argc, argv, [&] { return compare(options); });
+  namespace bench = funnel::bench;
+  bench::Options options;
+  return bench::command_for(options).run(argc, argv, [&] { return bench::compare(options); });
 }

@@ -1,116 +1,114 @@
-#include "report.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <span>
-
-#include "goals.hpp"
-#include "measure.hpp"
+#include "compare.hpp"
 
 namespace funnel::bench {
 namespace {
 
+using column::off, column::master_only, column::per_thread, column::streams, column::graph;
+
 Json cell_of(const Measurement& measurement, std::string_view column) {
-  const auto found = measurement.cells.find(column);
-  if (found == measurement.cells.end()) return "-";
-  const auto value = found->second.value();
-  return value ? Json(*value) : Json(found->second.state_name());
+  if (const auto value = measurement.value(column)) return *value;
+  return measurement.cells.contains(column) ? Json(measurement.cells.at(column).state) : Json("-");
 }
 
-std::string_view name_of(std::string_view column) {
-  return column == column::off ? "stock" : column;
-}
+std::string_view name_of(std::string_view column) { return column == off ? "stock" : column; }
 
 void show_figures(const Results& results, Report& report) {
   // With a `baseline`, the last column has the time of `per-thread` as a share of that one's.
-  const auto show = [&](const std::string& kind, std::span<const Measurement> measurements,
+  const auto show = [&](const std::string& kind, const Group& group,
                         const std::vector<std::string_view>& columns,
                         std::string_view baseline = {}) {
-    if (measurements.empty()) return;
+    if (group.workloads.empty()) return;
     Table table{"", {{kind}, {"unit"}}};
     for (const auto column : columns)
-      table.columns.push_back(
-          {std::string{column == column::off ? "stock (off)" : column}, "{:.3f}"});
+      table.columns.push_back({std::string{column == off ? "stock (off)" : column}, "{:.3f}"});
     if (!baseline.empty())
       table.columns.push_back({fmt::format("per-thread/{}", name_of(baseline)), "{:.2f}"});
-    for (const auto& measurement : measurements) {
-      Cells& row = table.rows.emplace_back(Cells{measurement.name, measurement.unit});
+    for (const auto& [name, measurement] : group.workloads) {
+      Cells& row = table.rows.emplace_back(Cells{name, measurement.unit});
       for (const auto column : columns) row.push_back(cell_of(measurement, column));
-      if (baseline.empty()) continue;
       const auto share = measurement.share_of(baseline);
-      row.push_back(share ? Json(*share) : Json("-"));
+      if (!baseline.empty()) row.push_back(share ? Json(*share) : Json("-"));
     }
     report.show(table);
   };
-  using column::off, column::master_only, column::per_thread, column::streams;
   const std::vector modes{off, master_only, per_thread};
   const std::string mark = results.emulated() ? " (emulated)" : "";
   if (results.emulated()) {
     show("workload" + mark, results.tasks, modes);
     show("ordinary" + mark, results.ordinary, modes);
   } else {
-    show("workload", results.tasks, {off, master_only, per_thread, streams, column::graph});
+    show("workload", results.tasks, {off, master_only, per_thread, streams, graph});
     show("ordinary", results.ordinary, {off, master_only, per_thread, streams}, streams);
   }
   show("Fortran" + mark, results.fortran, modes, off);
   show("one core" + mark, results.one_core, modes, off);
   show("busy cores" + mark, results.busy_cores, modes, off);
   show("host tasks", results.host_tasks, {column::alone, column::preloaded});
-  if (results.idle) show("CPU use", {&*results.idle, 1}, modes);
+  show("CPU use", results.idle, modes);
 }
 
-/// Returns them as JSON.
-Json show_goals(const std::vector<Verdict>& verdicts, Report& report) {
+/// The workloads' goals are judged only on a GPU and at full size.
+Json judge(const Results& results) {
   Json goals = Json::array();
-  if (verdicts.empty()) return goals;
-  Table table{"", {{"workload"}, {"of"}, {"against"}, {"measured"}, {"goal"}, {""}}};
-  for (const auto& verdict : verdicts) {
-    table.rows.push_back({verdict.workload, verdict.column, name_of(verdict.baseline),
-                          verdict.figure_text(), verdict.goal_text(), verdict.outcome()});
-    goals.push_back({{"workload", verdict.workload},
-                     {"of", verdict.column},
-                     {"against", verdict.baseline},
-                     {"figure", or_null(verdict.figure)},
-                     {"measured", verdict.figure_text()},
-                     {"bound", verdict.goal.bound},
-                     {"goal", verdict.goal_text()},
-                     {"met", verdict.met()}});
+  const auto add = [&](const std::string& name, const Measurement& measurement, std::string_view of,
+                       std::string_view against, const Goal& goal) {
+    if (goal.unit == nullptr) return;
+    auto figure = measurement.value(of);
+    if (!against.empty()) figure = measurement.speedup(figure, measurement.value(against));
+    if (figure && !against.empty()) figure = goal.of_speedup(*figure);
+    goals.push_back(
+        {{"workload", name},
+         {"of", of},
+         {"against", against},
+         {"figure", or_null(figure)},
+         {"measured", figure ? fmt::format("{:.2f}{}", *figure, goal.unit) : "-"},
+         {"bound", goal.bound},
+         {"goal",
+          fmt::format("at {} {:g}{}", goal.is_least ? "least" : "most", goal.bound, goal.unit[0])},
+         {"met", figure && (goal.is_least ? figure >= goal.bound : figure <= goal.bound)}});
+  };
+  if (!results.emulated() && results.divisor == 1) {
+    for (const Group* const group : {&results.tasks, &results.ordinary, &results.fortran}) {
+      for (const auto& [name, workload] : group->workloads) {
+        const Row& row = row_named(name);
+        add(name, workload, per_thread, off, row.against_stock);
+        add(name, workload, per_thread, streams, row.against_streams);
+        add(name, workload, per_thread, graph, row.against_graph);
+        add(name, workload, master_only, off, row.master_only_against_stock);
+      }
+    }
+    for (const auto& [name, workload] : results.one_core.workloads)
+      add(name + " on one core", workload, per_thread, off, kNoSlower);
+    for (const auto& [name, workload] : results.busy_cores.workloads)
+      add(name + " on busy cores", workload, per_thread, off, kNoSlower);
   }
-  report.show(table);
-  report.say(fmt::format("\n{} of {} goals met", std::ranges::count_if(verdicts, &Verdict::met),
-                         verdicts.size()));
+  for (const auto& [name, kind] : results.host_tasks.workloads)
+    add(name, kind, column::preloaded, column::alone, kHostTaskGoal);
+  for (const auto& [name, idle] : results.idle.workloads) {
+    for (const auto mode : {per_thread, master_only}) add(name, idle, mode, "", kIdleGoal);
+  }
   return goals;
 }
 
-Json describe(const Measurement& measurement) {
-  Json json{{"unit", measurement.unit}};
-  for (const auto& [column, cell] : measurement.cells) {
-    json[std::string{column}] = {
-        {"median", or_null(cell.value())}, {"state", cell.state_name()}, {"samples", cell.samples}};
+void show_goals(const Json& goals, Report& report) {
+  if (goals.empty()) return;
+  Table table{"", {{"workload"}, {"of"}, {"against"}, {"measured"}, {"goal"}, {""}}};
+  int met = 0;
+  for (const Json& goal : goals) {
+    met += goal["met"] ? 1 : 0;
+    const char* const otherwise = goal["figure"].is_null() ? "no result" : "missed";
+    table.rows.push_back({goal["workload"], goal["of"], name_of(goal["against"].get<std::string>()),
+                          goal["measured"], goal["goal"], goal["met"] ? "met" : otherwise});
   }
-  return json;
-}
-
-Json describe(const std::vector<Measurement>& measurements) {
-  auto json = Json::object();
-  for (const auto& measurement : measurements) json[measurement.name] = describe(measurement);
-  return json;
-}
-
-Json describe_workloads(const Results& results) {
-  Json json = describe(results.tasks);
-  for (const auto& workload : results.ordinary) {
-    Json& entry = json[workload.name] = describe(workload);
-    entry["share_of_cuda_time"] = or_null(workload.share_of(column::streams));
-  }
-  json.update(describe(results.fortran));
-  return json;
+  report.show(table);
+  report.say(fmt::format("\n{} of {} goals met", met, goals.size()));
 }
 
 }  // namespace
 
-void present(const Results& results, Report& report) {
+void present(const Options& options, const Results& results, Report& report) {
   const std::string& version = results.driver_version;
   report.say(results.emulated() ? "Device: the CPU emulator. The workloads' times are emulated: "
                                   "they say nothing about a GPU."
@@ -122,20 +120,27 @@ void present(const Results& results, Report& report) {
                     results.divisor));
   }
   show_figures(results, report);
-  const Json goals = show_goals(judge(results), report);
-  report.write(results.device, results.driver, succeeded(results),
+  const Json goals = judge(results);
+  show_goals(goals, report);
+  Json workloads = results.tasks.workloads;
+  for (const auto& [name, workload] : results.ordinary.workloads) {
+    workloads[name] = workload;
+    workloads[name]["share_of_cuda_time"] = or_null(workload.share_of(streams));
+  }
+  workloads.update(results.fortran.workloads);
+  report.write(results.device, results.driver, results.succeeded,
                {{"driver_version", version},
                 {"emulated", results.emulated()},
                 {"divisor", results.divisor},
-                {"repeats", results.repeats},
-                {"workloads", describe_workloads(results)},
-                {"one_core", describe(results.one_core)},
-                {"busy_cores", describe(results.busy_cores)},
-                {"host_tasks", describe(results.host_tasks)},
-                {"idle", results.idle ? describe(*results.idle) : Json()},
-                {"statistics", results.task_statistics},
-                {"ordinary_statistics", results.ordinary_statistics},
-                {"fortran_statistics", results.fortran_statistics},
+                {"repeats", options.repeats},
+                {"workloads", workloads},
+                {"one_core", results.one_core.workloads},
+                {"busy_cores", results.busy_cores.workloads},
+                {"host_tasks", results.host_tasks.workloads},
+                {"idle", Json(results.idle.workloads)["idle"]},
+                {"statistics", results.tasks.statistics},
+                {"ordinary_statistics", results.ordinary.statistics},
+                {"fortran_statistics", results.fortran.statistics},
                 {"goals", goals}});
 }
 

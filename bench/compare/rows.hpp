@@ -9,21 +9,26 @@ namespace funnel::bench {
 
 /// How Funnel's result is compared with a baseline's, and the bound that it should keep.
 struct Goal {
-  enum class Kind {
-    none,
-    speedup,  ///< At least `bound` times as fast.
-    time,     ///< At most `bound` times the time.
-    share,    ///< At least `bound` percent of the speed.
-    extra,    ///< Under `bound` percent more time.
-    usage,    ///< Under `bound` percent of a core; there is no baseline.
-  };
-  Kind kind = Kind::none;
   double bound = 0;
+  /// It is null if there is no goal.
+  const char* unit = nullptr;
+  /// Whether the bound is the least that will do, or else the most.
+  bool is_least = false;
+  /// Gives the figure in this unit. A goal without a baseline bounds the result itself.
+  double (*of_speedup)(double) = nullptr;
 };
 
-constexpr Goal speedup(double bound) { return {Goal::Kind::speedup, bound}; }
-constexpr Goal time_at_most(double bound) { return {Goal::Kind::time, bound}; }
-constexpr Goal share(double percent) { return {Goal::Kind::share, percent}; }
+constexpr Goal speedup(double bound) {
+  return {bound, "x as fast", true, [](double ratio) { return ratio; }};
+}
+
+constexpr Goal time_at_most(double bound) {
+  return {bound, "x the time", false, [](double ratio) { return 1 / ratio; }};
+}
+
+constexpr Goal share(double percent) {
+  return {percent, "% of the speed", true, [](double ratio) { return 100 * ratio; }};
+}
 
 /// Where a workload and its hand-written CUDA are.
 enum class Suite {
@@ -32,7 +37,7 @@ enum class Suite {
   fortran,   ///< bench-fortran, which only a build with Fortran has. There is no CUDA for it.
 };
 
-/// A workload. `streams` and `graph` name lines that the suite's CUDA program prints.
+/// A workload. `streams` and `graph` name lines that bench-streams prints.
 struct Row {
   std::string_view name;
   Goal against_stock;
@@ -51,11 +56,11 @@ struct Row {
 inline constexpr Goal kNoSlower = time_at_most(1);
 
 constexpr Row ordinary_row(std::string_view name, Goal against_port) {
-  return {name, {}, {}, against_port, {name}, {}, {}, {}, Suite::ordinary};
+  return {name, {}, {}, against_port, {}, {}, {}, {}, Suite::ordinary};
 }
 
 constexpr Row first_run_row(std::string_view name) {
-  return {name, kNoSlower, {}, {}, {name}, {}, {}, {}, Suite::ordinary, true};
+  return {name, kNoSlower, {}, {}, {}, {}, {}, {}, Suite::ordinary, true};
 }
 
 constexpr Row fortran_row(std::string_view name) {
@@ -106,7 +111,8 @@ constexpr const Row& row_named(std::string_view name) {
   return *std::ranges::find(kRows, name, &Row::name);
 }
 
-inline constexpr Goal kHostTaskGoal{Goal::Kind::extra, 5};
-inline constexpr Goal kIdleGoal{Goal::Kind::usage, 1};
+inline constexpr Goal kHostTaskGoal{5, "% more time", false,
+                                    [](double ratio) { return 100 / ratio - 100; }};
+inline constexpr Goal kIdleGoal{1, "% of a core"};
 
 }  // namespace funnel::bench

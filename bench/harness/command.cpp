@@ -1,7 +1,6 @@
 #include "command.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
@@ -78,14 +77,13 @@ int Command::run(int argc, char** argv, const std::function<bool()>& body) const
   }
 }
 
-std::map<std::string, std::string> inherited_settings() {
-  std::map<std::string, std::string> settings;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    const auto equals = text.find('=');
-    if (text.starts_with("FUNNEL_")) settings[text.substr(0, equals)] = text.substr(equals + 1);
-  }
-  return settings;
+std::string beside(std::string_view name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
+std::string built(std::string_view name) {
+  if (std::filesystem::exists(beside(name))) return beside(name);
+  throw std::runtime_error{beside(name) + " is missing; run 'toolchain/run build'"};
 }
 
 }  // namespace funnel::bench

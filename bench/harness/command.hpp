@@ -4,11 +4,13 @@
 
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
+
+#include "cli/child.hpp"
 
 namespace funnel::bench {
 
@@ -41,7 +43,10 @@ struct Command {
   int run(int argc, char** argv, const std::function<bool()>& body) const;
 };
 
-/// This process's FUNNEL_ variables, for the programs that it starts.
-std::map<std::string, std::string> inherited_settings();
+/// The path of a file in this program's folder.
+std::string beside(std::string_view name);
+
+/// The same for a program, but it throws if that has not been built.
+std::string built(std::string_view name);
 
 }  // namespace funnel::bench

@@ -1,7 +1,7 @@
 // bench-kernels measures the handwritten kernels against what the card can do.
 #include <algorithm>
-#include <funnel/funnel.hpp>
 
+#include "device.hpp"
 #include "harness/command.hpp"
 #include "harness/report.hpp"
 #include "measure.hpp"
@@ -51,8 +51,7 @@ bool compare(Report report) {
   const bool is_right = std::ranges::all_of(rows, &Row::right);
   report.say(device_name());
   report.show(table);
-  report.write(device_name(), driver_kind() == DriverKind::nvidia ? "nvidia" : "emulator", is_right,
-               {{"rows", records}});
+  report.write(device_name(), driver_name(), is_right, {{"rows", records}});
   return is_right;
 }
 

@@ -1,16 +1,11 @@
 #include "measure.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
-#include <funnel/funnel.hpp>
 #include <funnel/pragmas.hpp>
-#include <memory>
-#include <stdexcept>
 
-#include "cuda/cuda.hpp"
 #include "cudnn.hpp"
-#include "median.hpp"
+#include "offload.hpp"
+#include "timing.hpp"
 
 namespace funnel::bench {
 namespace {
@@ -18,72 +13,19 @@ namespace {
 using Rows = std::vector<Row>;
 using Action = std::function<void()>;
 
-bool on_gpu() { return driver_kind() == DriverKind::nvidia; }
-
-template <typename T>
-T sized(T for_gpu, T for_emulator) {
-  return on_gpu() ? for_gpu : for_emulator;
-}
-
-void wait_for_tasks() {
-#pragma omp taskwait
-}
-
 /// Times rounds of `calls` calls and a wait. The first rounds, which build graphs, do not count.
 struct Timing {
-  [[nodiscard]] int all_calls() const { return calls * (warm_ups + rounds); }
-
   [[nodiscard]] double billions_a_second(double amount_of_call, const Action& call,
                                          const Action& wait = wait_for_tasks) const {
-    std::vector<double> seconds;
-    for (int round = -warm_ups; round < rounds; ++round) {
-      const double start = omp_get_wtime();
+    const double seconds = median_seconds(rounds, [&] {
       for (int i = 0; i < calls; ++i) call();
       wait();
-      if (round >= 0) seconds.push_back(omp_get_wtime() - start);
-    }
-    return amount_of_call * calls / median(seconds) / 1e9;
+    });
+    return amount_of_call * calls / seconds / 1e9;
   }
 
   int calls;
-  int warm_ups = sized(3, 0);
-  int rounds = sized(5, 1);
-};
-
-/// Mapped memory, whose host side costs nothing until it is touched.
-template <typename T>
-class Mapped {
- public:
-  explicit Mapped(std::size_t count)
-      : count_{count}, host_{std::make_unique_for_overwrite<T[]>(count)} {
-    [[maybe_unused]] T* const all = data();
-#pragma omp target enter data map(alloc : all[0 : count_])
-  }
-
-  ~Mapped() {
-    [[maybe_unused]] T* const all = data();
-#pragma omp target exit data map(delete : all[0 : count_])
-  }
-
-  Mapped(const Mapped&) = delete;
-  Mapped& operator=(const Mapped&) = delete;
-
-  [[nodiscard]] T* data() const { return host_.get(); }
-  [[nodiscard]] T* on_device() const { return static_cast<T*>(omp_get_mapped_ptr(data(), 0)); }
-
-  void upload() const {
-    [[maybe_unused]] T* const all = data();
-#pragma omp target update to(all[0 : count_])
-  }
-
-  void download() const {
-    [[maybe_unused]] T* const all = data();
-#pragma omp target update from(all[0 : count_])
-  }
-
- private:
-  std::size_t count_;
-  std::unique_ptr<T[]> host_;
+  Repeats rounds{sized(3, 0), sized(5, 1)};
 };
 
 /// From -0.5 to 0.5.
@@ -91,11 +33,6 @@ double noise(std::size_t index) {
   std::uint64_t bits = (index + 1) * 0x9E3779B97F4A7C15U;
   bits = (bits ^ (bits >> 29)) * 0xBF58476D1CE4E5B9U;
   return static_cast<double>(bits >> 48) / 65536 - 0.5;
-}
-
-std::size_t multiprocessors() {
-  if (!on_gpu()) return 1;
-  return static_cast<std::size_t>(cuda::device_attribute(cudaDevAttrMultiProcessorCount));
 }
 
 /// An FMA in every FP64 unit in every cycle of the highest clock, without tensor cores.
@@ -111,7 +48,7 @@ Yardstick fp64_peak() {
 }
 
 void measure_fma(Rows& rows) {
-  const std::size_t count = 2 * multiprocessors() * kernels::kFmaThreads;
+  const std::size_t count = 2 * multiprocessors(1) * kernels::kFmaThreads;
   const int iterations = sized(512, 1);
   const Mapped<double> values{count};
   for (std::size_t i = 0; i < count; ++i) values.data()[i] = noise(i);
@@ -123,7 +60,8 @@ void measure_fma(Rows& rows) {
   });
   values.download();
   // With these factors nothing is rounded.
-  const double growth = timing.all_calls() * (1.5 + 0.25 * kernels::kFmaSteps * iterations);
+  const double growth =
+      timing.calls * timing.rounds.total() * (1.5 + 0.25 * kernels::kFmaSteps * iterations);
   for (std::size_t i = 0; i < count; ++i) row.right &= values.data()[i] == noise(i) + growth;
   rows.push_back(row);
 }
@@ -185,8 +123,7 @@ class Convolution {
     for (const Action& call :
          cudnn_convolutions<T>(stream[0], input_.on_device(), output_.on_device(), size_,
                                filter_.on_device(), kTaps)) {
-      tried.push_back(
-          time("cuDNN", {.calls = 1, .warm_ups = 1, .rounds = 3}, call, [&] { stream.wait(); }));
+      tried.push_back(time("cuDNN", {.calls = 1, .rounds = {1, 3}}, call, [&] { stream.wait(); }));
     }
     return std::ranges::max(tried, {}, &Row::rate);
   }
@@ -319,12 +256,7 @@ void measure_correlation(Rows& rows) {
 }  // namespace
 
 std::vector<Row> measure_kernels() {
-  if (omp_get_num_devices() == 0)
-    throw std::runtime_error{"no offload device; unset OMP_TARGET_OFFLOAD"};
-  omp_set_default_device(0);
-  // libomptarget starts the device before raw CUDA does, as in any OpenMP program.
-  omp_target_free(omp_target_alloc(1, 0), 0);
-  if (on_gpu()) cuda::use_primary_context();
+  start_device();
   Rows rows;
   measure_fma(rows);
   measure_correlation(rows);

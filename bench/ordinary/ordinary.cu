@@ -1,16 +1,11 @@
 // The workloads of ordinary.cpp as a CUDA programmer would port them: one stream a thread, no wait
 // until the host needs a value, pinned buffers for small copies. Timing only; ordinary.cpp checks
 // results. Usage: bench-ordinary-cuda [NAME...]
-#include <cuda_runtime.h>
-
 #include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "../by_hand.cuh"
 #include "../choice.hpp"
 
 #ifdef __NVCC__
@@ -27,14 +22,6 @@ struct BlockReduce {
 }  // namespace cub
 extern "C" __device__ unsigned atomicAdd(unsigned* address, unsigned value);
 #endif
-
-#define CHECK(call)                                                       \
-  do {                                                                    \
-    if (const cudaError_t error = (call)) {                               \
-      std::fprintf(stderr, "%s: %s\n", #call, cudaGetErrorString(error)); \
-      std::exit(1);                                                       \
-    }                                                                     \
-  } while (0)
 
 namespace {
 
@@ -96,17 +83,10 @@ void sweep(unsigned* to, const unsigned* from, unsigned term) {
 template <typename Step>
 void report(const char* name, int steps, Step step, int parts = 1) {
   if (!funnel::bench::is_chosen(names, name)) return;
-  std::vector<double> times;
-  for (int run = 0; run < 5; ++run) {
-    const auto start = std::chrono::steady_clock::now();
+  const auto run = [&] {
     for (int i = 0; i < steps; ++i) step(i);
-    CHECK(cudaDeviceSynchronize());
-    CHECK(cudaGetLastError());
-    times.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
-  std::ranges::sort(times);
-  std::printf("%-12s %10.3f us/step\n", name, times[2] * 1e6 / steps / parts);
+  };
+  std::printf("%-12s %10.3f us/step\n", name, median_seconds(run, 0) * 1e6 / steps / parts);
 }
 
 void walk(int thread, int moves, unsigned* x, unsigned* io) {
@@ -204,14 +184,8 @@ int main(int argc, char** argv) {
     forall(kCells, [=] __device__(int i) { w[i] = u[i] * (step + i % 8); });
     forall(kCells, [=] __device__(int i) { u[i] += w[kCells - 1 - i] + 1; });
   });
-  report(
-      "walkers", 1,
-      [=](int) {
-        std::vector<std::jthread> threads;
-        threads.reserve(8);
-        for (int t = 0; t < 8; ++t) threads.emplace_back(walk, t, 200, u + t * 4096, v + t * 64);
-      },
-      8 * 200);
+  const auto walker = [=](int t) { walk(t, 200, u + t * 4096, v + t * 64); };
+  report("walkers", 1, [&](int) { on_eight_threads(walker); }, 8 * 200);
   std::vector<unsigned> pageable(1 << 20, 1);
   report("unported", 20, [&](int step) {
     copy(u, pageable.data(), 1 << 20);

@@ -7,17 +7,14 @@
 
 #include <array>
 #include <csignal>
-#include <filesystem>
 #include <list>
 #include <sstream>
 
-#include "cli/child.hpp"
 #include "harness/command.hpp"
 #include "harness/report.hpp"
-#include "median.hpp"
+#include "timing.hpp"
 
 namespace funnel::bench {
-namespace {
 
 using cli::Clock;
 using std::chrono::milliseconds;
@@ -25,7 +22,6 @@ using std::chrono::nanoseconds;
 
 /// How many kernels a client queues before it waits for them.
 constexpr std::array kBatches{1000, 10};
-constexpr int kTimedRounds = 3;
 
 struct Options {
   int clients = 4;
@@ -34,24 +30,24 @@ struct Options {
   bool json = false;
 };
 
+/// One way of sharing the GPU, and how it fared.
 struct Way {
-  const char* name;
+  std::string name;
   int processes;
   int threads;
-  bool wants_mps = false;
-};
-
-struct Result {
-  Way way;
   std::string driver{};
   std::string device{};
   /// "yes" or "no" if all clients agree, "some" or "unknown".
   std::string mps = "unknown";
-  /// Microseconds for each kernel of any client, by batch; empty after a failure.
-  std::vector<double> times{};
+  /// For each kernel of any client, by batch; empty after a failure.
+  std::vector<double> us_per_kernel{};
   bool right = true;
   std::string failure{};
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Way, name, processes, threads, mps, us_per_kernel, right, failure)
 };
+
+namespace {
 
 class Client {
  public:
@@ -117,33 +113,30 @@ double time_round(std::list<Client>& clients, milliseconds length, int batch, bo
   return static_cast<double>(last - start.count()) / 1e3 / static_cast<double>(all_kernels);
 }
 
-void measure(const Options& options, Result& result) {
-  const auto folder = std::filesystem::canonical("/proc/self/exe").parent_path();
-  cli::Command command{folder / "funnel", "run", "--", folder / "bench-processes-client",
-                       std::to_string(result.way.threads)};
-  if (result.way.wants_mps) command.insert(command.begin() + 2, "--mps");
+void measure(const Options& options, Way& way) {
+  cli::Command command{beside("funnel"), "run", "--", beside("bench-processes-client"),
+                       std::to_string(way.threads)};
+  if (way.name == "mps") command.insert(command.begin() + 2, "--mps");
   std::list<Client> clients;
-  while (std::ssize(clients) < result.way.processes)
+  while (std::ssize(clients) < way.processes)
     clients.emplace_back(command, std::chrono::seconds{options.timeout_seconds});
   for (Client& client : clients) {
     std::string mps;
-    std::getline(client.answer() >> result.driver >> mps >> std::ws, result.device);
-    result.mps = &client == &clients.front() || mps == result.mps ? mps : "some";
+    std::getline(client.answer() >> way.driver >> mps >> std::ws, way.device);
+    way.mps = &client == &clients.front() || mps == way.mps ? mps : "some";
   }
   const milliseconds length{options.round_milliseconds};
   std::vector<double> times;
   for (const int batch : kBatches) {
-    time_round(clients, length, batch, result.right);  // to warm up
-    std::vector<double> rounds(kTimedRounds);
-    for (double& time : rounds) time = time_round(clients, length, batch, result.right);
-    times.push_back(median(rounds));
+    times.push_back(
+        median(sample({1, 3}, [&] { return time_round(clients, length, batch, way.right); })));
   }
   for (Client& client : clients) client.dismiss();
   for (Client& client : clients) client.expect_clean_end();
-  result.times = times;
+  way.us_per_kernel = times;
 }
 
-Table table_of(const std::vector<Result>& results, const Result& sliced) {
+Table table_of(const std::vector<Way>& ways, const std::vector<double>& sliced) {
   Table table{"Microseconds a kernel, and speed against time-slicing",
               {{""}, {"Processes"}, {"Threads"}, {"MPS"}}};
   for (const int batch : kBatches) {
@@ -151,17 +144,16 @@ Table table_of(const std::vector<Result>& results, const Result& sliced) {
     table.columns.push_back({"Speed", "{:.2f}x"});
   }
   table.columns.push_back({""});
-  for (const Result& result : results) {
-    const Way& way = result.way;
-    Cells& row = table.rows.emplace_back(Cells{way.name, way.processes, way.threads, result.mps});
-    for (std::size_t i = 0; i < result.times.size(); ++i) {
-      row.emplace_back(result.times[i]);
-      row.push_back(sliced.times.empty() ? Json() : Json(sliced.times[i] / result.times[i]));
+  for (const Way& way : ways) {
+    Cells& row = table.rows.emplace_back(Cells{way.name, way.processes, way.threads, way.mps});
+    for (std::size_t i = 0; i < way.us_per_kernel.size(); ++i) {
+      row.emplace_back(way.us_per_kernel[i]);
+      row.push_back(sliced.empty() ? Json() : Json(sliced[i] / way.us_per_kernel[i]));
     }
     std::vector<std::string> notes;
-    if (!result.failure.empty()) notes.push_back("FAILED: " + result.failure);
-    if (!result.right) notes.emplace_back("WRONG");
-    if (way.wants_mps && result.mps == "no") notes.emplace_back("MPS was not in use");
+    if (!way.failure.empty()) notes.push_back("FAILED: " + way.failure);
+    if (!way.right) notes.emplace_back("WRONG");
+    if (way.name == "mps" && way.mps == "no") notes.emplace_back("MPS was not in use");
     row.resize(table.columns.size());
     row.back() = fmt::to_string(fmt::join(notes, "; "));
   }
@@ -171,31 +163,24 @@ Table table_of(const std::vector<Result>& results, const Result& sliced) {
 bool compare(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
   // MPS is last, since its daemon stops a moment after its clients.
-  std::vector<Result> results{{{"alone", 1, 1}},
-                              {{"time-sliced", options.clients, 1}},
-                              {{"funneled", 1, options.clients}},
-                              {{"mps", options.clients, 1, true}}};
+  std::vector<Way> ways{{"alone", 1, 1},
+                        {"time-sliced", options.clients, 1},
+                        {"funneled", 1, options.clients},
+                        {"mps", options.clients, 1}};
   bool good = true;
-  Json ways;
-  for (Result& result : results) {
+  for (Way& way : ways) {
     try {
-      measure(options, result);
+      measure(options, way);
     } catch (const std::exception& error) {
-      result.failure = error.what();
+      way.failure = error.what();
     }
-    good &= result.right && result.failure.empty();
-    ways.push_back({{"name", result.way.name},
-                    {"processes", result.way.processes},
-                    {"threads", result.way.threads},
-                    {"mps", result.mps},
-                    {"us_per_kernel", result.times},
-                    {"right", result.right},
-                    {"failure", result.failure}});
+    good &= way.right && way.failure.empty();
   }
   Report report = Report::on_stdout(options.json);
-  report.say(results[0].device);
-  report.show(table_of(results, results[1]));
-  report.write(results[0].device, results[0].driver, good, {{"batches", kBatches}, {"ways", ways}});
+  report.say(ways[0].device);
+  report.show(table_of(ways, ways[1].us_per_kernel));
+  report.write(ways[0].device, ways[0].driver, good,
+               {{"batches", kBatches}, {"ways", nlohmann::json(ways)}});
   return good;
 }
 
@@ -212,5 +197,5 @@ int main(int argc, char** argv) {
        {"--milliseconds", &options.round_milliseconds, "Of each round (default: 150)", {}, 10'000},
        {"--timeout", &options.timeout_seconds, "Seconds for each answer (default: 20)", {}, 3600},
        {"--json", &options.json, "Print JSON instead of a table"}}};
-  return command.run(argc, argv, [&] { return compare(options); });
+  return command.run(argc, argv, [&] { return funnel::bench::compare(options); });
 }

@@ -197,22 +197,26 @@ TEST_F(Experiments, AWrongResultFailsAndIsNotDrawn) {
 
 TEST_F(Experiments, ACrashOrAHangLosesNothingElse) {
   const std::string command = with_stand_in(R"(
-printf 'device\tD\tnvidia\nfigure\t%s\tT\tC\tX\tlinear\tY\tlinear\n' $1
-printf 'point\t%s\ts\t1\t\tok\t9 1 2 \tregisters\t32\n' $1
+echo '["/device", "D"]
+["/driver", "nvidia"]
+["/figures/0", {"name": "f", "title": "T", "caption": "C", "series": [], "y": {"label": "Y"}}]
+["/figures/0/x", {"label": "X", "scale": "linear"}]
+["/figures/0/series/0", {"name": "s", "state": "measured", "points": []}]
+["/figures/0/series/0/points/-", {"x": 1, "y": 2, "right": true, "details": {"registers": 32}}]'
 case $1 in
-  streams) printf 'point\tstreams\ts'; kill -KILL $$ ;;
+  streams) printf '["/figures/0/series/0/points/-", {"x": 2'; kill -KILL $$ ;;
   copies) exec sleep 100 ;;
 esac)");
   const Outcome outcome =
       experiments({"streams", "copies", "priority", "--timeout", "2", "--json", "-"}, command);
-  EXPECT_THAT(outcome, FailsWith(1, "'streams' is incomplete: it was ended by a signal"));
+  EXPECT_THAT(outcome, FailsWith(1, "'streams' is incomplete: it ended with signal 9"));
   EXPECT_THAT(outcome, FailsWith(1, "'copies' is incomplete: it ran out of time"));
   const Json json = Json::parse(outcome.out);
   EXPECT_EQ(json.at("failures").size(), 2U);
   ASSERT_EQ(json.at("figures").size(), 3U);
   for (const Json& figure : json.at("figures")) {
     EXPECT_EQ(figure.at("series").at(0).at("points"), Json::parse(R"([
-      {"x": 1, "y": 2, "right": true, "samples": [9, 1, 2], "details": {"registers": 32}}])"));
+      {"x": 1, "y": 2, "right": true, "details": {"registers": 32}}])"));
   }
 }
 

@@ -1,4 +1,4 @@
-// funnel-bench and the demo: on the emulator, and on scripts that stand in for a GPU's programs.
+// funnel-bench and the demo, mostly on scripts that stand in for a GPU's programs.
 #include <sched.h>
 
 #include <nlohmann/json.hpp>
@@ -11,7 +11,6 @@ namespace {
 using nlohmann::json;
 using testing::ContainsRegex;
 using testing::HasSubstr;
-using testing::Not;
 
 constexpr const char* kDemo = FUNNEL_SOURCE_DIR "/toolchain/scripts/demo";
 constexpr const char* kGpuStatistics =
@@ -147,21 +146,6 @@ TEST_F(Bench, RejectsBadOptions) {
   EXPECT_THAT(bench("", {"chian"}), FailsWith(2, "chain,chains8"));
   EXPECT_THAT(bench("", {"--repeat", "0"}), FailsWith(2, "--repeat"));
   EXPECT_THAT(bench("", {"chain", "--one-core"}), FailsWith(2, "ordinary workload"));
-}
-
-TEST_F(Bench, MarksTheEmulatorsTimesAndLeavesCudaOut) {
-  const auto outcome = run(
-      {program("funnel-bench"), "chain", "halo", "host", "idle", "--divisor", "100", "--json", "-"},
-      {{"FUNNEL_DRIVER", "emulator"}});
-  ASSERT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.err, HasSubstr("(emulated)"));
-  EXPECT_THAT(outcome.err, Not(HasSubstr("cuda")));
-  const auto all = json::parse(outcome.out);
-  EXPECT_EQ(all["emulated"], true);
-  EXPECT_EQ(all["workloads"]["chain"]["per-thread"]["state"], "ok");
-  EXPECT_EQ(all["workloads"]["halo"]["per-thread"]["state"], "ok");
-  EXPECT_EQ(all["host_tasks"]["depend"]["preloaded"]["state"], "ok");
-  EXPECT_EQ(all["idle"]["per-thread"]["state"], "ok");
 }
 
 using Demo = Workspace;

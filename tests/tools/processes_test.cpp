@@ -1,6 +1,5 @@
 // `funnel run` with several processes: a GPU for each rank, MPS, and the benchmark of that.
 #include <csignal>
-#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "tools/mock_machine.hpp"
@@ -162,20 +161,6 @@ TEST_F(Mps, SaysWhyItGoesOnWithout) {
 }
 
 using ProcessBench = Workspace;
-
-TEST_F(ProcessBench, MeasuresEachWayAndAdmitsThatTheEmulatorHasNoMps) {
-  const Outcome outcome =
-      run({program("bench-processes"), "--clients", "2", "--milliseconds", "1", "--json"},
-          {{"FUNNEL_DRIVER", "emulator"}});
-  ASSERT_THAT(outcome, FailsWith(0, "going on without MPS"));
-  const auto ways = nlohmann::json::parse(outcome.out).at("ways");
-  ASSERT_EQ(ways.size(), 4U);
-  for (const auto& way : ways) {
-    EXPECT_EQ(way.at("mps"), "no");
-    EXPECT_EQ(way.at("right"), true);
-    EXPECT_GT(way.at("us_per_kernel").at(1), 0);
-  }
-}
 
 TEST_F(ProcessBench, ReportsWrongResultsAndClientsThatHang) {
   std::filesystem::copy(program("bench-processes"), path(""));

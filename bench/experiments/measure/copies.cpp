@@ -1,15 +1,12 @@
 // Copy in, compute and copy out, in chunks: issued by hand in each order, and left to Funnel.
 #include <span>
 
-#include "cuda/cuda.hpp"
 #include "experiments.hpp"
 #include "kernels.hpp"
-#include "report.hpp"
 
 namespace funnel::experiments {
 namespace {
 
-namespace cuda = bench::cuda;
 using Value = std::uint32_t;
 
 /// The input repeats after this many values, which divides no chunk.
@@ -50,18 +47,12 @@ class ByHand {
   explicit ByHand(const Shape& shape)
       : input_{shape.values()}, output_{shape.values()}, streams_{shape.chunks} {}
 
-  void serial(const Job& job) const {
+  /// The chunks take the first `streams` in turn.
+  void depth_first(const Job& job, std::size_t streams) const {
     for (std::size_t chunk = 0; chunk < job.chunks; ++chunk) {
-      for (const Step step : kSteps) issue(job, step, chunk, streams_[0]);
+      for (const Step step : kSteps) issue(job, step, chunk, streams_[chunk % streams]);
     }
-    streams_.wait(1);
-  }
-
-  void depth_first(const Job& job) const {
-    for (std::size_t chunk = 0; chunk < job.chunks; ++chunk) {
-      for (const Step step : kSteps) issue(job, step, chunk, streams_[chunk]);
-    }
-    streams_.wait();
+    streams_.wait(streams);
   }
 
   void breadth_first(const Job& job) const {
@@ -111,67 +102,52 @@ bool is_right(const Job& job) {
   return true;
 }
 
-/// Input and output, in pageable and in pinned memory.
-class Memories {
- public:
-  explicit Memories(const Shape& shape)
-      : shape_{shape}, pageable_(2 * shape.values()), pinned_(2 * shape.values()) {
-    for (std::size_t i = 0; i < shape.values(); ++i) {
-      pageable_[i] = pinned_[i] = static_cast<Value>(i % kPeriod);
-    }
-  }
-
-  template <typename Run>
-  void measure(const Series& series, const Run& run) {
-    series.add("Pageable memory", time(pageable_, run));
-    series.add("Pinned memory", time(pinned_, run));
-  }
-
- private:
-  template <typename Run>
-  Measured time(std::span<Value> memory, const Run& run) {
-    Job job{shape_, memory.data(), memory.data() + shape_.values(), 0};
-    const auto once = [&] {
-      job.salt = ++runs_;
-      return seconds_of([&] { run(job); });
-    };
-    return Measured{sample({1, sized(5, 3)}, once), is_right(job)}.rate(
-        static_cast<double>(memory.size_bytes()) / 1e9);
-  }
-
-  Shape shape_;
-  std::vector<Value> pageable_;
-  std::vector<Value, PinnedAllocator<Value>> pinned_;
-  Value runs_ = 0;
-};
-
 }  // namespace
 
 void copies() {
   const Shape shape;
-  Memories memories{shape};
-  const Figure figure{"copies",
-                      "Chunked copy and compute",
-                      std::to_string(shape.chunks) + " chunks of " +
-                          std::to_string(shape.chunk * sizeof(Value) >> 10) +
-                          " KiB, each copied in, computed on and copied out, from one thread",
-                      {"", "groups"},
-                      {"GB/s, both ways together"}};
+  // Each holds the input, and then the output.
+  std::vector<Value> pageable(2 * shape.values());
+  std::vector<Value, PinnedAllocator<Value>> pinned(2 * shape.values());
+  for (std::size_t i = 0; i < shape.values(); ++i) {
+    pageable[i] = pinned[i] = static_cast<Value>(i % kPeriod);
+  }
+  Figure figure{"copies",
+                "Chunked copy and compute",
+                std::to_string(shape.chunks) + " chunks of " +
+                    std::to_string(shape.chunk * sizeof(Value) >> 10) +
+                    " KiB, each copied in, computed on and copied out, from one thread",
+                {"", "groups"},
+                {"GB/s, both ways together"}};
+  using Run = std::function<void(const Job&)>;
+  Value runs = 0;
+  const auto time = [&](std::span<Value> memory, const Run& run) {
+    Job job{shape, memory.data(), memory.data() + shape.values(), 0};
+    const auto once = [&] {
+      job.salt = ++runs;
+      return seconds_of([&] { run(job); });
+    };
+    return Measured{sample({1, sized(5, 3)}, once), is_right(job)}.rate(
+        static_cast<double>(memory.size_bytes()) / 1e9);
+  };
+  const auto in_both_memories = [&](const Run& run) {
+    figure.add("Pageable memory", time(pageable, run));
+    figure.add("Pinned memory", time(pinned, run));
+  };
   const auto measure_pragmas = [&](Mode mode) {
     set_mode(mode);
-    figure.measure(name_of(mode) + ", target nowait",
-                   [&](const Series& series) { memories.measure(series, with_pragmas); });
+    figure.measure(name_of(mode) + ", target nowait", [&] { in_both_memories(with_pragmas); });
   };
-  const auto measure_by_hand = [&](const char* name, void (ByHand::*order)(const Job&) const) {
-    figure.measure_on_gpu(name, [&](const Series& series) {
-      const ByHand by_hand{shape};
-      memories.measure(series, [&](const Job& job) { (by_hand.*order)(job); });
+  const auto by_hand = [&](const char* name, auto order, auto... more) {
+    figure.measure_on_gpu(name, [&] {
+      const ByHand issuer{shape};
+      in_both_memories([&](const Job& job) { (issuer.*order)(job, more...); });
     });
   };
   for (const Mode mode : kFunnelModes) measure_pragmas(mode);
-  measure_by_hand("CUDA, serial", &ByHand::serial);
-  measure_by_hand("CUDA, depth-first", &ByHand::depth_first);
-  measure_by_hand("CUDA, breadth-first", &ByHand::breadth_first);
+  by_hand("CUDA, serial", &ByHand::depth_first, 1U);
+  by_hand("CUDA, depth-first", &ByHand::depth_first, shape.chunks);
+  by_hand("CUDA, breadth-first", &ByHand::breadth_first);
   measure_pragmas(Mode::off);
 }
 

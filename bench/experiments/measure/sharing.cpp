@@ -1,15 +1,12 @@
 // Whether two kernels share an SM. Each block records its SM and when it was there.
 #include <algorithm>
 
-#include "cuda/cuda.hpp"
 #include "experiments.hpp"
 #include "kernels.hpp"
-#include "report.hpp"
+#include "offload.hpp"
 
 namespace funnel::experiments {
 namespace {
-
-namespace cuda = bench::cuda;
 
 /// What a kernel asks of each SM.
 struct Demand {
@@ -53,7 +50,7 @@ class Tenant {
  public:
   explicit Tenant(const Demand& demand)
       : demand_{demand},
-        blocks_{demand.blocks_per_sm * static_cast<std::uint32_t>(multiprocessors())},
+        blocks_{demand.blocks_per_sm * static_cast<std::uint32_t>(bench::multiprocessors())},
         function_{occupiers.at(demand.occupier)},
         stays_{blocks_} {
     function_.prefer_shared_memory();
@@ -105,19 +102,19 @@ Measured run_together(const Tenant& first, const Tenant& second, const cuda::Str
   return measured;
 }
 
-/// `steps()` gives each step's place on the x axis, and its demand.
-template <typename Steps>
+/// Each step's place on the x axis, and its demand.
+using Steps = std::vector<std::pair<double, Demand>>;
+
 void grow(const char* name, const char* title, const char* caption, const char* label,
-          const Steps& steps) {
+          Steps (*steps)()) {
   constexpr Demand kFixed{.blocks_per_sm = 2, .threads = 640, .shared_bytes = 32 << 10};
-  const Figure figure{
-      name, title, caption, {label}, {"Second kernel's blocks beside the first's (%)"}};
+  Figure figure{name, title, caption, {label}, {"Second kernel's blocks beside the first's (%)"}};
   const auto measure = [&](const char* series_name, std::uint32_t blocks_per_sm, bool both_grow) {
-    figure.measure_on_gpu(series_name, [&](const Series& series) {
+    figure.measure_on_gpu(series_name, [&] {
       const cuda::Streams streams{2};
       for (auto [x, demand] : steps()) {
         demand.blocks_per_sm = blocks_per_sm;
-        series.add(x, run_together(Tenant{both_grow ? demand : kFixed}, Tenant{demand}, streams));
+        figure.add(x, run_together(Tenant{both_grow ? demand : kFixed}, Tenant{demand}, streams));
       }
     });
   };
@@ -125,8 +122,6 @@ void grow(const char* name, const char* title, const char* caption, const char* 
   measure("Both grow, 2 blocks an SM each", 2, true);
   measure("The first stays at 2 blocks of 640 threads, 32 KiB", 1, false);
 }
-
-using Steps = std::vector<std::pair<double, Demand>>;
 
 }  // namespace
 

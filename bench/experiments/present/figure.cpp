@@ -1,12 +1,11 @@
-#include "figure.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <regex>
-#include <system_error>
 
-#include "support/process.hpp"
+#include "cli/files.hpp"
+#include "harness/command.hpp"
+#include "present.hpp"
 
 namespace funnel::experiments {
 namespace {
@@ -87,15 +86,20 @@ std::string data_for_gnuplot(const Json& figure, const std::string& device) {
 /// Makes gnuplot's SVG smaller, and leaves it in one line.
 std::string compact(std::string svg) {
   const std::pair<const char*, const char*> edits[]{
-      // Elements that draw nothing.
-      {R"(<g [^>]*>\s*</g>|<path [^>]*d='M[\d.,]+ *'/>|<title>[^<]*</title>)", ""},
-      // Default values.
-      {R"( stroke-(width="1.00"|linecap="butt"|linejoin="miter")| color="black")", ""},
+      // Elements that draw nothing, and the marks that figure.gp does not use.
+      {R"(<g [^>]*>\s*</g>|<path [^>]*d='M[\d.,]+ *'/>|<(title|desc)>[^<]*</\1>)", ""},
+      {R"(</?(filter|fe[A-Z])[^>]*>|<[^>]*id='gp(Dot|Pt[012468]|Pt1[0234])'[^>]*>)", ""},
+      // Default values, and those that no element inherits.
+      {R"( stroke(-width="1.00"|-linecap="butt"|-linejoin="miter"|="none"|="currentColor"))", ""},
+      {R"( (color="black"|text-anchor="start"|class="gridline")|\.00(?=[,)]))", ""},
       // Attributes that the outermost group can have for all.
-      {R"( fill="none"| font-family="Arial" font-size="13.00")", ""},
+      {R"( fill="none"| font-family="Arial"( font-size="13.00")?)", ""},
       {R"(id="gnuplot_canvas")", R"(fill="none" font-family="Arial,sans-serif" font-size="13")"},
       {R"(>\s+<)", "><"},
-      {R"(\s+)", " "}};
+      {R"(\s+)", " "},
+      // Groups of one element.
+      {R"(<g( transform[^>]*)><text>([^<]*)</text></g>)", "<text$1>$2</text>"},
+      {R"(<g>(<path[^>]*>|<text[^>]*>[^<]*</text>)</g>)", "$1"}};
   for (const auto& [from, to] : edits) svg = std::regex_replace(svg, std::regex{from}, to);
   return svg + "\n";
 }
@@ -134,18 +138,13 @@ bench::Table as_table(const Json& figure) {
 
 std::optional<std::string> as_svg(const Json& figure, const std::string& device) {
   if (std::ranges::count(distinct(figure, "right"), Json(true)) == 0) return std::nullopt;
-  const test::TemporaryFolder folder;
-  const std::string data = folder.path() / "data.gp";
-  std::ofstream{data} << data_for_gnuplot(figure, device);
-  test::Outcome outcome;
-  try {
-    outcome =
-        test::run({"gnuplot", "--default-settings", data, test::program("funnel-experiments.gp")});
-  } catch (const std::system_error& error) {
-    throw std::runtime_error{
-        fmt::format("--plots needs gnuplot, from Debian's package gnuplot-nox ({})", error.what())};
-  }
-  if (outcome.status != 0) throw std::runtime_error{"gnuplot failed: " + outcome.err};
+  if (!cli::find_program("gnuplot"))
+    throw std::runtime_error{"--plots needs gnuplot, from Debian's package gnuplot-nox"};
+  const cli::Captured outcome =
+      cli::capture(cli::executing({"gnuplot", "--default-settings", "/dev/stdin",
+                                   bench::beside("funnel-experiments.gp")}),
+                   std::chrono::minutes{2}, data_for_gnuplot(figure, device));
+  if (!outcome.ending.succeeded()) throw std::runtime_error{"gnuplot failed: " + outcome.err};
   return compact(outcome.out);
 }
 

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <limits>
 #include <system_error>
 
 #include "../names.hpp"
 #include "choice.hpp"
-#include "figure.hpp"
+#include "cli/files.hpp"
+#include "cli/text.hpp"
 #include "harness/command.hpp"
-#include "support/process.hpp"
+#include "present.hpp"
 
 namespace funnel::experiments {
 namespace {
@@ -50,11 +50,20 @@ bench::Command command_for(Options& options) {
       footer + "\nExits with 1 if a result is wrong or a part fails; the other parts still run."};
 }
 
-std::string how_it_failed(const test::Outcome& outcome) {
-  if (outcome.timed_out) return "it ran out of time; raise --timeout";
-  if (outcome.signal != 0)
-    return fmt::format("it was ended by a signal: {}", strsignal(outcome.signal));
-  return fmt::format("it ended with status {}", outcome.status);
+std::string how_it_failed(const cli::Ending& ending) {
+  return ending.timed_out ? "it ran out of time; raise --timeout"
+                          : "it ended with " + ending.describe();
+}
+
+/// What bench-experiments has told, in the lines that measure/report.cpp describes.
+Json told_in(const std::string& output) {
+  Json told{{"figures", Json::array()}};
+  for (const std::string& line : cli::split(output, '\n')) {
+    // A process that dies may leave half a line.
+    const Json fact = Json::parse(line, nullptr, false);
+    if (fact.is_array()) told[Json::json_pointer{fact.at(0).get<std::string>()}] = fact.at(1);
+  }
+  return told;
 }
 
 std::string where(const Json& results) {
@@ -72,23 +81,27 @@ void show_tables(const Json& results, std::size_t first, Report& report) {
 Json measure(const Options& options, Report& report) {
   Json results{
       {"limits", Json::object()}, {"failures", Json::object()}, {"figures", Json::array()}};
-  test::Environment environment = bench::inherited_settings();
   // Without it, OpenMP may ignore the priority clause.
-  environment["OMP_MAX_TASK_PRIORITY"] = "1";
+  cli::Environment environment{{"OMP_MAX_TASK_PRIORITY", "1"}};
   for (const auto& experiment : kExperiments) {
     if (!is_chosen(options.names, experiment.name)) continue;
     const std::string name{experiment.name};
-    const auto outcome = test::run({test::program("bench-experiments"), name}, environment,
-                                   std::chrono::seconds{options.timeout});
-    fmt::print(stderr, "{}", outcome.err);
+    const cli::Captured child =
+        cli::capture(cli::executing({bench::built("bench-experiments"), name}, environment),
+                     std::chrono::seconds{options.timeout});
+    fmt::print(stderr, "{}", child.err);
     const std::size_t first = results["figures"].size();
-    read_report(results, name, outcome.out);
+    Json told = told_in(child.out);
+    for (Json& figure : told["figures"])
+      results["figures"].emplace_back(figure)["experiment"] = name;
+    told.erase("figures");
+    results.update(told);
     if (!results.contains("driver")) {
       throw std::runtime_error{"bench-experiments found no device to run on: " +
-                               how_it_failed(outcome)};
+                               how_it_failed(child.ending)};
     }
     environment["FUNNEL_DRIVER"] = results["driver"];  // It has said once if there is no GPU.
-    if (outcome.status != 0) results["failures"][name] = how_it_failed(outcome);
+    if (!child.ending.succeeded()) results["failures"][name] = how_it_failed(child.ending);
     show_tables(results, first, report);
   }
   return results;
@@ -96,12 +109,10 @@ Json measure(const Options& options, Report& report) {
 
 Json load(const Options& options, Report& report) {
   const std::string path = options.from;
-  if (!std::ifstream{path}) {
-    throw std::system_error{errno, std::generic_category(), "cannot read " + path};
-  }
+  const std::string text = cli::contents_of(path);
   Json results;
   try {
-    results = parse_results(test::read_file(path));
+    results = parse_results(text);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error{
         fmt::format("{}: {}; give --from a file that --json wrote", path, error.what())};

@@ -1,45 +1,13 @@
-#include "results.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 #include <stdexcept>
 
-#include "median.hpp"
+#include "cli/text.hpp"
+#include "present.hpp"
 
 namespace funnel::experiments {
 namespace {
-
-using Fields = std::vector<std::string>;
-
-Fields split(const std::string& text, char separator) {
-  Fields fields;
-  std::istringstream stream{text};
-  for (std::string field; std::getline(stream, field, separator);) fields.push_back(field);
-  return fields;
-}
-
-/// The element with this name. One is added if there is none.
-Json& named(Json& list, const std::string& name, const Json& first_keys = Json::object()) {
-  for (Json& element : list) {
-    if (element.at("name") == name) return element;
-  }
-  Json& added = list.emplace_back(Json{{"name", name}});
-  added.update(first_keys);
-  return added;
-}
-
-Json point_of(const Fields& fields, bool is_bar) {
-  std::vector<double> samples;
-  for (const auto& sample : split(fields.at(6), ' ')) samples.push_back(std::stod(sample));
-  Json point = is_bar ? Json{{"group", fields[4]}} : Json{{"x", std::stod(fields[3])}};
-  point.update({{"y", bench::median(samples)}, {"right", fields[5] == "ok"}, {"samples", samples}});
-  for (std::size_t key = 7; key < fields.size(); key += 2) {
-    point["details"][fields[key]] = std::stod(fields.at(key + 1));
-  }
-  return point;
-}
 
 /// In this example of a file, "*" stands for any key, and a word list for one of those words.
 constexpr const char* kShape = R"({
@@ -58,7 +26,7 @@ void check_shape(const Json& value, const Json& shape, const std::string& place)
   require(std::string_view{value.type_name()} == shape.type_name(), place,
           fmt::format("is not {} {}", shape.is_structured() ? "an" : "a", shape.type_name()));
   if (shape.is_string()) {
-    const Fields words = split(shape, ' ');
+    const auto words = cli::split(shape.get<std::string>(), ' ');
     require(words.empty() || std::ranges::count(words, value.get<std::string>()) != 0, place,
             fmt::format("is none of: {}", fmt::join(words, ", ")));
   } else if (shape.is_array() || shape.contains("*")) {
@@ -98,37 +66,6 @@ void check_figure(const Json& figure, const std::string& place) {
 }
 
 }  // namespace
-
-void read_report(Json& results, const std::string& experiment, const std::string& output) {
-  // A process that dies may leave half a line.
-  for (const auto& line : split(output.substr(0, output.rfind('\n') + 1), '\n')) {
-    const Fields fields = split(line, '\t');
-    if (fields.size() < 3) continue;
-    const std::string& kind = fields[0];
-    if (kind == "device") {
-      results.update({{"device", fields[1]}, {"driver", fields[2]}});
-    } else if (kind == "limit") {
-      results["limits"][fields[1]] = std::stod(fields[2]);
-    } else if (kind == "figure") {
-      named(results["figures"], fields[1],
-            {{"experiment", experiment},
-             {"title", fields[2]},
-             {"caption", fields.at(3)},
-             {"x", {{"label", fields.at(4)}, {"scale", fields.at(5)}}},
-             {"y", {{"label", fields.at(6)}, {"scale", fields.at(7)}}},
-             {"series", Json::array()}});
-    } else if (kind == "point" || kind == "skipped" || kind == "failed") {
-      Json& figure = named(results["figures"], fields[1]);
-      Json& series =
-          named(figure.at("series"), fields[2], {{"state", "measured"}, {"points", Json::array()}});
-      if (kind == "point") {
-        series["points"].push_back(point_of(fields, figure["x"]["scale"] == "groups"));
-      } else {
-        series.update({{"state", kind}, {"reason", fields.at(3)}});
-      }
-    }
-  }
-}
 
 Json parse_results(const std::string& text) {
   Json results;

@@ -18,26 +18,17 @@ namespace funnel::bench::cuda {
 
 class Contexts {
  public:
-  /// While it lives, the calling thread's CUDA calls go to one of the contexts.
-  class Current {
-   public:
-    explicit Current(CUctx_st* context);
-    ~Current();
-    Current(const Current&) = delete;
-    Current& operator=(const Current&) = delete;
-  };
+  using Handle = std::unique_ptr<CUctx_st, void (*)(CUctx_st*)>;
 
   /// On device 0. Each takes a few tenths of a second and some hundred MiB, so make them once.
   /// They must outlive what is made in them.
   explicit Contexts(std::size_t count);
 
-  [[nodiscard]] Current enter(std::size_t index) const { return Current{all_.at(index).get()}; }
+  /// While the result lives, the calling thread's CUDA calls go to that context.
+  [[nodiscard]] Handle enter(std::size_t index) const;
 
  private:
-  struct Destroy {
-    void operator()(CUctx_st* context) const;
-  };
-  std::vector<std::unique_ptr<CUctx_st, Destroy>> all_;
+  std::vector<Handle> all_;
 };
 
 }  // namespace funnel::bench::cuda

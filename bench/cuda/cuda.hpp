@@ -25,18 +25,16 @@ class Streams {
 
   explicit Streams(std::size_t count, Priority priority = Priority::ordinary);
 
+  [[nodiscard]] std::size_t size() const { return all_.size(); }
   [[nodiscard]] cudaStream_t operator[](std::size_t index) const { return all_.at(index).get(); }
 
   /// Waits for the first `count`. It polls, since libomptarget has told the primary context to
   /// sleep in its waits, and waking would add to each time.
   void wait(std::size_t count) const;
-  void wait() const { wait(all_.size()); }
+  void wait() const { wait(size()); }
 
  private:
-  struct Destroy {
-    void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
-  };
-  std::vector<std::unique_ptr<CUstream_st, Destroy>> all_;
+  std::vector<std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>> all_;
 };
 
 template <typename T>
@@ -63,10 +61,7 @@ class Array {
   }
 
  private:
-  struct Free {
-    void operator()(T* memory) const { cudaFree(memory); }
-  };
-  std::unique_ptr<T, Free> memory_;
+  std::unique_ptr<T, decltype(&cudaFree)> memory_{nullptr, cudaFree};
 };
 
 /// A kernel in one context, without the types of its parameters.

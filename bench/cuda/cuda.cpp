@@ -77,7 +77,7 @@ Streams::Streams(std::size_t count, Priority priority) {
     check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
                                        priority == Priority::highest ? highest : lowest),
           "cudaStreamCreateWithPriority");
-    all_.emplace_back(stream);
+    all_.emplace_back(stream, cudaStreamDestroy);
   }
 }
 
@@ -113,13 +113,6 @@ void UntypedFunction::launch(cudaStream_t stream, const Grid& grid, void** argum
                   grid.threads.y, grid.threads.z, grid.shared_bytes, stream, arguments, nullptr);
 }
 
-Contexts::Current::Current(CUctx_st* context) { driver().push_context(context); }
-
-Contexts::Current::~Current() {
-  CUcontext popped = nullptr;
-  driver().pop_context.unchecked(&popped);
-}
-
 Contexts::Contexts(std::size_t count) {
   CUdevice device = 0;
   driver().init(0);
@@ -127,13 +120,14 @@ Contexts::Contexts(std::size_t count) {
   while (all_.size() < count) {
     CUcontext context = nullptr;
     driver().create_context(&context, CU_CTX_SCHED_SPIN, device);
-    all_.emplace_back(context);
+    all_.emplace_back(context, [](CUcontext made) { driver().destroy_context.unchecked(made); });
     driver().pop_context(&context);  // Creating it made it current.
   }
 }
 
-void Contexts::Destroy::operator()(CUctx_st* context) const {
-  driver().destroy_context.unchecked(context);
+Contexts::Handle Contexts::enter(std::size_t index) const {
+  driver().push_context(all_.at(index).get());
+  return {all_[index].get(), [](CUcontext popped) { driver().pop_context.unchecked(&popped); }};
 }
 
 }  // namespace funnel::bench::cuda
