@@ -3,9 +3,9 @@ include_directories(.)
 
 # Raw CUDA for benchmarks, with a context for each thread in contexts.hpp. It opens libcuda only
 # when it is used.
-add_library(funnel_bench_cuda STATIC cuda/cuda.cpp)
-target_include_directories(funnel_bench_cuda PUBLIC . ${PROJECT_SOURCE_DIR}/runtime/include)
-target_link_libraries(funnel_bench_cuda PUBLIC CUDA::cudart_static PRIVATE funnel_warnings)
+add_library(funnel_bench_cuda INTERFACE)
+target_include_directories(funnel_bench_cuda INTERFACE . ${PROJECT_SOURCE_DIR}/runtime/include)
+target_link_libraries(funnel_bench_cuda INTERFACE CUDA::cudart_static)
 
 # The command line, the tables and the JSON of the five benchmark commands.
 add_library(funnel_bench_harness STATIC harness/command.cpp harness/report.cpp)

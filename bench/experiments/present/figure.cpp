@@ -91,10 +91,13 @@ std::string compact(std::string svg) {
       {R"(</?(filter|fe[A-Z])[^>]*>|<[^>]*id='gp(Dot|Pt[012468]|Pt1[0234])'[^>]*>)", ""},
       // Default values, and those that no element inherits.
       {R"( stroke(-width="1.00"|-linecap="butt"|-linejoin="miter"|="none"|="currentColor"))", ""},
-      {R"( (color="black"|text-anchor="start"|class="gridline")|\.00(?=[,)]))", ""},
+      {R"( (color="black"|text-anchor="start"|class="gridline"))", ""},
       // Attributes that the outermost group can have for all.
       {R"( fill="none"| font-family="Arial"( font-size="13.00")?)", ""},
       {R"(id="gnuplot_canvas")", R"(fill="none" font-family="Arial,sans-serif" font-size="13")"},
+      // The declaration, and needless digits and spaces in tags.
+      {R"(<\?xml[^>]*>\s*|(\.00(?=\D)|\s(?=[LM]\d))(?=[^<]*>))", ""},
+      {R"(rgb\( *(\d+), *(\d+), *(\d+)\))", "rgb($1,$2,$3)"},
       {R"(>\s+<)", "><"},
       {R"(\s+)", " "},
       // Groups of one element.
