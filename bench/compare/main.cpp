@@ -37,9 +37,9 @@ std::vector<Row> chosen_rows(const Options& options) {
   std::vector<Row> rows;
   for (const Row& row : kRows) {
     const bool is_fortran = row.suite == Suite::fortran;
-    if (!wanted(row.name) && !(row.suite == Suite::ordinary && wanted("ordinary")) &&
-        !(is_fortran && wanted("fortran")))
-      continue;
+    const bool by_suite =
+        is_fortran ? wanted("fortran") : row.suite == Suite::ordinary && wanted("ordinary");
+    if (!by_suite && !wanted(row.name)) continue;
     if (is_fortran && !std::filesystem::exists(beside("bench-fortran"))) {
       if (options.names.empty()) continue;
       throw UsageError{"this build has no Fortran; build Funnel with -DFUNNEL_LLVM=22"};

@@ -128,8 +128,8 @@ void measure(const Options& options, Way& way) {
   const milliseconds length{options.round_milliseconds};
   std::vector<double> times;
   for (const int batch : kBatches) {
-    times.push_back(
-        median(sample({1, 3}, [&] { return time_round(clients, length, batch, way.right); })));
+    const auto round = [&] { return time_round(clients, length, batch, way.right); };
+    times.push_back(median(sample({1, 3}, round)));
   }
   for (Client& client : clients) client.dismiss();
   for (Client& client : clients) client.expect_clean_end();
