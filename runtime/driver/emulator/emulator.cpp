@@ -4,9 +4,12 @@
 
 #include <atomic>
 
-#include "driver/emulator/calls/call.hpp"
+#include "driver/emulator/calls/device.hpp"
 #include "driver/emulator/calls/errors.hpp"
-#include "driver/emulator/machine.hpp"
+#include "driver/emulator/calls/graph.hpp"
+#include "driver/emulator/calls/memory.hpp"
+#include "driver/emulator/calls/module.hpp"
+#include "driver/emulator/calls/stream.hpp"
 
 namespace funnel::emulator {
 namespace {
@@ -33,14 +36,16 @@ driver::Table start(const Options& options) {
   delete the_machine.exchange(new Machine{options});
 
   driver::Table table;
-  table.get_error_name = get_error_text<&ErrorText::name>;
-  table.get_error_string = get_error_text<&ErrorText::description>;
+#define FUNNEL_FILL(member, ...) table.member = calls::entry<calls::member>;
+  FUNNEL_DRIVER_FUNCTIONS(FUNNEL_FILL)
+  FUNNEL_FILL(device_get_uuid)
+  FUNNEL_FILL(func_set_attribute)
+  FUNNEL_FILL(func_get_parameter)
+#if CUDA_VERSION >= 12030
+  FUNNEL_FILL(graph_add_edges)
+#endif
+#undef FUNNEL_FILL
   table.register_twin = register_twin;
-  add_device_calls(table);
-  add_graph_calls(table);
-  add_memory_calls(table);
-  add_module_calls(table);
-  add_stream_calls(table);
   return table;
 }
 

@@ -31,7 +31,7 @@ inline constexpr std::size_t kSmallestPrintfRecord = 256;
 
 struct Options {
   /// With a seed, work is delayed and runs in any order that CUDA allows.
-  std::optional<std::uint64_t> seed;
+  std::optional<std::uint64_t> seed{};
   int devices = 1;
   /// Bytes of memory on each device.
   std::size_t memory = std::size_t{8} << 30U;
@@ -41,9 +41,9 @@ struct Options {
   /// CUDA_ERROR_OUT_OF_MEMORY, any other call with CUDA_ERROR_UNKNOWN. These are not counted:
   /// stream and event queries, cuCtxGetCurrent, cuCtxGetId, cuDevicePrimaryCtxReset,
   /// cuThreadExchangeStreamCaptureMode and the texts of errors.
-  std::optional<std::uint64_t> fail_call;
+  std::optional<std::uint64_t> fail_call{};
   /// The edge with this number, counted from 1 over stream waits and graph edges, is ignored.
-  std::optional<std::uint64_t> drop_edge;
+  std::optional<std::uint64_t> drop_edge{};
 };
 
 /// Starts afresh with these options and returns the emulator's driver table, already initialised.

@@ -162,7 +162,7 @@ void Engine::run_next(Lock& lock) {
     const auto run = [&] { std::visit([&](const auto& kind) { kind(operation->site); }, work); };
     const auto& activity = operation->activity;
     if (activity) activity->begin = Clock::now();
-    const CUresult fault = run_guarded(DeviceCode{run});
+    const CUresult fault = run_guarded(run);
     if (activity) {
       activity->end = Clock::now();
       sink(*activity);

@@ -69,7 +69,7 @@ void install_handlers() {
 
 }  // namespace
 
-CUresult run_guarded(DeviceCode code) {
+CUresult run_guarded(const std::function<void()>& code) {
   static pthread_once_t installed = PTHREAD_ONCE_INIT;
   pthread_once(&installed, install_handlers);
 

@@ -5,27 +5,15 @@
 
 #include <csignal>
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 namespace funnel::emulator {
 
-/// Code to run under the guard. A fault abandons its frames without unwinding them.
-class DeviceCode {
- public:
-  template <typename Callable>
-  explicit DeviceCode(const Callable& callable)
-      : callable_{&callable},
-        call_{[](const void* erased) { (*static_cast<const Callable*>(erased))(); }} {}
-  void operator()() const { call_(callable_); }
-
- private:
-  const void* callable_;
-  void (*call_)(const void*);
-};
-
-/// Runs `code` on this thread and returns its fault, or success. Faults outside such a call go to
-/// the handler that the process had before.
-[[nodiscard]] CUresult run_guarded(DeviceCode code);
+/// Runs `code` on this thread and returns its fault, or success. A fault abandons its frames
+/// without unwinding them. Faults outside such a call go to the handler that the process had
+/// before.
+[[nodiscard]] CUresult run_guarded(const std::function<void()>& code);
 
 /// Ends the guarded code that this thread is running, with the given fault.
 [[noreturn]] void raise_fault(CUresult fault);

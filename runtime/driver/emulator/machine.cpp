@@ -7,13 +7,6 @@
 #include "driver/emulator/twin/registry.hpp"
 
 namespace funnel::emulator {
-namespace {
-
-thread_local CUcontext this_threads_context = nullptr;
-
-}  // namespace
-
-CUcontext& current_context() { return this_threads_context; }
 
 Machine::Machine(const Options& options)
     : options{options},
@@ -38,7 +31,7 @@ Device& Machine::device_of(CUcontext context) {
   return *found;
 }
 
-Device& Machine::current_device() { return device_of(current_context()); }
+Device& Machine::current_device() { return device_of(current_context); }
 
 Stream& Machine::stream(CUstream handle) {
   if (handle == nullptr || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
@@ -49,7 +42,7 @@ Stream& Machine::stream(CUstream handle) {
 
 std::shared_ptr<const Function> Machine::function(CUfunction handle) {
   if (const auto* const found = functions.find(handle)) return *found;
-  auto handwritten = registry().find_function(handle);
+  auto handwritten = registered_function(handle);
   require(handwritten != nullptr, CUDA_ERROR_INVALID_HANDLE);
   return handwritten;
 }

@@ -155,7 +155,7 @@ struct Machine {
 };
 
 /// The calling thread's current context.
-[[nodiscard]] CUcontext& current_context();
+inline thread_local CUcontext current_context = nullptr;
 
 /// Null before start(), and in the child of a fork.
 [[nodiscard]] Machine* running_machine();

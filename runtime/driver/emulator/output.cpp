@@ -50,13 +50,8 @@ void Output::reset() {
   was_used_ = false;
 }
 
-Output*& output_of_this_thread() {
-  static thread_local Output* output = nullptr;
-  return output;
-}
-
 void print(std::string text) {
-  if (Output* const output = output_of_this_thread()) {
+  if (Output* const output = output_of_this_thread) {
     output->add(std::move(text));
   } else {
     write_out(text);

@@ -33,6 +33,6 @@ class Output {
 
 /// Where the device code on this thread prints. It is null on the program's threads, where a
 /// module's constructors and destructors run. Those print at once.
-[[nodiscard]] Output*& output_of_this_thread();
+inline thread_local Output* output_of_this_thread = nullptr;
 
 }  // namespace funnel::emulator

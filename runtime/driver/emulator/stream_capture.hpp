@@ -10,10 +10,7 @@
 
 namespace funnel::emulator {
 
-[[nodiscard]] inline CUstreamCaptureMode& capture_mode_of_this_thread() {
-  thread_local CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
-  return mode;
-}
+inline thread_local CUstreamCaptureMode capture_mode_of_this_thread = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 /// At most one capture is open, and it is in CUDA's global mode. It records no work.
 class StreamCapture {
@@ -31,7 +28,7 @@ class StreamCapture {
 
   /// For the calls that CUDA terms potentially unsafe. The thread's mode may allow them.
   void check_unsafe_call() {
-    const CUstreamCaptureMode mode = capture_mode_of_this_thread();
+    const CUstreamCaptureMode mode = capture_mode_of_this_thread;
     if (mode == CU_STREAM_CAPTURE_MODE_GLOBAL ||
         (mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL && owner_ == std::this_thread::get_id())) {
       check_conflicting_call();

@@ -44,7 +44,7 @@ struct Kernel {
   std::shared_ptr<const Function> function;
   Launch launch;
   void operator()(Site site) const {
-    output_of_this_thread() = site.output;
+    output_of_this_thread = site.output;
     function->run(launch);
     site.constants->check();
   }

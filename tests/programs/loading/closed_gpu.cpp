@@ -20,15 +20,14 @@ CUresult answer(Value* place, Value value) {
 
 }  // namespace
 
-using funnel::emulator::ErrorText;
-using funnel::emulator::get_error_text;
+namespace calls = funnel::emulator::calls;
 
 CUresult cuGetErrorName(CUresult error, const char** pStr) {
-  return get_error_text<&ErrorText::name>(error, pStr);
+  return calls::get_error_name(error, pStr);
 }
 
 CUresult cuGetErrorString(CUresult error, const char** pStr) {
-  return get_error_text<&ErrorText::description>(error, pStr);
+  return calls::get_error_string(error, pStr);
 }
 
 extern "C" CUresult get_uuid(CUuuid* uuid) __asm__("cuDeviceGetUuid_v2");

@@ -11,11 +11,30 @@
 #include "driver/table.hpp"
 #include "support/backoff.hpp"
 
-namespace funnel::emulator {
+namespace funnel::emulator::calls {
+
+enum class CallKind : std::uint8_t {
+  kOrdinary,
+  /// Answers even after a fault.
+  kInformation,
+  /// Starts even after a fault, so that it flushes what the kernels had printed. Its wait fails.
+  kSynchronization,
+  /// An injected failure is a lack of memory.
+  kAllocation,
+  /// Adds to a stream, so it waits while the backlog is full.
+  kSubmission,
+  /// How often it is called depends on timing, so it is not counted.
+  kPoll,
+  /// It is not counted, and answers even after a fault.
+  kUncounted,
+};
+using enum CallKind;
 
 /// One driver call in progress. Whatever it has looked up may be gone after it has waited.
 class Call {
  public:
+  static constexpr CallKind kKind = kOrdinary;
+
   explicit Call(Machine& machine) : machine_{&machine}, lock_{machine.engine.lock()} {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -49,32 +68,23 @@ class Call {
   Output* due_output_ = nullptr;
 };
 
-enum class CallKind : std::uint8_t {
-  kOrdinary,
-  /// Answers even after a fault.
-  kInformation,
-  /// Starts even after a fault, so that it flushes what the kernels had printed. Its wait fails.
-  kSynchronization,
-  /// An injected failure is a lack of memory.
-  kAllocation,
-  /// Adds to a stream, so it waits while the backlog is full.
-  kSubmission,
-  /// How often it is called depends on timing, so it is not counted.
-  kPoll,
-  /// It is not counted, and answers even after a fault.
-  kUncounted,
+/// The body of a driver call takes one of these, or a plain Call, and then the call's parameters.
+template <CallKind kOwnKind>
+struct CallOf : Call {
+  static constexpr CallKind kKind = kOwnKind;
+  using Call::Call;
 };
 
 inline void admit(Call& call, CallKind kind) {
-  if (kind == CallKind::kUncounted) return;
-  if (kind != CallKind::kPoll) {
+  if (kind == kUncounted) return;
+  if (kind != kPoll) {
     require(++call->calls != call->options.fail_call,
-            kind == CallKind::kAllocation ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_UNKNOWN);
+            kind == kAllocation ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_UNKNOWN);
   }
-  if (kind != CallKind::kInformation && kind != CallKind::kSynchronization) {
+  if (kind != kInformation && kind != kSynchronization) {
     require(call->engine.fault() == CUDA_SUCCESS, call->engine.fault());
   }
-  if (kind == CallKind::kSubmission) call.wait_for_room();
+  if (kind == kSubmission) call.wait_for_room();
 }
 
 /// A thread that does nothing but poll gives its core to the workers, which a GPU would not need.
@@ -85,27 +95,26 @@ inline void yield_if_spinning(CUresult result) {
   if (vain_polls > kPatience) give_way();
 }
 
-template <auto kBody, CallKind kKind, typename... Parameters>
-CUresult perform(Machine& machine, Parameters... parameters) {
-  Call call{machine};
-  admit(call, kKind);
-  if constexpr (std::is_void_v<decltype(kBody(call, parameters...))>) {
-    kBody(call, parameters...);
+template <typename Result, typename Frame, typename... Own>
+CUresult perform(Machine& machine, Result (*body)(Frame&, Own...), auto... parameters) {
+  Frame call{machine};
+  admit(call, Frame::kKind);
+  if constexpr (std::is_void_v<Result>) {
+    body(call, parameters...);
     return CUDA_SUCCESS;
   } else {
-    return kBody(call, parameters...);
+    return body(call, parameters...);
   }
 }
 
-/// The table entry for `kBody`, which takes the Call and then the driver function's parameters.
-/// The parameters are deduced from the table member that this is assigned to.
-template <auto kBody, CallKind kKind = CallKind::kOrdinary, typename... Parameters>
+/// The table entry for `kBody`. The parameters are deduced from the member that it is assigned to.
+template <auto kBody, typename... Parameters>
 CUresult entry(Parameters... parameters) {
   Machine* const machine = running_machine();
   if (machine == nullptr) return CUDA_ERROR_NOT_INITIALIZED;
   const InternalScope internal;
   try {
-    const CUresult result = perform<kBody, kKind>(*machine, parameters...);
+    const CUresult result = perform(*machine, kBody, parameters...);
     yield_if_spinning(result);
     return result;
   } catch (const Refusal& refusal) {
@@ -117,10 +126,11 @@ CUresult entry(Parameters... parameters) {
   }
 }
 
-void add_device_calls(driver::Table& table);
-void add_graph_calls(driver::Table& table);
-void add_memory_calls(driver::Table& table);
-void add_module_calls(driver::Table& table);
-void add_stream_calls(driver::Table& table);
+/// A body without a Call touches nothing of the machine's, and needs no frame.
+template <auto kBody, typename... Parameters>
+  requires std::is_invocable_v<decltype(kBody), Parameters...>
+CUresult entry(Parameters... parameters) {
+  return kBody(parameters...);
+}
 
-}  // namespace funnel::emulator
+}  // namespace funnel::emulator::calls

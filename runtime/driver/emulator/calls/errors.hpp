@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace funnel::emulator {
+namespace funnel::emulator::calls {
 
 struct ErrorText {
   CUresult code;
@@ -60,4 +60,7 @@ CUresult get_error_text(CUresult code, const char** text) {
   return *text != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-}  // namespace funnel::emulator
+inline constexpr auto get_error_name = get_error_text<&ErrorText::name>;
+inline constexpr auto get_error_string = get_error_text<&ErrorText::description>;
+
+}  // namespace funnel::emulator::calls

@@ -80,9 +80,8 @@ TwinLibrary::TwinLibrary(const TwinImage& image, DeviceIdentity device)
 }
 
 TwinLibrary::~TwinLibrary() {
-  const auto destruct = [this] { run_destructors(); };
   // Nobody is left to hear of a fault.
-  static_cast<void>(run_guarded(DeviceCode{destruct}));
+  static_cast<void>(run_guarded([this] { run_destructors(); }));
 }
 
 void TwinLibrary::bind_imports(const llvm::Elf& elf) {
@@ -120,11 +119,10 @@ void TwinLibrary::list_exports(const llvm::Elf& elf) {
 }
 
 CUresult TwinLibrary::run_constructors() {
-  const auto construct = [this] {
+  return run_guarded([this] {
     for (const Code constructor : constructors_) run(constructor, single_thread());
     constructed_ = true;
-  };
-  return run_guarded(DeviceCode{construct});
+  });
 }
 
 void TwinLibrary::run_destructors() {

@@ -10,7 +10,6 @@
 #include <thread>
 
 #include "driver/emulator/fault_guard.hpp"
-#include "driver/emulator/twin/kernel_state.hpp"
 #include "driver/emulator/twin/openmp_device.hpp"
 #include "driver/emulator/twin/openmp_loops.hpp"
 #include "driver/emulator/twin/openmp_regions.hpp"
@@ -29,16 +28,16 @@ int constant() {
 
 template <int KernelState::* kField>
 int state_field() {
-  return kernel_state().*kField;
+  return kernel_state.*kField;
 }
 
-int device_number() { return kernel_state().device.number; }
-int device_count() { return kernel_state().device.count; }
-int in_final() { return kernel_state().in_final_task ? 1 : 0; }
-std::byte* shared_memory() { return kernel_state().shared_memory.data(); }
+int device_number() { return kernel_state.device.number; }
+int device_count() { return kernel_state.device.count; }
+int in_final() { return kernel_state.in_final_task ? 1 : 0; }
+std::byte* shared_memory() { return kernel_state.shared_memory.data(); }
 
 int thread_limit() {
-  const KernelState& state = kernel_state();
+  const KernelState& state = kernel_state;
   const auto threads = static_cast<int>(state.geometry.threads);
   return state.thread_limit > 0 ? std::min(state.thread_limit, threads) : threads;
 }
@@ -46,7 +45,7 @@ int thread_limit() {
 /// The answer for a level of nesting that exists, and -1 for any other.
 template <int kValue>
 int at_level(int level) {
-  return level >= 0 && level <= kernel_state().level ? kValue : -1;
+  return level >= 0 && level <= kernel_state.level ? kValue : -1;
 }
 
 void get_schedule(int* kind, int* chunk) {
@@ -108,27 +107,30 @@ Code choose(std::string_view import, std::initializer_list<Answer> answers) {
   return nullptr;
 }
 
+/// The name of a loop's routine ends in the type of its index, which `name` has lost.
+template <typename Index>
+Code find_loop(std::string_view name) {
+  using Outlined = OutlinedLoop<Index>;
+  return choose(name, {{static_init<Index>, {"__kmpc_for_static_init"}},
+                       {DynamicLoop<Index>::init, {"__kmpc_dispatch_init"}},
+                       {DynamicLoop<Index>::next, {"__kmpc_dispatch_next"}},
+                       {constant<0>, {"__kmpc_dispatch_fini"}},
+                       {Outlined::share_among_threads, {"__kmpc_for_static_loop"}},
+                       {Outlined::share_among_teams, {"__kmpc_distribute_static_loop"}},
+                       {Outlined::share_among_both, {"__kmpc_distribute_for_static_loop"}}});
+}
+
 Code find_construct(std::string_view import) {
   return choose(
       import,
       {{fork_teams, {"__kmpc_fork_teams"}},
        {fork_parallel, {"__kmpc_fork_call"}},
+       {target_init, {"__kmpc_target_init"}},
+       {parallel, {"__kmpc_parallel_60"}},
        {enter_parallel, {"__kmpc_serialized_parallel"}},
        {leave_parallel, {"__kmpc_end_serialized_parallel"}},
        {push_num_teams, {"__kmpc_push_num_teams"}},
        {set_thread_limit, {"__kmpc_set_thread_limit"}},
-       {static_init<std::int32_t>, {"__kmpc_for_static_init_4"}},
-       {static_init<std::uint32_t>, {"__kmpc_for_static_init_4u"}},
-       {static_init<std::int64_t>, {"__kmpc_for_static_init_8"}},
-       {static_init<std::uint64_t>, {"__kmpc_for_static_init_8u"}},
-       {DynamicLoop<std::int32_t>::init, {"__kmpc_dispatch_init_4"}},
-       {DynamicLoop<std::uint32_t>::init, {"__kmpc_dispatch_init_4u"}},
-       {DynamicLoop<std::int64_t>::init, {"__kmpc_dispatch_init_8"}},
-       {DynamicLoop<std::uint64_t>::init, {"__kmpc_dispatch_init_8u"}},
-       {DynamicLoop<std::int32_t>::next, {"__kmpc_dispatch_next_4"}},
-       {DynamicLoop<std::uint32_t>::next, {"__kmpc_dispatch_next_4u"}},
-       {DynamicLoop<std::int64_t>::next, {"__kmpc_dispatch_next_8"}},
-       {DynamicLoop<std::uint64_t>::next, {"__kmpc_dispatch_next_8u"}},
        {task_alloc, {"__kmpc_omp_task_alloc"}},
        {task_submit, {"__kmpc_omp_task", "__kmpc_omp_task_with_deps"}},
        {task_begin, {"__kmpc_omp_task_begin_if0"}},
@@ -139,19 +141,18 @@ Code find_construct(std::string_view import) {
        {clause_alloc, {"__kmpc_alloc"}},
        {clause_aligned_alloc, {"__kmpc_aligned_alloc"}},
        {clause_release, {"__kmpc_free"}},
+       {alloc, {"__kmpc_alloc_shared"}},
+       {release, {"__kmpc_free_shared"}},
        // The only thread is the one that enters, and it combines its reductions itself.
        {constant<1>, {"__kmpc_single", "__kmpc_master", "__kmpc_reduce", "__kmpc_reduce_nowait"}},
        // It has nobody to wait for, exclude or cancel.
        {constant<0>,
         {"__kmpc_global_thread_num",
+         "__kmpc_target_deinit",
          "__kmpc_push_num_threads",
          "__kmpc_push_proc_bind",
          "__kmpc_for_static_fini",
          "__kmpc_dispatch_deinit",
-         "__kmpc_dispatch_fini_4",
-         "__kmpc_dispatch_fini_4u",
-         "__kmpc_dispatch_fini_8",
-         "__kmpc_dispatch_fini_8u",
          "__kmpc_ordered",
          "__kmpc_end_ordered",
          "__kmpc_barrier",
@@ -173,28 +174,6 @@ Code find_construct(std::string_view import) {
          "__kmpc_cancel",
          "__kmpc_cancel_barrier",
          "__kmpc_cancellationpoint"}}});
-}
-
-Code find_device_construct(std::string_view import) {
-  return choose(
-      import,
-      {{target_init, {"__kmpc_target_init"}},
-       {parallel, {"__kmpc_parallel_60"}},
-       {OutlinedLoop<std::int32_t>::share_among_threads, {"__kmpc_for_static_loop_4"}},
-       {OutlinedLoop<std::uint32_t>::share_among_threads, {"__kmpc_for_static_loop_4u"}},
-       {OutlinedLoop<std::int64_t>::share_among_threads, {"__kmpc_for_static_loop_8"}},
-       {OutlinedLoop<std::uint64_t>::share_among_threads, {"__kmpc_for_static_loop_8u"}},
-       {OutlinedLoop<std::int32_t>::share_among_teams, {"__kmpc_distribute_static_loop_4"}},
-       {OutlinedLoop<std::uint32_t>::share_among_teams, {"__kmpc_distribute_static_loop_4u"}},
-       {OutlinedLoop<std::int64_t>::share_among_teams, {"__kmpc_distribute_static_loop_8"}},
-       {OutlinedLoop<std::uint64_t>::share_among_teams, {"__kmpc_distribute_static_loop_8u"}},
-       {OutlinedLoop<std::int32_t>::share_among_both, {"__kmpc_distribute_for_static_loop_4"}},
-       {OutlinedLoop<std::uint32_t>::share_among_both, {"__kmpc_distribute_for_static_loop_4u"}},
-       {OutlinedLoop<std::int64_t>::share_among_both, {"__kmpc_distribute_for_static_loop_8"}},
-       {OutlinedLoop<std::uint64_t>::share_among_both, {"__kmpc_distribute_for_static_loop_8u"}},
-       {alloc, {"__kmpc_alloc_shared"}},
-       {release, {"__kmpc_free_shared"}},
-       {constant<0>, {"__kmpc_target_deinit"}}});
 }
 
 Code find_library_routine(std::string_view import) {
@@ -259,16 +238,20 @@ Code find_library_routine(std::string_view import) {
 }  // namespace openmp
 
 void run_kernel(const KernelState& state, Code code, std::span<Word> arguments) {
-  kernel_state() = state;
+  kernel_state = state;
   invoke(code, arguments);
   // Only a kernel that has called target_init returns with several teams.
-  while (++kernel_state().team < kernel_state().teams) invoke(code, arguments);
+  while (++kernel_state.team < kernel_state.teams) invoke(code, arguments);
 }
 
 Code find_answer(std::string_view import) {
   if (!import.starts_with("__kmpc_")) return openmp::find_library_routine(import);
-  const Code construct = openmp::find_construct(import);
-  return construct != nullptr ? construct : openmp::find_device_construct(import);
+  const std::string_view stem = import.substr(0, import.rfind('_'));
+  if (import.ends_with("_4")) return openmp::find_loop<std::int32_t>(stem);
+  if (import.ends_with("_4u")) return openmp::find_loop<std::uint32_t>(stem);
+  if (import.ends_with("_8")) return openmp::find_loop<std::int64_t>(stem);
+  if (import.ends_with("_8u")) return openmp::find_loop<std::uint64_t>(stem);
+  return openmp::find_construct(import);
 }
 
 bool is_openmp_routine(std::string_view import) {
@@ -279,7 +262,7 @@ bool is_openmp_routine(std::string_view import) {
 }
 
 void unanswered_routine() {
-  const std::string_view names = kernel_state().unanswered;
+  const std::string_view names = kernel_state.unanswered;
   std::fprintf(stderr,
                "funnel: a kernel called an OpenMP routine that the emulator does not provide "
                "(%.*s); avoid it in target regions, or run on a GPU\n",

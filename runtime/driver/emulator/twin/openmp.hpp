@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -31,6 +32,13 @@ struct KernelState {
   int level = 0;
   bool in_final_task = false;
 };
+
+/// That of the kernel that this thread is running.
+inline thread_local KernelState kernel_state{};
+
+/// The first two parameters of most routines that clang calls. The emulator needs neither.
+struct SourceLocation;
+using ThreadId = std::int32_t;
 
 /// Runs `code` on this thread as a kernel that starts in the given state.
 void run_kernel(const KernelState& state, Code code, std::span<Word> arguments);

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <span>
 
-#include "driver/emulator/twin/kernel_state.hpp"
+#include "driver/emulator/twin/openmp.hpp"
 #include "driver/emulator/twin/openmp_loops.hpp"
 #include "driver/emulator/twin/openmp_regions.hpp"
 
@@ -23,7 +23,7 @@ struct Captures;
 /// tells `run_kernel` to call it again for each further team.
 inline std::int32_t target_init() {
   constexpr std::int32_t kRunUserCode = -1;
-  KernelState& state = kernel_state();
+  KernelState& state = kernel_state;
   state.teams = static_cast<int>(state.geometry.blocks);
   return kRunUserCode;
 }

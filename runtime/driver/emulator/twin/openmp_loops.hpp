@@ -6,7 +6,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "driver/emulator/twin/kernel_state.hpp"
+#include "driver/emulator/twin/openmp.hpp"
 
 namespace funnel::emulator::openmp {
 
@@ -28,8 +28,8 @@ inline constexpr std::uint32_t kDistribute = 92;
 [[nodiscard]] inline Share share_of(std::int32_t schedule, Wide trips, Wide chunk) {
   constexpr std::uint32_t kModifiers = 3U << 29U;
   const std::uint32_t kind = static_cast<std::uint32_t>(schedule) & ~kModifiers;
-  const Wide teams = kernel_state().teams;
-  const Wide team = kernel_state().team;
+  const Wide teams = kernel_state.teams;
+  const Wide team = kernel_state.team;
   if (teams == 1 || (kind != kDistribute && kind != kDistributeChunked)) {
     return {0, trips, trips, true};
   }
@@ -67,19 +67,18 @@ class DynamicLoop {
  public:
   static void init(const SourceLocation* /*location*/, ThreadId /*thread*/,
                    std::int32_t /*schedule*/, Index lower, Index upper, Step step, Step /*chunk*/) {
-    untaken() = std::nullopt;
-    if (step > 0 ? lower <= upper : upper <= lower) untaken() = Bounds{lower, upper, step};
+    untaken = std::nullopt;
+    if (step > 0 ? lower <= upper : upper <= lower) untaken = Bounds{lower, upper, step};
   }
 
   static std::int32_t next(const SourceLocation* /*location*/, ThreadId /*thread*/,
                            std::int32_t* last, Index* lower, Index* upper, Step* step) {
-    std::optional<Bounds>& bounds = untaken();
-    if (!bounds) return 0;
+    if (!untaken) return 0;
     *last = 1;
-    *lower = bounds->lower;
-    *upper = bounds->upper;
-    *step = bounds->step;
-    bounds = std::nullopt;
+    *lower = untaken->lower;
+    *upper = untaken->upper;
+    *step = untaken->step;
+    untaken = std::nullopt;
     return 1;
   }
 
@@ -90,10 +89,7 @@ class DynamicLoop {
     Step step;
   };
 
-  static std::optional<Bounds>& untaken() {
-    thread_local std::optional<Bounds> bounds;
-    return bounds;
-  }
+  static inline thread_local std::optional<Bounds> untaken;
 };
 
 }  // namespace funnel::emulator::openmp

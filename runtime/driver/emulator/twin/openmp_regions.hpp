@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include "driver/emulator/twin/kernel_state.hpp"
+#include "driver/emulator/twin/openmp.hpp"
 
 namespace funnel::emulator::openmp {
 
@@ -24,7 +24,7 @@ inline void run_region(Code region, std::int32_t captured, std::va_list variable
 
   if (teams == 0) invoke(region, arguments);
   for (int team = 0; team < teams; ++team) {
-    kernel_state().team = team;
+    kernel_state.team = team;
     invoke(region, arguments);
   }
 }
@@ -32,7 +32,7 @@ inline void run_region(Code region, std::int32_t captured, std::va_list variable
 /// As on a GPU, the grid decides how many teams there are.
 inline void fork_teams(const SourceLocation* /*location*/, std::int32_t captured, Code region,
                        ...) {
-  KernelState& state = kernel_state();
+  KernelState& state = kernel_state;
   state.teams = static_cast<int>(state.geometry.blocks);
   std::va_list variables;
   va_start(variables, region);
@@ -42,8 +42,8 @@ inline void fork_teams(const SourceLocation* /*location*/, std::int32_t captured
   state.team = 0;
 }
 
-inline void enter_parallel() { ++kernel_state().level; }
-inline void leave_parallel() { --kernel_state().level; }
+inline void enter_parallel() { ++kernel_state.level; }
+inline void leave_parallel() { --kernel_state.level; }
 
 inline void fork_parallel(const SourceLocation* /*location*/, std::int32_t captured, Code region,
                           ...) {
@@ -62,12 +62,12 @@ inline std::int32_t masked(const SourceLocation* /*location*/, ThreadId /*thread
 
 inline void push_num_teams(const SourceLocation* /*location*/, ThreadId /*thread*/,
                            std::int32_t /*teams*/, std::int32_t thread_limit) {
-  kernel_state().thread_limit = thread_limit;
+  kernel_state.thread_limit = thread_limit;
 }
 
 inline void set_thread_limit(const SourceLocation* /*location*/, ThreadId /*thread*/,
                              std::int32_t thread_limit) {
-  kernel_state().thread_limit = thread_limit;
+  kernel_state.thread_limit = thread_limit;
 }
 
 }  // namespace funnel::emulator::openmp

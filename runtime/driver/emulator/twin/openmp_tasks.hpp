@@ -6,7 +6,7 @@
 #include <cstring>
 #include <new>
 
-#include "driver/emulator/twin/kernel_state.hpp"
+#include "driver/emulator/twin/openmp.hpp"
 #include "llvm/layouts.hpp"
 
 namespace funnel::emulator::openmp {
@@ -51,8 +51,8 @@ inline void destroy_task(Task* task) {
 inline void task_begin(const SourceLocation* /*location*/, ThreadId /*thread*/, Task* task) {
   TaskHeader& header = header_of(task);
   header.started = true;
-  header.parent_is_final = kernel_state().in_final_task;
-  if ((header.flags & TaskHeader::kFinal) != 0) kernel_state().in_final_task = true;
+  header.parent_is_final = kernel_state.in_final_task;
+  if ((header.flags & TaskHeader::kFinal) != 0) kernel_state.in_final_task = true;
 }
 
 inline void task_complete(const SourceLocation* /*location*/, ThreadId thread, Task* task) {
@@ -61,7 +61,7 @@ inline void task_complete(const SourceLocation* /*location*/, ThreadId thread, T
     header.resubmitted = false;
     task->routine(llvm::ThreadId{thread}, task);
   }
-  kernel_state().in_final_task = header.parent_is_final;
+  kernel_state.in_final_task = header.parent_is_final;
   destroy_task(task);
 }
 

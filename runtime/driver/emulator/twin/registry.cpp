@@ -2,61 +2,62 @@
 
 #include <pthread.h>
 
+#include <atomic>
+#include <map>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
 #include "driver/emulator/emulator.hpp"
+#include "driver/emulator/handles.hpp"
 #include "llvm/kernel_info.hpp"
 
 namespace funnel::emulator {
 namespace {
 
-void require_twin(std::string_view name, bool has_twin) {
-  if (has_twin) return;
-  throw std::invalid_argument{"the kernel '" + std::string{name} +
-                              "' has no CPU twin, so it cannot run on the emulator; name one in "
-                              "funnel::kernel<on_gpu, on_cpu>, or run on a GPU"};
-}
+std::atomic<unsigned> latest_capability = 90;
 
-}  // namespace
+struct Registry {
+  std::mutex mutex;
+  std::map<const std::byte*, std::shared_ptr<const TwinImage>> images;
+  HandleTable<CUfunction, std::shared_ptr<const Function>> functions;
+};
 
 Registry& registry() {
   static Registry* const instance = [] {
-    const auto unlock = [] { registry().mutex_.unlock(); };
-    pthread_atfork([] { registry().mutex_.lock(); }, unlock, unlock);
+    const auto unlock = [] { registry().mutex.unlock(); };
+    pthread_atfork([] { registry().mutex.lock(); }, unlock, unlock);
     return new Registry;
   }();
   return *instance;
 }
 
-void Registry::add_image(const std::byte* cubin, unsigned sm, TwinImage image) {
-  const std::scoped_lock lock{mutex_};
-  images_[cubin] = std::make_shared<const TwinImage>(std::move(image));
-  compute_capability_ = sm;
+CUfunction add_function(std::string_view name, bool has_twin, Function function) {
+  if (!has_twin) {
+    throw std::invalid_argument{"the kernel '" + std::string{name} +
+                                "' has no CPU twin, so it cannot run on the emulator; name one in "
+                                "funnel::kernel<on_gpu, on_cpu>, or run on a GPU"};
+  }
+  const std::scoped_lock lock{registry().mutex};
+  return registry().functions.add(std::make_shared<const Function>(std::move(function)));
 }
 
-CUfunction Registry::add_function(Function function) {
-  const std::scoped_lock lock{mutex_};
-  return functions_.add(std::make_shared<const Function>(std::move(function)));
+}  // namespace
+
+std::shared_ptr<const TwinImage> registered_image(const std::byte* cubin) {
+  const std::scoped_lock lock{registry().mutex};
+  const auto found = registry().images.find(cubin);
+  return found == registry().images.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<const TwinImage> Registry::find_image(const std::byte* cubin) {
-  const std::scoped_lock lock{mutex_};
-  const auto found = images_.find(cubin);
-  return found == images_.end() ? nullptr : found->second;
-}
-
-std::shared_ptr<const Function> Registry::find_function(CUfunction handle) {
-  const std::scoped_lock lock{mutex_};
-  const auto* const found = functions_.find(handle);
+std::shared_ptr<const Function> registered_function(CUfunction handle) {
+  const std::scoped_lock lock{registry().mutex};
+  const auto* const found = registry().functions.find(handle);
   return found == nullptr ? nullptr : *found;
 }
 
-unsigned Registry::compute_capability() {
-  const std::scoped_lock lock{mutex_};
-  return compute_capability_;
-}
+unsigned compute_capability() { return latest_capability; }
 
 void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
                          std::span<const std::byte> twin) {
@@ -65,22 +66,21 @@ void register_twin_image(std::span<const std::byte> cubin, unsigned sm,
         "the emulator's image in this program or library lacks some of its kernels; compile all of "
         "its files without -fno-funnel-emulator, or run it on a GPU"};
   }
-  registry().add_image(cubin.data(), sm, {{twin.begin(), twin.end()}, read_cubin(cubin)});
+  TwinImage image{{twin.begin(), twin.end()}, read_cubin(cubin)};
+  const std::scoped_lock lock{registry().mutex};
+  registry().images[cubin.data()] = std::make_shared<const TwinImage>(std::move(image));
+  latest_capability = sm;
 }
 
 CUfunction register_twin(const KernelCode& code) {
-  require_twin(code.name, code.twin != nullptr);
-  const auto run = [twin = code.twin](const Launch& launch) {
-    twin(launch.grid, launch.parameters);
-  };
-  return registry().add_function({std::nullopt, run, {}, kMaxLiftedSharedBytes});
+  const auto twin = code.twin;
+  const auto run = [twin](const Launch& launch) { twin(launch.grid, launch.parameters); };
+  return add_function(code.name, twin != nullptr, {std::nullopt, run, {}, kMaxLiftedSharedBytes});
 }
 
 CUfunction register_twin(std::string_view name, Twin twin, Resources resources) {
-  require_twin(name, twin != nullptr);
-  return registry().add_function(
-      {std::nullopt, [twin](const Launch& launch) { twin(launch.geometry, launch.parameters); },
-       resources});
+  const auto run = [twin](const Launch& launch) { twin(launch.geometry, launch.parameters); };
+  return add_function(name, twin != nullptr, {std::nullopt, run, resources});
 }
 
 }  // namespace funnel::emulator

@@ -6,11 +6,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <array>
 #include <bit>
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
+#include <filesystem>
 #include <span>
 #include <string>
 
@@ -29,7 +29,8 @@ class SharedObject {
       require(written > 0 || errno == EINTR, CUDA_ERROR_OPERATING_SYSTEM);
       if (written > 0) bytes = bytes.subspan(static_cast<std::size_t>(written));
     }
-    path_ = process_directory() + "/fd/" + std::to_string(file_.descriptor);
+    // Not /proc/self, under which a debugger would open a file of its own.
+    path_ = std::filesystem::canonical("/proc/self") / "fd" / std::to_string(file_.descriptor);
     handle_ = dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
       std::fprintf(stderr, "funnel: the emulator cannot load the program's %s kernels: %s\n",
@@ -65,14 +66,6 @@ class SharedObject {
     }
     int descriptor = memfd_create("funnel-twin", MFD_CLOEXEC);
   };
-
-  /// Not /proc/self, under which a debugger would open a file of its own.
-  static std::string process_directory() {
-    std::array<char, 32> number{};
-    require(readlink("/proc/self", number.data(), number.size() - 1) > 0,
-            CUDA_ERROR_OPERATING_SYSTEM);
-    return std::string{"/proc/"} + number.data();
-  }
 
   File file_;
   std::string path_;

@@ -1,4 +1,6 @@
 // Driver calls on devices and their contexts.
+#pragma once
+
 #include <algorithm>
 #include <cstdio>
 #include <utility>
@@ -7,43 +9,44 @@
 #include "driver/emulator/calls/limits.hpp"
 #include "driver/emulator/twin/registry.hpp"
 
-namespace funnel::emulator {
-namespace {
+namespace funnel::emulator::calls {
 
-void init(Call& call, unsigned flags) {
+inline void init(CallOf<kInformation>& call, unsigned flags) {
   require(flags == 0);
   require(!call->devices.empty(), CUDA_ERROR_NO_DEVICE);
 }
 
-void driver_get_version(Call& /*call*/, int* version) { required(version) = CUDA_VERSION; }
+inline void driver_get_version(CallOf<kInformation>& /*call*/, int* version) {
+  required(version) = CUDA_VERSION;
+}
 
-void device_get(Call& call, CUdevice* device, int ordinal) {
+inline void device_get(CallOf<kInformation>& call, CUdevice* device, int ordinal) {
   required(device) = call->device(ordinal).number;
 }
 
-void device_get_count(Call& call, int* count) {
+inline void device_get_count(CallOf<kInformation>& call, int* count) {
   required(count) = static_cast<int>(call->devices.size());
 }
 
-void device_get_name(Call& call, char* name, int size, CUdevice device) {
+inline void device_get_name(CallOf<kInformation>& call, char* name, int size, CUdevice device) {
   require(name != nullptr && size > 0);
   std::snprintf(name, static_cast<std::size_t>(size), "Funnel emulator %d",
                 call->device(device).number);
 }
 
-void device_get_uuid(Call& call, CUuuid* uuid, CUdevice device) {
+inline void device_get_uuid(CallOf<kUncounted>& call, CUuuid* uuid, CUdevice device) {
   required(uuid) = {{static_cast<char>(call->device(device).number + 1)}};
 }
 
-unsigned attribute_value(CUdevice_attribute attribute, const Options& options) {
+inline unsigned attribute_value(CUdevice_attribute attribute, const Options& options) {
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
     case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES:
       return options.shares_page_tables ? 1 : 0;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-      return registry().compute_capability() / 10;
+      return compute_capability() / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-      return registry().compute_capability() % 10;
+      return compute_capability() % 10;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y:
@@ -86,21 +89,23 @@ unsigned attribute_value(CUdevice_attribute attribute, const Options& options) {
   }
 }
 
-void device_get_attribute(Call& call, int* value, CUdevice_attribute attribute, CUdevice device) {
+inline void device_get_attribute(CallOf<kInformation>& call, int* value,
+                                 CUdevice_attribute attribute, CUdevice device) {
   call->check_device(device);
   required(value) = static_cast<int>(attribute_value(attribute, call->options));
 }
 
-void device_total_mem(Call& call, std::size_t* bytes, CUdevice device) {
+inline void device_total_mem(CallOf<kInformation>& call, std::size_t* bytes, CUdevice device) {
   call->check_device(device);
   required(bytes) = call->options.memory;
 }
 
-void device_can_access_peer(Call& call, int* can, CUdevice device, CUdevice peer) {
+inline void device_can_access_peer(CallOf<kInformation>& call, int* can, CUdevice device,
+                                   CUdevice peer) {
   required(can) = call->device(device).number != call->device(peer).number ? 1 : 0;
 }
 
-void primary_ctx_retain(Call& call, CUcontext* context, CUdevice number) {
+inline void primary_ctx_retain(Call& call, CUcontext* context, CUdevice number) {
   Device& device = call->device(number);
   required(context) = device.context;
   ++device.retained;
@@ -108,7 +113,7 @@ void primary_ctx_retain(Call& call, CUcontext* context, CUdevice number) {
 }
 
 /// Destroys the context with everything in it. Its work must have ended.
-void destroy_context(Call& call, Device& device) {
+inline void destroy_context(Call& call, Device& device) {
   const auto on_device = [&](const auto& object) { return object.device == device.number; };
   std::vector<std::unique_ptr<TwinLibrary>> libraries;
   for (auto& [handle, module] : call->modules) {
@@ -134,7 +139,7 @@ void destroy_context(Call& call, Device& device) {
   });
 }
 
-void primary_ctx_release(Call& call, CUdevice number) {
+inline void primary_ctx_release(CallOf<kInformation>& call, CUdevice number) {
   Device& device = call->device(number);
   require(device.retained > 0, CUDA_ERROR_INVALID_CONTEXT);
   // After a fault, kernels may still be running in the context's memory.
@@ -143,63 +148,64 @@ void primary_ctx_release(Call& call, CUdevice number) {
   if (device.retained == 0) destroy_context(call, device);
 }
 
-void primary_ctx_reset(Call& call, CUdevice number) {
+inline void primary_ctx_reset(CallOf<kUncounted>& call, CUdevice number) {
   Device& device = call->device(number);
   call.wait(call->end_of_work(device));
   destroy_context(call, device);
 }
 
-void primary_ctx_get_state(Call& call, CUdevice number, unsigned* flags, int* active) {
+inline void primary_ctx_get_state(CallOf<kInformation>& call, CUdevice number, unsigned* flags,
+                                  int* active) {
   const Device& device = call->device(number);
   required(flags) = device.flags;
   required(active) = device.id ? 1 : 0;
 }
 
-void primary_ctx_set_flags(Call& call, CUdevice number, unsigned flags) {
+inline void primary_ctx_set_flags(Call& call, CUdevice number, unsigned flags) {
   require(flags <= CU_CTX_FLAGS_MASK);
   call->device(number).flags = flags;
 }
 
-bool is_context(const Machine& machine, CUcontext context) {
+inline bool is_context(const Machine& machine, CUcontext context) {
   return std::ranges::find(machine.devices, context, &Device::context) != machine.devices.end();
 }
 
-void ctx_set_current(Call& call, CUcontext context) {
+inline void ctx_set_current(CallOf<kInformation>& call, CUcontext context) {
   require(context == nullptr || is_context(*call, context), CUDA_ERROR_INVALID_CONTEXT);
-  current_context() = context;
+  current_context = context;
 }
 
-void ctx_get_current(Call& call, CUcontext* context) {
+inline void ctx_get_current(CallOf<kUncounted>& call, CUcontext* context) {
   // A thread may still hold a context from before the latest start().
-  required(context) = is_context(*call, current_context()) ? current_context() : nullptr;
+  required(context) = is_context(*call, current_context) ? current_context : nullptr;
 }
 
-void ctx_get_device(Call& call, CUdevice* device) {
+inline void ctx_get_device(CallOf<kInformation>& call, CUdevice* device) {
   required(device) = call->current_device().number;
 }
 
-void ctx_get_id(Call& call, CUcontext context, unsigned long long* id) {
-  required(id) = call->device_of(context != nullptr ? context : current_context()).id.value_or(0);
+inline void ctx_get_id(CallOf<kUncounted>& call, CUcontext context, unsigned long long* id) {
+  required(id) = call->device_of(context != nullptr ? context : current_context).id.value_or(0);
 }
 
 // It touches only the calling thread's state, so it needs no lock.
-CUresult exchange_capture_mode(CUstreamCaptureMode* mode) {
+inline CUresult exchange_capture_mode(CUstreamCaptureMode* mode) {
   if (mode == nullptr || *mode > CU_STREAM_CAPTURE_MODE_RELAXED) return CUDA_ERROR_INVALID_VALUE;
-  std::swap(*mode, capture_mode_of_this_thread());
+  std::swap(*mode, capture_mode_of_this_thread);
   return CUDA_SUCCESS;
 }
 
-std::size_t& limit_of(Device& device, CUlimit limit) {
+inline std::size_t& limit_of(Device& device, CUlimit limit) {
   const auto found = device.limits.find(limit);
   require(found != device.limits.end(), CUDA_ERROR_UNSUPPORTED_LIMIT);
   return found->second;
 }
 
-void ctx_get_limit(Call& call, std::size_t* value, CUlimit limit) {
+inline void ctx_get_limit(Call& call, std::size_t* value, CUlimit limit) {
   required(value) = limit_of(call->current_device(), limit);
 }
 
-void ctx_set_limit(Call& call, CUlimit limit, std::size_t value) {
+inline void ctx_set_limit(Call& call, CUlimit limit, std::size_t value) {
   call->capture.check_unsafe_call();
   Device& device = call->current_device();
   if (limit == CU_LIMIT_STACK_SIZE) call->resize_stacks(device, value);
@@ -207,14 +213,14 @@ void ctx_set_limit(Call& call, CUlimit limit, std::size_t value) {
   limit_of(device, limit) = value;
 }
 
-void ctx_synchronize(Call& call) {
+inline void ctx_synchronize(CallOf<kSynchronization>& call) {
   call->capture.check_conflicting_call();
   const Device& device = call->current_device();
   call.flush_at_end(device.number);
   call.wait(call->end_of_work(device));
 }
 
-void ctx_enable_peer_access(Call& call, CUcontext context, unsigned flags) {
+inline void ctx_enable_peer_access(Call& call, CUcontext context, unsigned flags) {
   Device& device = call->current_device();
   const CUdevice peer = call->device_of(context).number;
   require(flags == 0);
@@ -222,33 +228,4 @@ void ctx_enable_peer_access(Call& call, CUcontext context, unsigned flags) {
   require(device.peers.insert(peer).second, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
 }
 
-}  // namespace
-
-void add_device_calls(driver::Table& table) {
-  using enum CallKind;
-  table.init = entry<init, kInformation>;
-  table.driver_get_version = entry<driver_get_version, kInformation>;
-  table.device_get = entry<device_get, kInformation>;
-  table.device_get_count = entry<device_get_count, kInformation>;
-  table.device_get_name = entry<device_get_name, kInformation>;
-  table.device_get_uuid = entry<device_get_uuid, kUncounted>;
-  table.device_get_attribute = entry<device_get_attribute, kInformation>;
-  table.device_total_mem = entry<device_total_mem, kInformation>;
-  table.device_can_access_peer = entry<device_can_access_peer, kInformation>;
-  table.primary_ctx_retain = entry<primary_ctx_retain>;
-  table.primary_ctx_release = entry<primary_ctx_release, kInformation>;
-  table.primary_ctx_reset = entry<primary_ctx_reset, kUncounted>;
-  table.primary_ctx_get_state = entry<primary_ctx_get_state, kInformation>;
-  table.primary_ctx_set_flags = entry<primary_ctx_set_flags>;
-  table.ctx_set_current = entry<ctx_set_current, kInformation>;
-  table.ctx_get_current = entry<ctx_get_current, kUncounted>;
-  table.ctx_get_id = entry<ctx_get_id, kUncounted>;
-  table.exchange_capture_mode = exchange_capture_mode;
-  table.ctx_get_device = entry<ctx_get_device, kInformation>;
-  table.ctx_get_limit = entry<ctx_get_limit>;
-  table.ctx_set_limit = entry<ctx_set_limit>;
-  table.ctx_synchronize = entry<ctx_synchronize, kSynchronization>;
-  table.ctx_enable_peer_access = entry<ctx_enable_peer_access>;
-}
-
-}  // namespace funnel::emulator
+}  // namespace funnel::emulator::calls

@@ -1,19 +1,20 @@
 // Driver calls on modules and their functions.
+#pragma once
+
 #include <utility>
 
 #include "driver/emulator/calls/call.hpp"
 #include "driver/emulator/calls/limits.hpp"
 #include "driver/emulator/twin/registry.hpp"
 
-namespace funnel::emulator {
-namespace {
+namespace funnel::emulator::calls {
 
-void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*option_count*/,
-                 const CUjit_option* /*options*/, void* const* /*option_values*/) {
+inline void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*option_count*/,
+                        const CUjit_option* /*options*/, void* const* /*option_values*/) {
   call->capture.check_unsafe_call();
   const CUdevice device = call->current_device().number;
   require(handle != nullptr && cubin != nullptr);
-  const auto image = registry().find_image(static_cast<const std::byte*>(cubin));
+  const auto image = registered_image(static_cast<const std::byte*>(cubin));
   require(image != nullptr, CUDA_ERROR_NO_BINARY_FOR_GPU);
 
   const DeviceIdentity identity{.number = device, .count = call->options.devices};
@@ -36,7 +37,7 @@ void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*opt
   *handle = call->modules.add({device, std::move(library), {}, {}, std::move(constants)});
 }
 
-void module_unload(Call& call, CUmodule handle) {
+inline void module_unload(Call& call, CUmodule handle) {
   call->capture.check_unsafe_call();
   const Device& device = call->device(call->modules.at(handle).device);
   call.wait(call->end_of_work(device));
@@ -50,7 +51,8 @@ void module_unload(Call& call, CUmodule handle) {
   });
 }
 
-void module_get_function(Call& call, CUfunction* function, CUmodule handle, const char* name) {
+inline void module_get_function(Call& call, CUfunction* function, CUmodule handle,
+                                const char* name) {
   Module& module = call->modules.at(handle);
   require(function != nullptr && name != nullptr);
   if (!module.functions.contains(name)) {
@@ -62,8 +64,8 @@ void module_get_function(Call& call, CUfunction* function, CUmodule handle, cons
   *function = module.functions[name];
 }
 
-void module_get_global(Call& call, CUdeviceptr* address, std::size_t* size, CUmodule handle,
-                       const char* name) {
+inline void module_get_global(Call& call, CUdeviceptr* address, std::size_t* size, CUmodule handle,
+                              const char* name) {
   Module& module = call->modules.at(handle);
   require(name != nullptr && (address != nullptr || size != nullptr));
   const auto variable = module.library->find_variable(name);
@@ -75,7 +77,7 @@ void module_get_global(Call& call, CUdeviceptr* address, std::size_t* size, CUmo
   if (size != nullptr) *size = variable->size();
 }
 
-unsigned attribute_value(const Function& function, CUfunction_attribute attribute) {
+inline unsigned attribute_value(const Function& function, CUfunction_attribute attribute) {
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
       return function.resources.most_threads;
@@ -85,52 +87,39 @@ unsigned attribute_value(const Function& function, CUfunction_attribute attribut
       return static_cast<unsigned>(function.resources.frame_bytes);
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
-      return registry().compute_capability();
+      return compute_capability();
     default:
       require(attribute < CU_FUNC_ATTRIBUTE_MAX);
       return 0;
   }
 }
 
-void func_get_attribute(Call& call, int* value, CUfunction_attribute attribute,
-                        CUfunction function) {
+inline void func_get_attribute(Call& call, int* value, CUfunction_attribute attribute,
+                               CUfunction function) {
   const unsigned answer = attribute_value(*call->function(function), attribute);
   required(value) = static_cast<int>(answer);
 }
 
 // Every function already has the highest limit.
-void func_set_attribute(Call& call, CUfunction function, CUfunction_attribute attribute,
-                        int value) {
+inline void func_set_attribute(Call& call, CUfunction function, CUfunction_attribute attribute,
+                               int value) {
   require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 &&
           std::cmp_less_equal(value, call->function(function)->most_shared_bytes));
 }
 
-void func_get_parameter(Call& call, CUfunction function, std::size_t index, std::size_t* offset,
-                        std::size_t* size) {
+inline void func_get_parameter(CallOf<kUncounted>& call, CUfunction function, std::size_t index,
+                               std::size_t* offset, std::size_t* size) {
   const auto known = call->function(function);
   require(index < known->resources.parameters.size());
   required(offset) = known->resources.parameters[index].offset;
   if (size != nullptr) *size = known->resources.parameters[index].size;
 }
 
-void occupancy(Call& call, int* blocks, CUfunction function, int threads,
-               std::size_t /*shared_bytes*/) {
+inline void occupancy(Call& call, int* blocks, CUfunction function, int threads,
+                      std::size_t /*shared_bytes*/) {
   const bool fits = std::cmp_less_equal(threads, call->function(function)->resources.most_threads);
   require(threads > 0);
   required(blocks) = fits ? static_cast<int>(kMaxResidentThreads) / threads : 0;
 }
 
-}  // namespace
-
-void add_module_calls(driver::Table& table) {
-  table.module_load = entry<module_load>;
-  table.module_unload = entry<module_unload>;
-  table.module_get_function = entry<module_get_function>;
-  table.module_get_global = entry<module_get_global>;
-  table.func_get_attribute = entry<func_get_attribute>;
-  table.func_set_attribute = entry<func_set_attribute>;
-  table.func_get_parameter = entry<func_get_parameter, CallKind::kUncounted>;
-  table.occupancy = entry<occupancy>;
-}
-
-}  // namespace funnel::emulator
+}  // namespace funnel::emulator::calls

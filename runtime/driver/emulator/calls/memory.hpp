@@ -1,33 +1,36 @@
 // Driver calls that allocate, describe and copy memory.
+#pragma once
+
 #include <span>
 
 #include "driver/emulator/calls/call.hpp"
 
-namespace funnel::emulator {
-namespace {
+namespace funnel::emulator::calls {
 
-void mem_get_info(Call& call, std::size_t* free, std::size_t* total) {
+inline void mem_get_info(Call& call, std::size_t* free, std::size_t* total) {
   required(free) = call->memory.free_bytes(call->current_device().number);
   required(total) = call->options.memory;
 }
 
-void allocate(Call& call, MemoryKind kind, CUdeviceptr* address, std::size_t size) {
+inline void allocate(Call& call, MemoryKind kind, CUdeviceptr* address, std::size_t size) {
   call->capture.check_unsafe_call();
   const CUdevice device = call->current_device().number;
   require(address != nullptr && size > 0);
   *address = address_of(call->memory.allocate(kind, device, size));
 }
 
-void mem_alloc(Call& call, CUdeviceptr* address, std::size_t size) {
+inline void mem_alloc(CallOf<kAllocation>& call, CUdeviceptr* address, std::size_t size) {
   allocate(call, MemoryKind::kDevice, address, size);
 }
 
-void mem_alloc_managed(Call& call, CUdeviceptr* address, std::size_t size, unsigned flags) {
+inline void mem_alloc_managed(CallOf<kAllocation>& call, CUdeviceptr* address, std::size_t size,
+                              unsigned flags) {
   require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
   allocate(call, MemoryKind::kManaged, address, size);
 }
 
-void mem_host_alloc(Call& call, void** pointer, std::size_t size, unsigned flags) {
+inline void mem_host_alloc(CallOf<kAllocation>& call, void** pointer, std::size_t size,
+                           unsigned flags) {
   call->capture.check_unsafe_call();
   constexpr unsigned kFlags =
       CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
@@ -36,13 +39,13 @@ void mem_host_alloc(Call& call, void** pointer, std::size_t size, unsigned flags
   *pointer = size == 0 ? nullptr : call->memory.allocate(MemoryKind::kPinned, device, size);
 }
 
-Allocation starting_at(const Memory& memory, const std::byte* start) {
+inline Allocation starting_at(const Memory& memory, const std::byte* start) {
   const Allocation allocation = required(memory.find(start));
   require(allocation.bytes.data() == start);
   return allocation;
 }
 
-void mem_free(Call& call, CUdeviceptr address) {
+inline void mem_free(Call& call, CUdeviceptr address) {
   call->capture.check_unsafe_call();
   if (address == 0) return;
   const Allocation allocation = starting_at(call->memory, to_pointer(address));
@@ -51,7 +54,7 @@ void mem_free(Call& call, CUdeviceptr address) {
   call->memory.release(allocation.bytes.data());
 }
 
-void mem_free_host(Call& call, void* pointer) {
+inline void mem_free_host(Call& call, void* pointer) {
   call->capture.check_unsafe_call();
   if (pointer == nullptr) return;
   const Allocation allocation = starting_at(call->memory, static_cast<std::byte*>(pointer));
@@ -60,7 +63,7 @@ void mem_free_host(Call& call, void* pointer) {
   call->memory.release(allocation.bytes.data());
 }
 
-void describe(const Allocation* allocation, CUpointer_attribute attribute, void* answer) {
+inline void describe(const Allocation* allocation, CUpointer_attribute attribute, void* answer) {
   const bool known = allocation != nullptr;
   switch (attribute) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: {
@@ -88,28 +91,29 @@ void describe(const Allocation* allocation, CUpointer_attribute attribute, void*
   }
 }
 
-void pointer_get_attributes(Call& call, unsigned count, const CUpointer_attribute* attributes,
-                            void* const* answers, CUdeviceptr address) {
+inline void pointer_get_attributes(CallOf<kInformation>& call, unsigned count,
+                                   const CUpointer_attribute* attributes, void* const* answers,
+                                   CUdeviceptr address) {
   require(count > 0 && attributes != nullptr && answers != nullptr);
   const Allocation* const allocation = call->memory.find(to_pointer(address));
   for (unsigned i = 0; i < count; ++i) describe(allocation, attributes[i], answers[i]);
 }
 
 /// Checks the host end of a copy, which is either pageable or wholly inside one allocation.
-bool is_pageable(const Memory& memory, std::span<const std::byte> range) {
+inline bool is_pageable(const Memory& memory, std::span<const std::byte> range) {
   require(range.data() != nullptr);
   if (memory.find(range.data()) == nullptr) return true;
   memory.holding(range);
   return false;
 }
 
-Stream& copy_stream(Call& call, CUstream handle) {
+inline Stream& copy_stream(Call& call, CUstream handle) {
   call->check_current_context();
   return call->stream(handle);
 }
 
-void copy_to_device_async(Call& call, CUdeviceptr address, const void* host, std::size_t size,
-                          CUstream handle) {
+inline void copy_to_device_async(CallOf<kSubmission>& call, CUdeviceptr address, const void* host,
+                                 std::size_t size, CUstream handle) {
   Stream& stream = copy_stream(call, handle);
   if (size == 0) return;
   std::byte* const destination = to_pointer(address);
@@ -121,8 +125,8 @@ void copy_to_device_async(Call& call, CUdeviceptr address, const void* host, std
                                 : Work{Copy{destination, source, driver::Activity::Kind::upload}}));
 }
 
-void copy_to_host_async(Call& call, void* host, CUdeviceptr address, std::size_t size,
-                        CUstream handle) {
+inline void copy_to_host_async(CallOf<kSubmission>& call, void* host, CUdeviceptr address,
+                               std::size_t size, CUstream handle) {
   Stream& stream = copy_stream(call, handle);
   if (size == 0) return;
   const Copy copy{
@@ -134,7 +138,8 @@ void copy_to_host_async(Call& call, void* host, CUdeviceptr address, std::size_t
 }
 
 /// From pageable memory this returns once the source is staged, before the device has the data.
-void copy_to_device(Call& call, CUdeviceptr address, const void* host, std::size_t size) {
+inline void copy_to_device(CallOf<kSubmission>& call, CUdeviceptr address, const void* host,
+                           std::size_t size) {
   call->capture.check_unsafe_call();
   call.flush_at_end(call->current_device().number);
   call.wait(call->enqueue(call->stream(nullptr), nullptr));
@@ -144,15 +149,16 @@ void copy_to_device(Call& call, CUdeviceptr address, const void* host, std::size
   }
 }
 
-void copy_to_host(Call& call, void* host, CUdeviceptr address, std::size_t size) {
+inline void copy_to_host(CallOf<kSubmission>& call, void* host, CUdeviceptr address,
+                         std::size_t size) {
   call->capture.check_unsafe_call();
   call.flush_at_end(call->current_device().number);
   copy_to_host_async(call, host, address, size, nullptr);
   call.wait(call->stream(nullptr).tail);
 }
 
-void copy_on_device_async(Call& call, CUdeviceptr to, CUdeviceptr from, std::size_t size,
-                          CUstream handle) {
+inline void copy_on_device_async(CallOf<kSubmission>& call, CUdeviceptr to, CUdeviceptr from,
+                                 std::size_t size, CUstream handle) {
   Stream& stream = copy_stream(call, handle);
   if (size == 0) return;
   const Copy copy{to_pointer(to), {to_pointer(from), size}};
@@ -162,30 +168,12 @@ void copy_on_device_async(Call& call, CUdeviceptr to, CUdeviceptr from, std::siz
 }
 
 /// The addresses decide where the memory is. libomptarget passes the two contexts swapped.
-void copy_peer_async(Call& call, CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
-                     CUcontext from_context, std::size_t size, CUstream stream) {
+inline void copy_peer_async(CallOf<kSubmission>& call, CUdeviceptr to, CUcontext to_context,
+                            CUdeviceptr from, CUcontext from_context, std::size_t size,
+                            CUstream stream) {
   call->check_context(to_context);
   call->check_context(from_context);
   copy_on_device_async(call, to, from, size, stream);
 }
 
-}  // namespace
-
-void add_memory_calls(driver::Table& table) {
-  using enum CallKind;
-  table.mem_get_info = entry<mem_get_info>;
-  table.mem_alloc = entry<mem_alloc, kAllocation>;
-  table.mem_alloc_managed = entry<mem_alloc_managed, kAllocation>;
-  table.mem_host_alloc = entry<mem_host_alloc, kAllocation>;
-  table.mem_free = entry<mem_free>;
-  table.mem_free_host = entry<mem_free_host>;
-  table.pointer_get_attributes = entry<pointer_get_attributes, kInformation>;
-  table.copy_to_device = entry<copy_to_device, kSubmission>;
-  table.copy_to_host = entry<copy_to_host, kSubmission>;
-  table.copy_to_device_async = entry<copy_to_device_async, kSubmission>;
-  table.copy_to_host_async = entry<copy_to_host_async, kSubmission>;
-  table.copy_on_device_async = entry<copy_on_device_async, kSubmission>;
-  table.copy_peer_async = entry<copy_peer_async, kSubmission>;
-}
-
-}  // namespace funnel::emulator
+}  // namespace funnel::emulator::calls

@@ -1,32 +1,33 @@
 // Driver calls that build, patch and launch graphs.
+#pragma once
+
 #include <algorithm>
 #include <span>
 
 #include "driver/emulator/calls/call.hpp"
 #include "driver/emulator/calls/launch.hpp"
 
-namespace funnel::emulator {
-namespace {
+namespace funnel::emulator::calls {
 
-std::size_t position_in(Machine& machine, CUgraph graph, CUgraphNode node) {
+inline std::size_t position_in(Machine& machine, CUgraph graph, CUgraphNode node) {
   const NodePlace& place = machine.nodes.at(node);
   require(place.graph == graph);
   return place.position;
 }
 
-void graph_create(Call& call, CUgraph* handle, unsigned flags) {
+inline void graph_create(Call& call, CUgraph* handle, unsigned flags) {
   require(handle != nullptr && flags == 0);
-  *handle = call->graphs.add({current_context(), {}, {}});
+  *handle = call->graphs.add({current_context, {}, {}});
 }
 
-void graph_destroy(Call& call, CUgraph handle) {
+inline void graph_destroy(Call& call, CUgraph handle) {
   const Graph graph = call->graphs.take(handle);
   for (CUgraphNode node : graph.handles) call->nodes.take(node);
 }
 
-void graph_add_kernel_node(Call& call, CUgraphNode* handle, CUgraph graph_handle,
-                           const CUgraphNode* dependencies, std::size_t count,
-                           const CUDA_KERNEL_NODE_PARAMS* launch) {
+inline void graph_add_kernel_node(Call& call, CUgraphNode* handle, CUgraph graph_handle,
+                                  const CUgraphNode* dependencies, std::size_t count,
+                                  const CUDA_KERNEL_NODE_PARAMS* launch) {
   Node node{.work = std::make_shared<const Work>(make_kernel(*call, required(launch))),
             .function = launch->func};
   Graph& graph = call->graphs.at(graph_handle);
@@ -47,8 +48,9 @@ void graph_add_kernel_node(Call& call, CUgraphNode* handle, CUgraph graph_handle
 
 #if CUDA_VERSION >= 12030
 // Only programmatic edges are taken. By themselves they order nothing that a kernel could rely on.
-void graph_add_edges(Call& call, CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
-                     const CUgraphEdgeData* edges, std::size_t count) {
+inline void graph_add_edges(Call& call, CUgraph graph, const CUgraphNode* from,
+                            const CUgraphNode* to, const CUgraphEdgeData* edges,
+                            std::size_t count) {
   require(from != nullptr && to != nullptr && edges != nullptr);
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t source = position_in(*call, graph, from[i]);
@@ -61,7 +63,8 @@ void graph_add_edges(Call& call, CUgraph graph, const CUgraphNode* from, const C
 }
 #endif
 
-void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph, unsigned long long flags) {
+inline void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph,
+                              unsigned long long flags) {
   call->capture.check_unsafe_call();
   constexpr unsigned long long kFlags = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
                                         CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
@@ -77,13 +80,13 @@ void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph, unsigned 
   *handle = call->executables.add({device.number, graph, nodes, nullptr});
 }
 
-void graph_exec_destroy(Call& call, CUgraphExec handle) {
+inline void graph_exec_destroy(Call& call, CUgraphExec handle) {
   call->capture.check_unsafe_call();
   call->executables.take(handle);
 }
 
-void graph_exec_set_kernel(Call& call, CUgraphExec executable, CUgraphNode handle,
-                           const CUDA_KERNEL_NODE_PARAMS* launch) {
+inline void graph_exec_set_kernel(Call& call, CUgraphExec executable, CUgraphNode handle,
+                                  const CUDA_KERNEL_NODE_PARAMS* launch) {
   ExecutableGraph& graph = call->executables.at(executable);
   const std::size_t position = position_in(*call, graph.source, handle);
   require(position < graph.nodes.size());
@@ -97,7 +100,7 @@ void graph_exec_set_kernel(Call& call, CUgraphExec executable, CUgraphNode handl
   node.function = launch->func;
 }
 
-void graph_launch(Call& call, CUgraphExec handle, CUstream stream_handle) {
+inline void graph_launch(CallOf<kSubmission>& call, CUgraphExec handle, CUstream stream_handle) {
   ExecutableGraph& graph = call->executables.at(handle);
   Stream& stream = call->stream(stream_handle);
   for (const Node& node : graph.nodes) {
@@ -127,19 +130,4 @@ void graph_launch(Call& call, CUgraphExec handle, CUstream stream_handle) {
   graph.last_launch = call->enqueue(stream, nullptr, call->engine.submit(nullptr, points));
 }
 
-}  // namespace
-
-void add_graph_calls(driver::Table& table) {
-  table.graph_create = entry<graph_create>;
-  table.graph_destroy = entry<graph_destroy>;
-  table.graph_add_kernel_node = entry<graph_add_kernel_node>;
-#if CUDA_VERSION >= 12030
-  table.graph_add_edges = entry<graph_add_edges>;
-#endif
-  table.graph_instantiate = entry<graph_instantiate>;
-  table.graph_exec_destroy = entry<graph_exec_destroy>;
-  table.graph_exec_set_kernel = entry<graph_exec_set_kernel>;
-  table.graph_launch = entry<graph_launch, CallKind::kSubmission>;
-}
-
-}  // namespace funnel::emulator
+}  // namespace funnel::emulator::calls
