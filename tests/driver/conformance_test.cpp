@@ -15,9 +15,7 @@ class Conformance : public DriverTest, public testing::WithParamInterface<Backen
  protected:
   void SetUp() override {
     if (GetParam() != Backend::kNvidia) {
-      emulator::Options options;
-      if (GetParam() == Backend::kSeededEmulator) options.seed = 1;
-      start_emulator(options);
+      start_emulator({.seed = GetParam() == Backend::kEmulator ? std::nullopt : std::optional{1U}});
       return;
     }
     std::string why_not;
@@ -25,8 +23,7 @@ class Conformance : public DriverTest, public testing::WithParamInterface<Backen
     if (!table) GTEST_SKIP() << why_not;
     cu = *table;
     open();
-    CUmodule module = nullptr;
-    ok(cu.module_load(&module, kPtx, 0, nullptr, nullptr));
+    CUmodule module = answer_of(cu.module_load, kPtx, 0, nullptr, nullptr);
     ok(cu.module_get_function(&kernels.append, module, "append"));
     ok(cu.module_get_function(&kernels.gate, module, "gate"));
     ok(cu.module_get_function(&kernels.count, module, "count"));
@@ -98,8 +95,7 @@ TEST_P(Conformance, AStreamWaitsForACounterInPinnedMemory) {
 
 #if CUDA_VERSION >= 12030
 TEST_P(Conformance, AKernelBehindAStartEdgePassesItsPredecessorButTheGraphEndsAfterBoth) {
-  int generation = 0;
-  ok(cu.device_get_attribute(&generation, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0));
+  const int generation = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   if (cu.graph_add_edges == nullptr || generation < 9) GTEST_SKIP() << "it has no such edges";
   auto* const held = add_node(gate());
   auto* const passing = add_node({kernels.append, {address_of(pinned), device, 7}});
@@ -121,8 +117,7 @@ TEST_P(Conformance, AKernelBehindAStartEdgePassesItsPredecessorButTheGraphEndsAf
 #endif
 
 TEST_P(Conformance, AHostFunctionRunsInTheOrderOfAnUrgentStream) {
-  CUstream urgent = nullptr;
-  ok(cu.stream_create_with_priority(&urgent, CU_STREAM_NON_BLOCKING, -100));
+  CUstream urgent = answer_of(cu.stream_create_with_priority, CU_STREAM_NON_BLOCKING, -100);
   const auto append = [&](Word value) {
     ok(launch(urgent, {kernels.append, {address_of(pinned), address_of(pinned), value}}));
   };
@@ -138,12 +133,9 @@ TEST_P(Conformance, AHostFunctionRunsInTheOrderOfAnUrgentStream) {
 }
 
 TEST_P(Conformance, DescribesDevicesAndErrors) {
-  int value = 0;
-  ok(cu.device_get_attribute(&value, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 0));
-  EXPECT_EQ(value, 1024);
-  ok(cu.device_get_count(&value));
+  EXPECT_EQ(attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), 1024);
   CUdevice beyond = 0;
-  EXPECT_EQ(cu.device_get(&beyond, value), CUDA_ERROR_INVALID_DEVICE);
+  EXPECT_EQ(cu.device_get(&beyond, answer_of(cu.device_get_count)), CUDA_ERROR_INVALID_DEVICE);
   const char* text = nullptr;
   ok(cu.get_error_name(CUDA_ERROR_OUT_OF_MEMORY, &text));
   EXPECT_STREQ(text, "CUDA_ERROR_OUT_OF_MEMORY");
@@ -269,10 +261,8 @@ TEST_P(Conformance, AnEventWithoutARecordHoldsNothingUp) {
 }
 
 TEST_P(Conformance, OnlyFinishedTimedEventsGiveElapsedTimes) {
-  CUevent start = nullptr;
-  CUevent end = nullptr;
-  ok(cu.event_create(&start, 0));
-  ok(cu.event_create(&end, 0));
+  CUevent start = answer_of(cu.event_create, 0);
+  CUevent end = answer_of(cu.event_create, 0);
   float milliseconds = -1;
   EXPECT_EQ(cu.event_elapsed_time(&milliseconds, start, end), CUDA_ERROR_INVALID_HANDLE);
   ok(cu.event_record(start, first));
@@ -317,9 +307,7 @@ TEST_P(Conformance, TheGeometryIsCheckedAndHonoured) {
 }
 
 TEST_P(Conformance, ALaunchStaysWithinTheKernelsBounds) {
-  int threads = 0;
-  ok(cu.func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernels.bounded));
-  EXPECT_EQ(threads, 64);
+  EXPECT_EQ(most_threads(kernels.bounded), 64);
   EXPECT_EQ(launch(first, {kernels.bounded, {device, 0, 0}, {1, 128}}), CUDA_ERROR_INVALID_VALUE);
   ok(launch(first, {kernels.bounded, {device, 0, 0}, {1, 64}}));
   EXPECT_EQ(read(device), 64);
@@ -361,9 +349,8 @@ TEST_P(Conformance, FreeingWaitsForTheDevice) {
 }
 
 TEST_P(Conformance, RefusesImpossibleAllocationsAndFrees) {
-  std::size_t free = 0;
   std::size_t total = 0;
-  ok(cu.mem_get_info(&free, &total));
+  const std::size_t free = answer_of(cu.mem_get_info, &total);
   EXPECT_LT(free, total);
   CUdeviceptr memory = 0;
   EXPECT_EQ(cu.mem_alloc(&memory, 2 * total), CUDA_ERROR_OUT_OF_MEMORY);

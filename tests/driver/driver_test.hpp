@@ -4,20 +4,12 @@
 #include <gtest/gtest.h>
 
 #include <initializer_list>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "kernels.hpp"
 
 namespace funnel::test {
-
-/// For the calls that a test only needs to succeed. GoogleTest reports the exception.
-inline void ok(CUresult result, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
-  if (result == CUDA_SUCCESS) return;
-  throw std::runtime_error{std::string{file} + ":" + std::to_string(line) + ": CUDA error " +
-                           std::to_string(result)};
-}
 
 template <typename Action>
 std::string printed_by(Action action) {
@@ -85,14 +77,11 @@ class DriverTest : public testing::Test {
   }
 
   [[nodiscard]] CUstream new_stream(unsigned flags = CU_STREAM_NON_BLOCKING) const {
-    CUstream stream = nullptr;
-    ok(cu.stream_create(&stream, flags));
-    return stream;
+    return answer_of(cu.stream_create, flags);
   }
 
   [[nodiscard]] Word* new_pinned() const {
-    void* memory = nullptr;
-    ok(cu.mem_host_alloc(&memory, kBytes, CU_MEMHOSTALLOC_DEVICEMAP));
+    void* const memory = answer_of(cu.mem_host_alloc, kBytes, CU_MEMHOSTALLOC_DEVICEMAP);
     return static_cast<Word*>(std::memset(memory, 0, kBytes));
   }
 
@@ -129,23 +118,25 @@ class DriverTest : public testing::Test {
   }
 
   [[nodiscard]] std::size_t free_memory() const {
-    std::size_t free = 0;
     std::size_t total = 0;
-    ok(cu.mem_get_info(&free, &total));
-    return free;
+    return answer_of(cu.mem_get_info, &total);
+  }
+
+  [[nodiscard]] int attribute(CUdevice_attribute which) const {
+    return answer_of(cu.device_get_attribute, which, 0);
+  }
+
+  [[nodiscard]] int most_threads(CUfunction function) const {
+    return answer_of(cu.func_get_attribute, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
   }
 
   CUgraphNode add_node(const Launch& launch, std::initializer_list<CUgraphNode> after = {}) const {
-    CUgraphNode node = nullptr;
-    ok(cu.graph_add_kernel_node(&node, graph, after.size() > 0 ? after.begin() : nullptr,
-                                after.size(), launch.node()));
-    return node;
+    return answer_of(cu.graph_add_kernel_node, graph, after.size() > 0 ? after.begin() : nullptr,
+                     after.size(), launch.node());
   }
 
   [[nodiscard]] CUgraphExec instantiate() const {
-    CUgraphExec executable = nullptr;
-    ok(cu.graph_instantiate(&executable, graph, 0));
-    return executable;
+    return answer_of(cu.graph_instantiate, graph, 0);
   }
 
   driver::Table cu;

@@ -29,24 +29,14 @@ constexpr Word kPoisonWord = Word{emulator::kPoison} << 32U | emulator::kPoison;
 
 class Emulator : public DriverTest {
  protected:
-  void SetUp() override { start(); }
-
-  template <typename Change = void (*)(emulator::Options&)>
-  void start(Change change = [](emulator::Options&) {}) {
-    emulator::Options options;
-    change(options);
-    start_emulator(options);
-  }
+  void SetUp() override { start_emulator({}); }
 
   /// The values that a program leaves in cell 0, over many seeds.
   template <typename Program>
   std::set<Word> outcomes(std::optional<std::uint64_t> drop_edge, Program program) {
     std::set<Word> seen;
     for (std::uint64_t seed = 1; seed <= 200; ++seed) {
-      start([&](auto& options) {
-        options.seed = seed;
-        options.drop_edge = drop_edge;
-      });
+      start_emulator({.seed = seed, .drop_edge = drop_edge});
       program();
       seen.insert(read(device));
     }
@@ -57,6 +47,8 @@ class Emulator : public DriverTest {
   [[nodiscard]] static volatile Word* forbidden_page() {
     return static_cast<Word*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   }
+
+  CUfunction trap = emulator::register_twin("trap", [](auto...) { __builtin_trap(); });
 };
 
 TEST_F(Emulator, SeedsReachEveryOrderOfIndependentNodes) {
@@ -91,9 +83,8 @@ TEST_F(Emulator, ADroppedGraphEdgeGivesAWrongResult) {
 }
 
 TEST_F(Emulator, ASeedPoisonsFreshAndFreedMemory) {
-  start([](auto& options) { options.seed = 1; });
-  CUdeviceptr memory = 0;
-  ok(cu.mem_alloc(&memory, sizeof(Word)));
+  start_emulator({.seed = 1});
+  const CUdeviceptr memory = answer_of(cu.mem_alloc, sizeof(Word));
   EXPECT_EQ(read(memory), kPoisonWord);
   ok(cu.copy_to_device(memory, pinned, sizeof(Word)));
   ok(cu.mem_free(memory));
@@ -104,7 +95,7 @@ TEST_F(Emulator, ASeedPoisonsFreshAndFreedMemory) {
 TEST_F(Emulator, FailsExactlyTheChosenCall) {
   const std::uint64_t opening = emulator::calls_made();
   for (std::uint64_t failing = 1; failing <= 3; ++failing) {
-    start([&](auto& options) { options.fail_call = opening + failing; });
+    start_emulator({.fail_call = opening + failing});
     CUdeviceptr memory = 0;
     EXPECT_EQ(cu.stream_query(first), CUDA_SUCCESS);
     EXPECT_EQ(cu.mem_alloc(&memory, 8), failing == 1 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS);
@@ -116,7 +107,7 @@ TEST_F(Emulator, FailsExactlyTheChosenCall) {
 }
 
 TEST_F(Emulator, AFullDeviceHasRoomAgainAfterAFree) {
-  start([](auto& options) { options.memory = 4 * kBytes; });
+  start_emulator({.memory = 4 * kBytes});
   CUdeviceptr memory = 0;
   EXPECT_EQ(cu.mem_alloc(&memory, 4 * kBytes), CUDA_ERROR_OUT_OF_MEMORY);
   ok(cu.mem_free(device));
@@ -130,7 +121,7 @@ class EmulatedStacks : public Emulator {
   static constexpr std::size_t kStacks = kFrame * emulator::kResidentThreads;
 
   void SetUp() override {
-    start([](auto& options) { options.memory = kStacks + kBytes; });
+    start_emulator({.memory = kStacks + kBytes});
     ok(cu.mem_alloc(&ballast, 1));
   }
 
@@ -148,9 +139,7 @@ TEST_F(EmulatedStacks, TheFirstLaunchTakesThemOrFailsWithoutEffect) {
   EXPECT_EQ(read(device), 2);
   EXPECT_EQ(free_memory(), 0);
 
-  std::size_t limit = 0;
-  ok(cu.ctx_get_limit(&limit, CU_LIMIT_STACK_SIZE));
-  EXPECT_EQ(limit, kFrame);
+  EXPECT_EQ(answer_of(cu.ctx_get_limit, CU_LIMIT_STACK_SIZE), kFrame);
   ok(cu.ctx_set_limit(CU_LIMIT_STACK_SIZE, 1024));
   EXPECT_EQ(free_memory(), kStacks);
 }
@@ -170,7 +159,7 @@ TEST_F(EmulatedStacks, AGraphTakesThemWhenItIsInstantiatedOrPatched) {
 }
 
 TEST_F(Emulator, AFullDeviceHasOnlyAFewStreams) {
-  start([](auto& options) { options.memory = emulator::kRoomForStream; });
+  start_emulator({.memory = emulator::kRoomForStream});
   CUstream stream = nullptr;
   for (std::size_t count = 2; count < emulator::kStreamsOnFullDevice; ++count) {
     ok(cu.stream_create(&stream, 0));
@@ -222,8 +211,7 @@ TEST_F(EmulatedPrintf, AFullBufferLosesItsOldestText) {
 
 TEST_F(EmulatedPrintf, AWaitThatFailsAfterAFaultStillPrints) {
   print_digits(1, 3);
-  const auto trap = [](emulator::Geometry, Buffer) { __builtin_trap(); };
-  ok(launch(first, {emulator::register_twin("trap", trap), {}}));
+  ok(launch(first, {trap, {}}));
   while (cu.event_query(event) == CUDA_SUCCESS) std::this_thread::yield();
   EXPECT_EQ(printed_by([&] { EXPECT_EQ(cu.ctx_synchronize(), CUDA_ERROR_LAUNCH_FAILED); }), "12");
 }
@@ -285,14 +273,12 @@ TEST_F(Emulator, NoModeLetsAThreadWaitForTheWholeContextDuringACapture) {
 }
 
 TEST_F(Emulator, DevicesShareEventWaitsAndPeerCopiesButNotRecords) {
-  start([](auto& options) { options.devices = 2; });
-  CUcontext other = nullptr;
-  ok(cu.primary_ctx_retain(&other, 1));
+  start_emulator({.devices = 2});
+  CUcontext other = answer_of(cu.primary_ctx_retain, 1);
   ok(cu.ctx_set_current(other));
   ok(cu.ctx_enable_peer_access(context, 0));
   CUstream there = new_stream();
-  CUdeviceptr copy = 0;
-  ok(cu.mem_alloc(&copy, sizeof(Word)));
+  const CUdeviceptr copy = answer_of(cu.mem_alloc, sizeof(Word));
   EXPECT_EQ(cu.event_record(event, there), CUDA_ERROR_INVALID_HANDLE);
 
   ok(launch(first, gate()));
@@ -306,7 +292,7 @@ TEST_F(Emulator, DevicesShareEventWaitsAndPeerCopiesButNotRecords) {
 
 TEST_F(Emulator, ManyThreadsMaySubmitAtOnce) {
   constexpr Word kLaunches = 5000;
-  start([](auto& options) { options.seed = 7; });
+  start_emulator({.seed = 7});
   std::vector<std::thread> threads(4);
   for (std::thread& thread : threads) {
     thread = std::thread{[this, stream = new_stream()] {
@@ -331,8 +317,7 @@ TEST_F(Emulator, WorkRunsEvenIfTheSignalToAWorkerIsLost) {
 
 TEST_F(Emulator, AFullBacklogHoldsUpTheNextSubmission) {
   const std::vector<std::byte> pageable(std::size_t{40} << 20U, std::byte{1});
-  CUdeviceptr memory = 0;
-  ok(cu.mem_alloc(&memory, pageable.size()));
+  const CUdeviceptr memory = answer_of(cu.mem_alloc, pageable.size());
   ok(cu.copy_to_device_async(memory, pageable.data(), pageable.size(), first));
   ok(launch(second, digit(1)));
   EXPECT_EQ(cu.stream_query(first), CUDA_SUCCESS);
@@ -353,9 +338,8 @@ TEST_F(Emulator, AnIllegalAccessIsStickyAndDropsPendingWork) {
 }
 
 TEST_F(Emulator, ATrapEndsAWaitForAnotherStream) {
-  const auto trap = [](emulator::Geometry, Buffer) { __builtin_trap(); };
   ok(launch(first, gate()));
-  ok(launch(second, {emulator::register_twin("trap", trap), {}}));
+  ok(launch(second, {trap, {}}));
   EXPECT_EQ(cu.stream_synchronize(first), CUDA_ERROR_LAUNCH_FAILED);
 }
 
@@ -393,7 +377,7 @@ class EmulatorDeathTest : public Emulator {
 
   void fault_on_the_host(void (*handler)(int)) {
     std::signal(SIGSEGV, handler);
-    start();
+    start_emulator({});
     *forbidden_page() = read(device);
   }
 };

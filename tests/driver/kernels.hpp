@@ -9,6 +9,7 @@
 #include <span>
 #include <thread>
 
+#include "calls.hpp"
 #include "driver/emulator/emulator.hpp"
 
 namespace funnel::test {

@@ -23,9 +23,7 @@ class TwinImage : public DriverTest {
   };
 
   void SetUp() override {
-    emulator::Options options;
-    options.devices = 2;
-    start_emulator(options);
+    start_emulator({.devices = 2});
     emulator::register_twin_image(cubin, 86, read_file(FUNNEL_TWIN_IMAGE));
     ok(load());
   }
@@ -40,9 +38,7 @@ class TwinImage : public DriverTest {
   }
 
   [[nodiscard]] CUfunction function(const char* name) const {
-    CUfunction found = nullptr;
-    ok(cu.module_get_function(&found, module, name));
-    return found;
+    return answer_of(cu.module_get_function, module, name);
   }
 
   [[nodiscard]] Variable variable(const char* name) const {
@@ -69,11 +65,8 @@ class TwinImage : public DriverTest {
 };
 
 TEST_F(TwinImage, GivesTheDeviceItsComputeCapability) {
-  int major = 0;
-  int minor = 0;
-  ok(cu.device_get_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0));
-  ok(cu.device_get_attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0));
-  EXPECT_EQ(std::pair(major, minor), std::pair(8, 6));
+  EXPECT_EQ(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR), 8);
+  EXPECT_EQ(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR), 6);
 }
 
 TEST_F(TwinImage, RefusesImagesAndNamesThatItLacks) {
@@ -111,13 +104,8 @@ TEST_F(TwinImage, TheCubinSaysHowMuchStackAKernelTakes) {
 }
 
 TEST_F(TwinImage, TheCubinGivesAKernelItsLaunchBounds) {
-  const auto most_threads = [&](const char* name) {
-    int threads = 0;
-    ok(cu.func_get_attribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function(name)));
-    return threads;
-  };
-  EXPECT_EQ(most_threads("identify"), 96);
-  EXPECT_EQ(most_threads("weigh"), 1024);
+  EXPECT_EQ(most_threads(function("identify")), 96);
+  EXPECT_EQ(most_threads(function("weigh")), 1024);
   const Launch too_wide{function("identify"), {0, out()}, {1, 97}};
   CUgraphNode node = nullptr;
   EXPECT_EQ(launch(first, too_wide), CUDA_ERROR_INVALID_VALUE);

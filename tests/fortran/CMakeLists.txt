@@ -1,22 +1,11 @@
 # Fortran programs under Funnel, and the tools that build them. Without Fortran they show as skipped.
 
-# Each case is a subroutine with the name of its file. Its "! Path:" and "! Only on the emulator:"
-# lines are compiled into cases_test.cpp, which also runs on hosts that have no sources.
+# Each case is a subroutine with the name of its file.
+include(../programs/Cases.cmake)
 file(GLOB cases CONFIGURE_DEPENDS cases/*.f90 cases/*.F90)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases})
-set(case_list)
-set(calls)
-foreach(source IN LISTS cases)
-  cmake_path(GET source STEM name)
-  file(STRINGS ${source} path REGEX "^! Path: ")
-  list(TRANSFORM path REPLACE "^! Path: " "")
-  list(JOIN path ", " path)
-  file(STRINGS ${source} why_emulated REGEX "^! Only on the emulator: ")
-  list(TRANSFORM why_emulated REPLACE "^! Only on the emulator: " "")
-  string(APPEND case_list "{\"${name}\", {\"${path}\", \"${why_emulated}\"}},\n")
-  string(APPEND calls "  case (\"${name}\")\n    call ${name}\n")
-endforeach()
-file(CONFIGURE OUTPUT fortran_cases.inc CONTENT "${case_list}")
+describe_cases(${cases})
+list(TRANSFORM cases REPLACE ".*/(.*)\\..90$" "  case (\"\\1\")\n    call \\1\n" OUTPUT_VARIABLE calls)
+list(JOIN calls "" calls)
 
 add_executable(fortran_tests cases_test.cpp module_test.cpp wrapper_test.cpp ../programs/harness.cpp)
 set_target_properties(fortran_tests PROPERTIES UNITY_BUILD ON)

@@ -4,16 +4,9 @@
 namespace funnel::test {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
-
 class Kernels : public EveryRig {
  protected:
-  static void expect_pass(const std::string& check, int seed = 1) {
-    const Result result = run({"kernel-checks", check}, seed);
-    EXPECT_EQ(result.status, 0) << "seed " << seed << ": " << result;
-  }
+  static void expect_pass(const std::string& check) { expect_success({"kernel-checks", check}); }
 };
 
 // Each of these also checks which variant a call reaches.
@@ -23,9 +16,7 @@ TEST_P(Kernels, DoubleConvolutionMatchesItsDefinition) { expect_pass("convolve-d
 TEST_P(Kernels, CorrelationMatchesItsDefinition) { expect_pass("correlate"); }
 TEST_P(Kernels, EveryVersionGivesTheSameBits) { expect_pass("same-bits"); }
 
-TEST_P(Kernels, CallsAreOrderedWithTargetTasks) {
-  for (const int seed : seeds(3)) expect_pass("tasks", seed);
-}
+TEST_P(Kernels, CallsAreOrderedWithTargetTasks) { expect_successes(3, {"kernel-checks", "tasks"}); }
 
 TEST_P(Kernels, WrongArgumentsThrow) { expect_pass("refusals"); }
 
@@ -48,8 +39,7 @@ FUNNEL_FOR_EVERY_RIG(Kernels);
 
 TEST(KernelBenchmark, ChecksItsResultsAndClaimsNoGoalOnTheEmulator) {
   const Rig rig{"emulator", "per-thread"};
-  const Result text = run_under(rig, {"bench-kernels"});
-  EXPECT_EQ(text.status, 0) << text;
+  const Result text = expect_success_under(rig, {"bench-kernels"});
   EXPECT_THAT(text.out, AllOf(HasSubstr("convolve 5x5 double"), Not(HasSubstr(" met"))));
   const Result json = run_under(rig, {"bench-kernels", "--json"});
   EXPECT_THAT(json.out, AllOf(HasSubstr(R"("right": true)"), Not(HasSubstr(R"("right": false)"))));

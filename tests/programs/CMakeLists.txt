@@ -1,23 +1,17 @@
 # Whole OpenMP programs, run under Funnel as a user would run them.
+include(Cases.cmake)
+include_directories(.)
 
-# Each case is a plain OpenMP program that checks one rule by itself. Its "// Path:" lines are
-# compiled into cases_test.cpp, which also runs on hosts that have no sources.
+# Each case is a plain OpenMP program that checks one rule by itself.
 file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.c)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases})
-set(case_list)
+describe_cases(${cases})
 set(case_programs)
 set(programs)
 foreach(source IN LISTS cases)
   cmake_path(GET source STEM name)
   funnel_add_offload_program(case-${name} SOURCES ${source})
-  target_include_directories(case-${name} PRIVATE .)
-  file(STRINGS ${source} path REGEX "^// Path: ")
-  list(TRANSFORM path REPLACE "^// Path: " "")
-  list(JOIN path ", " path)
-  string(APPEND case_list "{\"${name}\", \"${path}\"},\n")
   list(APPEND case_programs case-${name})
 endforeach()
-file(CONFIGURE OUTPUT cases.inc CONTENT "${case_list}")
 
 # In a cross build, these start other programs through CMake's emulator.
 if(CMAKE_CROSSCOMPILING AND CMAKE_CROSSCOMPILING_EMULATOR)
@@ -36,15 +30,11 @@ funnel_add_offload_program(probe-reset SOURCES loading/reset.cpp)
 target_include_directories(probe-reset SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 # Unlike GNU ld, lld would not export this for libomptarget to call.
 target_link_options(probe-reset PRIVATE "LINKER:--export-dynamic-symbol=*getPermanentLibrary*")
-foreach(program probe probe-reset shared-memory)
-  target_include_directories(${program} PRIVATE .)
-endforeach()
 
 funnel_add_offload_program(probe-foreign SOURCES
   foreign/interop.cpp foreign/launches.cpp foreign/main.cpp foreign/neighbours.cpp)
 funnel_compile_by_folder(probe-foreign)
 funnel_cuda_sources(probe-foreign foreign/kernels.cu)
-target_include_directories(probe-foreign PRIVATE .)
 target_link_libraries(probe-foreign PRIVATE funnel_pragmas)
 if(TARGET CUDA::cufft)
   target_compile_definitions(probe-foreign PRIVATE HAS_CUFFT)
@@ -62,7 +52,6 @@ foreach(factor 3 5)
   target_compile_definitions(plugin${factor} PRIVATE FACTOR=${factor})
 endforeach()
 funnel_add_offload_program(devices SOURCES loading/devices.cpp)
-target_include_directories(devices PRIVATE .)
 
 # Outside lib/, where it would be taken for the driver.
 add_library(closed_gpu MODULE loading/closed_gpu.cpp loading/idle_driver.cpp)

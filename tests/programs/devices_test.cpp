@@ -9,10 +9,6 @@
 namespace funnel::test {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::Not;
 using testing::StartsWith;
 
 Outcome run_devices(const Environment& environment) {

@@ -7,9 +7,6 @@
 namespace funnel::test {
 namespace {
 
-using testing::HasSubstr;
-using testing::IsEmpty;
-
 std::string mock_file(const std::string& name) { return program("../lib/mocks/" + name); }
 
 class EarlyReturn : public EveryRig {
@@ -17,8 +14,7 @@ class EarlyReturn : public EveryRig {
   /// The loader only warns of a library that it cannot preload, so there must be no message at all.
   static Result expect_passes(const std::vector<std::string>& command,
                               const Environment& environment = {}) {
-    Result result = run(command, 1, environment);
-    EXPECT_EQ(result.status, 0) << command.back() << ": " << result;
+    Result result = expect_success(command, environment);
     EXPECT_THAT(result.err, IsEmpty()) << command.back();
     EXPECT_GT(result.counts["blocking_constructs"], 0U) << command.back();
     return result;
@@ -27,20 +23,24 @@ class EarlyReturn : public EveryRig {
   static Result probe(const std::string& name, const Environment& environment = {}) {
     return expect_passes({"probe-early", name}, environment);
   }
+
+  static void expect_blocked(const std::string& reason, const Environment& environment) {
+    expect_passes({"probe-early", "blocked", reason}, environment);
+  }
 };
 
 TEST_P(EarlyReturn, IsTheDefaultAndCanBeSwitchedOff) {
   probe("early");
   probe("early", {{"FUNNEL_EARLY_RETURN", "auto"}});
-  probe("blocked_by_setting", {{"FUNNEL_EARLY_RETURN", "off"}});
-  probe("blocked_by_setting", {{"FUNNEL_EARLY_RETURN", "on"}, {"FUNNEL_SYNC", "1"}});
+  expect_blocked("blocked_by_setting", {{"FUNNEL_EARLY_RETURN", "off"}});
+  expect_blocked("blocked_by_setting", {{"FUNNEL_EARLY_RETURN", "on"}, {"FUNNEL_SYNC", "1"}});
 }
 
 TEST_P(EarlyReturn, ToolsBlock) {
   const TemporaryFolder folder;
-  probe("blocked_by_tool", {{"LD_PRELOAD", mock_file("libtool.so")}});
-  probe("blocked_by_tool", {{"OMP_TOOL_LIBRARIES", mock_file("libtool.so")}});
-  probe("blocked_by_tool", {{"LIBOMPTARGET_PROFILE", folder.path() / "profile.json"}});
+  expect_blocked("blocked_by_tool", {{"LD_PRELOAD", mock_file("libtool.so")}});
+  expect_blocked("blocked_by_tool", {{"OMP_TOOL_LIBRARIES", mock_file("libtool.so")}});
+  expect_blocked("blocked_by_tool", {{"LIBOMPTARGET_PROFILE", folder.path() / "profile.json"}});
 }
 
 TEST_P(EarlyReturn, FunnelsOwnReportChangesNothing) {
@@ -59,36 +59,36 @@ TEST_P(EarlyReturn, OnlyKernelsThatCanPrintBlock) {
 
 // Clocks.
 
-TEST_P(EarlyReturn, EveryClockWaits) { probe("every-clock"); }
+TEST_P(EarlyReturn, EveryClockWaits) { probe("every_clock"); }
 
-TEST_P(EarlyReturn, AClockNeverWaitsForATask) { probe("clock-beside-task"); }
+TEST_P(EarlyReturn, AClockNeverWaitsForATask) { probe("clock_beside_task"); }
 
-TEST_P(EarlyReturn, AClockInASignalHandlerDoesNotWait) { probe("clock-in-signal-handler"); }
+TEST_P(EarlyReturn, AClockInASignalHandlerDoesNotWait) { probe("clock_in_signal_handler"); }
 
 TEST_P(EarlyReturn, AnAllocatorsClockDoesNotWait) {
   for (const char* allocator : {"libmalloc.so", "libmalloc_new.so"}) {
-    probe("clock-in-allocator", {{"LD_PRELOAD", mock_file(allocator)}});
+    probe("clock_in_allocator", {{"LD_PRELOAD", mock_file(allocator)}});
   }
 }
 
 TEST_P(EarlyReturn, TheRuntimesClocksDoNotWait) {
-  probe("clock-in-runtimes");
-  probe("clock-in-kernel");
+  probe("clock_in_runtimes");
+  probe("clock_in_kernel");
 }
 
 TEST_P(EarlyReturn, ClocksThatCannotBeWatchedBlock) {
   expect_passes({"probe-early-own-allocator"});
   expect_passes({"probe-early-own-mpi"});
-  probe("blocked_by_clocks", {{"LD_PRELOAD", "libc.so.6"}});
-  probe("blocked_by_clocks", {{"LD_PRELOAD", mock_file("libwith_new.so")}});
-  probe("deep-binding");
+  expect_blocked("blocked_by_clocks", {{"LD_PRELOAD", "libc.so.6"}});
+  expect_blocked("blocked_by_clocks", {{"LD_PRELOAD", mock_file("libwith_new.so")}});
+  probe("deep_binding");
 }
 
-TEST_P(EarlyReturn, AClockKeepsTheLoadersError) { probe("clock-before-dlerror"); }
+TEST_P(EarlyReturn, AClockKeepsTheLoadersError) { probe("clock_before_dlerror"); }
 
 // MPI.
 
-TEST_P(EarlyReturn, MpiOutsideTheGlobalScopeWaitsToo) { probe("local-mpi"); }
+TEST_P(EarlyReturn, MpiOutsideTheGlobalScopeWaitsToo) { probe("local_mpi"); }
 
 TEST_P(EarlyReturn, RanksThatStageTheirHalosReturnEarly) {
   if (!HAS_MPI || test::run({"sh", "-c", "command -v mpirun"}).status != 0) {
@@ -112,63 +112,65 @@ TEST_P(EarlyReturn, RanksThatStageTheirHalosReturnEarly) {
 }
 
 TEST_P(EarlyReturn, AGpuAwareMpiBlocksOnceAnAddressIsOut) {
+  for (const char* way : {"opens-driver", "links-driver", "opens-cudart", "links-cudart"}) {
+    expect_passes({"probe-early", "mpi_uses_driver", way, "use_device_ptr"});
+  }
   for (const char* way :
-       {"opens-driver", "links-driver", "opens-cudart", "links-cudart", "and-use_device_addr",
-        "and-omp_get_mapped_ptr", "and-omp_target_alloc", "and-use_device_ptr-while-off"}) {
-    probe(std::string{"mpi-"} + way);
+       {"use_device_addr", "omp_get_mapped_ptr", "omp_target_alloc", "use_device_ptr-while-off"}) {
+    expect_passes({"probe-early", "mpi_uses_driver", "opens-driver", way});
   }
 }
 
 // Other CUDA code.
 
-TEST_P(EarlyReturn, AddressesAreHarmlessWithoutOtherCuda) { probe("no-other-cuda"); }
+TEST_P(EarlyReturn, AddressesAreHarmlessWithoutOtherCuda) { probe("no_other_cuda"); }
 
 TEST_P(EarlyReturn, OtherCudaThatIsLinkedBlocks) {
-  probe("blocked_by_other_cuda", {{"LD_PRELOAD", mock_file("libwith_driver.so")}});
+  expect_blocked("blocked_by_other_cuda", {{"LD_PRELOAD", mock_file("libwith_driver.so")}});
 }
 
 TEST_P(EarlyReturn, OtherCudaThatArrivesLateWaitsAndThenBlocks) {
   for (const char* way : {"opens-driver", "links-driver", "opens-cudart", "links-cudart"}) {
-    probe(std::string{"program-"} + way);
+    expect_passes({"probe-early", "program_uses_driver", way});
   }
 }
 
 TEST_P(EarlyReturn, StaticCudartWaitsAndThenBlocks) {
   if (IS_CROSS_BUILD) GTEST_SKIP() << "it needs CUDA's runtime for the target";
-  expect_passes({"probe-early-cudart", "late-opening"});
+  expect_passes({"probe-early-cudart", "late_opening"});
 }
 
 TEST_P(EarlyReturn, OtherCudaMayArriveDuringAConstruct) {
-  probe("arrival-within-construct");
-  probe("opening-on-other-thread");
+  probe("arrival_within_construct");
+  probe("opening_on_other_thread");
 }
 
 TEST_P(EarlyReturn, LibrariesMayComeAndGoOnOtherThreads) {
-  probe("half-loaded-library");
-  probe("unloading-on-other-thread");
+  probe("half_loaded_library");
+  probe("unloading_on_other_thread");
 }
 
-TEST_P(EarlyReturn, ForeignMemoryInAMappingBlocks) { probe("associated-memory"); }
+TEST_P(EarlyReturn, ForeignMemoryInAMappingBlocks) { probe("associated_memory"); }
 
 TEST_P(EarlyReturn, CublasOnTheDefaultStreamFindsKernelsFinished) {
   if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
   if (!std::filesystem::exists(program("probe-early-cublas"))) GTEST_SKIP() << "it needs cuBLAS";
-  for (const char* way : {"use_device_ptr", "omp_get_mapped_ptr"}) {
+  for (const char* way : {"by_region", "by_kept_address"}) {
     EXPECT_GE(expect_passes({"probe-early-cublas", way}).counts["blocked_by_other_cuda"], 20U);
   }
   Result ordered =
-      expect_passes({"probe-early-cublas", "use_device_ptr"}, {{"FUNNEL_EARLY_RETURN", "on"}});
+      expect_passes({"probe-early-cublas", "by_region"}, {{"FUNNEL_EARLY_RETURN", "on"}});
   EXPECT_GE(ordered.counts["early_returns"], 20U);
 }
 
 TEST_P(EarlyReturn, WhenSwitchedOnOnlyRegionsWithAddressesBlock) {
-  probe("ordered-by-regions", {{"FUNNEL_EARLY_RETURN", "on"}});
-  probe("overtaken-region", {{"FUNNEL_EARLY_RETURN", "on"}});
+  probe("ordered_by_regions", {{"FUNNEL_EARLY_RETURN", "on"}});
+  probe("overtaken_region", {{"FUNNEL_EARLY_RETURN", "on"}});
 }
 
 TEST_P(EarlyReturn, InteropWaits) {
   for (const char* setting : {"auto", "on"}) {
-    probe("interop-waits", {{"FUNNEL_EARLY_RETURN", setting}});
+    probe("interop_waits", {{"FUNNEL_EARLY_RETURN", setting}});
   }
 }
 
@@ -180,38 +182,38 @@ TEST_P(EarlyReturn, HandwrittenKernelsFollow) {
 
 // Memory.
 
-TEST_P(EarlyReturn, ACopyBackBlocks) { probe("copy-back"); }
+TEST_P(EarlyReturn, ACopyBackBlocks) { probe("copy_back"); }
 
-TEST_P(EarlyReturn, HostAllocationsBlockWhileTheyExist) { probe("host-allocation"); }
+TEST_P(EarlyReturn, HostAllocationsBlockWhileTheyExist) { probe("host_allocation"); }
 
 TEST_P(EarlyReturn, SharedAllocationsBlockWhileTheyExist) {
   if (!GetParam().emulated()) GTEST_SKIP() << "not every GPU host allows managed memory";
-  probe("shared-allocation");
+  probe("shared_allocation");
 }
 
 TEST_P(EarlyReturn, PointersToHostMemoryBlock) {
-  for (const char* name : {"unmapped-pointer", "unmapped-pointer-first", "captured-pointer",
-                           "pinned-device-pointer"}) {
+  for (const char* name : {"unmapped_pointer", "unmapped_pointer_first", "captured_pointer",
+                           "pinned_device_pointer"}) {
     probe(name);
   }
 }
 
 TEST_P(EarlyReturn, PointersToOrdinaryMemoryBlock) {
   if (!GetParam().emulated()) GTEST_SKIP() << "not every GPU can reach pageable memory";
-  probe("ordinary-memory");
+  probe("ordinary_memory");
 }
 
 // An empty value takes back the harness's own, which lets the other tests pass on such a GPU.
 TEST_P(EarlyReturn, EveryKernelBlocksOnAGpuThatReachesAllHostMemory) {
   if (!GetParam().emulated()) GTEST_SKIP() << "not every GPU can reach pageable memory";
-  probe("hidden-pointers", {{"FUNNEL_EMULATOR_ATS", "1"}, {"FUNNEL_HIDDEN_POINTERS", ""}});
+  probe("hidden_pointers", {{"FUNNEL_EMULATOR_ATS", "1"}, {"FUNNEL_HIDDEN_POINTERS", ""}});
   probe("early", {{"FUNNEL_EMULATOR_ATS", "0"}, {"FUNNEL_HIDDEN_POINTERS", ""}});
 }
 
 TEST_P(EarlyReturn, TheProgramMaySayWhetherItHidesPointers) {
   if (!GetParam().emulated()) GTEST_SKIP() << "not every GPU can reach pageable memory";
-  probe("hidden-pointers", {{"FUNNEL_EMULATOR_ATS", "0"}, {"FUNNEL_HIDDEN_POINTERS", "1"}});
-  for (const char* name : {"early", "ordinary-memory"}) {
+  probe("hidden_pointers", {{"FUNNEL_EMULATOR_ATS", "0"}, {"FUNNEL_HIDDEN_POINTERS", "1"}});
+  for (const char* name : {"early", "ordinary_memory"}) {
     probe(name, {{"FUNNEL_EMULATOR_ATS", "1"}, {"FUNNEL_HIDDEN_POINTERS", "0"}});
   }
 }
@@ -222,22 +224,22 @@ TEST_P(EarlyReturn, UnifiedSharedMemoryBlocks) {
   EXPECT_EQ(result.counts["early_returns"] + result.counts["blocked_by_tool"], 0U);
 }
 
-TEST_P(EarlyReturn, MemoryRoutinesAndLlvmsKernelsWait) { probe("memory-routines"); }
+TEST_P(EarlyReturn, MemoryRoutinesAndLlvmsKernelsWait) { probe("memory_routines"); }
 
 TEST_P(EarlyReturn, FreeingMoreThanThePoolKeepsBlocks) {
   if (!GetParam().emulated()) GTEST_SKIP() << "it needs the emulator's small device";
-  probe("freed-memory", {{"FUNNEL_EMULATOR_MEMORY", "64"}});
+  probe("freed_memory", {{"FUNNEL_EMULATOR_MEMORY", "64"}});
 }
 
 // The process.
 
-TEST_P(EarlyReturn, ChangesOfTheProcessWait) { probe("process-changes"); }
+TEST_P(EarlyReturn, ChangesOfTheProcessWait) { probe("process_changes"); }
 
 TEST_P(EarlyReturn, AFaultNeverEndsInSuccess) {
   for (const std::string way :
        {"return", "exit", "exit-on-other-thread", "_exit", "_Exit", "quick_exit", "execl", "execle",
         "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve"}) {
-    const Result result = run({"probe-early", "fault-and-" + way});
+    const Result result = run({"probe-early", "fault_and_leave", way});
     EXPECT_EQ(result.status, 1) << way << ": " << result;
     EXPECT_EQ(result.out, "returned early\n") << way;
     EXPECT_THAT(result.err, HasSubstr("ILLEGAL_ADDRESS")) << way;
@@ -247,18 +249,18 @@ TEST_P(EarlyReturn, AFaultNeverEndsInSuccess) {
 // Threads.
 
 TEST_P(EarlyReturn, ThreadsKeepTheirOverlap) {
-  for (const char* name : {"overlap-in-team", "overlap-in-own-threads", "overlap-after-solitude"}) {
+  for (const char* name : {"overlap_in_team", "overlap_in_own_threads", "overlap_after_solitude"}) {
     probe(name);
   }
 }
 
-TEST_P(EarlyReturn, OtherThreadsFollow) { probe("other-threads-follow"); }
+TEST_P(EarlyReturn, OtherThreadsFollow) { probe("other_threads_follow"); }
 
-TEST_P(EarlyReturn, AWrongGuessAboutThreadsIsRemembered) { probe("lost-overlap"); }
+TEST_P(EarlyReturn, AWrongGuessAboutThreadsIsRemembered) { probe("lost_overlap"); }
 
-TEST_P(EarlyReturn, AConstructThatIsOvertakenBlocks) { probe("overtaken-construct"); }
+TEST_P(EarlyReturn, AConstructThatIsOvertakenBlocks) { probe("overtaken_construct"); }
 
-TEST_P(EarlyReturn, HostTeamsAndTurnsBlock) { probe("teams-and-turns"); }
+TEST_P(EarlyReturn, HostTeamsAndTurnsBlock) { probe("teams_and_turns"); }
 
 FUNNEL_FOR_EVERY_RIG(EarlyReturn);
 
@@ -270,36 +272,34 @@ class TunedGrids : public EveryRig {
   }
 
   /// Also expects the results that LLVM alone gives.
-  static std::uint64_t tuned_launches(const std::string& probe,
-                                      const Environment& environment = {}) {
-    const Result stock =
-        run_under({GetParam().driver, "off"}, {"probe-early", probe}, 1, environment);
-    Result result = run({"probe-early", probe}, 1, environment);
-    EXPECT_EQ(stock.status, 0) << probe << ": " << stock;
-    EXPECT_EQ(result.status, 0) << probe << ": " << result;
+  static std::uint64_t tuned_launches(const std::string& probe, const Environment& environment = {},
+                                      const std::string& way = "") {
+    const std::vector<std::string> command{"probe-early", probe, way};
+    const Result stock = expect_success_under({GetParam().driver, "off"}, command, 1, environment);
+    Result result = expect_success(command, environment);
     EXPECT_EQ(result.out, stock.out) << probe;
     EXPECT_GT(result.counts["plan_hits"], 0U) << probe;
     return result.counts["tuned_launches"];
   }
 };
 
-TEST_P(TunedGrids, APlainLoopIsTuned) { EXPECT_GT(tuned_launches("plain-loop"), 0U); }
+TEST_P(TunedGrids, APlainLoopIsTuned) { EXPECT_GT(tuned_launches("plain_grid"), 0U); }
 
 TEST_P(TunedGrids, ClausesAndReductionsKeepLlvmsGrid) {
-  EXPECT_EQ(tuned_launches("fixed-grids"), 0U);
+  EXPECT_EQ(tuned_launches("fixed_grids"), 0U);
 }
 
 // These values leave LLVM's grid for the loop as it is, so only the rule keeps it from being tuned.
 TEST_P(TunedGrids, TheEnvironmentKeepsLlvmsGrid) {
-  EXPECT_EQ(tuned_launches("plain-loop", {{"OMP_NUM_TEAMS", "3000"}}), 0U);
-  EXPECT_EQ(tuned_launches("plain-loop", {{"OMP_TEAMS_THREAD_LIMIT", "128"}}), 0U);
+  EXPECT_EQ(tuned_launches("plain_grid", {{"OMP_NUM_TEAMS", "3000"}}), 0U);
+  EXPECT_EQ(tuned_launches("plain_grid", {{"OMP_TEAMS_THREAD_LIMIT", "128"}}), 0U);
 }
 
 // The probe's loop is tuned before the call, and the probe expects that it is not afterwards.
 TEST_P(TunedGrids, RoutinesEndTheTuning) {
   for (const char* routine : {"omp_set_num_teams", "omp_set_num_teams_",
                               "omp_set_teams_thread_limit", "omp_set_teams_thread_limit_"}) {
-    EXPECT_GT(tuned_launches(routine), 0U);
+    EXPECT_GT(tuned_launches("grid_by_routine", {}, routine), 0U) << routine;
   }
 }
 

@@ -6,10 +6,6 @@
 namespace funnel::test {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
-
 using Faults = EveryRig;
 
 TEST_P(Faults, AKernelFaultIsReportedWithItsPragmaByTheNextWait) {
@@ -26,14 +22,10 @@ TEST_P(Faults, WaitingAfterEachTaskPinsTheCulprit) {
   EXPECT_EQ(result.err.find("in flight"), result.err.rfind("in flight")) << result.err;
 }
 
-TEST_P(Faults, AForkedChildCanExitOrExec) {
-  const Result result = run({"probe", "forks"});
-  EXPECT_EQ(result.status, 0) << result;
-}
+TEST_P(Faults, AForkedChildCanExitOrExec) { expect_success({"probe", "forks"}); }
 
 TEST_P(Faults, ALongChainBehindAnEventInSerialCodeFitsTheStack) {
-  const Result result = run({"probe", "deep-chain"});
-  EXPECT_EQ(result.status, 0) << result;
+  expect_success({"probe", "deep_chain"});
 }
 
 FUNNEL_FOR_EVERY_RIG(Faults);

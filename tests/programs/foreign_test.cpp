@@ -6,20 +6,11 @@
 namespace funnel::test {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-
 class Foreign : public EveryRig {
  protected:
   /// Returns the counts of the last run.
   static auto expect_right(const std::string& probe, const Environment& environment = {}) {
-    Result result;
-    for (const int seed : seeds(10)) {
-      result = run({"probe-foreign", probe}, seed, environment);
-      EXPECT_EQ(result.status, 0) << probe << ", seed " << seed << ": " << result;
-      if (result.status != 0) break;
-    }
-    return result.counts;
+    return expect_successes(10, {"probe-foreign", probe}, environment).back().counts;
   }
 
   static std::string error_of(const std::string& probe) {
@@ -37,24 +28,24 @@ TEST_P(Foreign, ADeviceWithoutInteropGivesNone) {
 }
 
 TEST_P(Foreign, AnObjectsStreamIsOrderedBothWaysOnTheDevice) {
-  auto counts = expect_right("stream-order");
+  auto counts = expect_right("stream_order");
   EXPECT_GE(counts["interop_constructs"], 40U);
   EXPECT_EQ(counts["interop_waits"] + counts["slow_path_tasks"], 0U);
 }
 
 TEST_P(Foreign, NowaitConstructsPassARunningKernel) {
-  EXPECT_EQ(expect_right("no-host-wait")["interop_constructs"], 12U);
+  EXPECT_EQ(expect_right("no_host_wait")["interop_constructs"], 12U);
 }
 
 TEST_P(Foreign, AStreamFollowsHostTasks) {
-  EXPECT_EQ(expect_right("behind-task")["interop_bars"], 0U);
-  EXPECT_GT(expect_right("behind-event")["interop_bars"], 0U);
+  EXPECT_EQ(expect_right("behind_task")["interop_bars"], 0U);
+  EXPECT_GT(expect_right("behind_event")["interop_bars"], 0U);
 }
 
-TEST_P(Foreign, ANewObjectDoesNotWaitForADestroyedOnesWork) { expect_right("successive-objects"); }
+TEST_P(Foreign, ANewObjectDoesNotWaitForADestroyedOnesWork) { expect_right("successive_objects"); }
 
 TEST_P(Foreign, AnUploadSeesWhatAStreamWroteToHostMemory) {
-  auto counts = expect_right("host-memory");
+  auto counts = expect_right("host_memory");
   EXPECT_GT(counts["late_copies"], 0U);
   EXPECT_EQ(counts["interop_waits"] + counts["inline_waits"], 0U);
   expect_right("strided");
@@ -63,18 +54,18 @@ TEST_P(Foreign, AnUploadSeesWhatAStreamWroteToHostMemory) {
 TEST_P(Foreign, AFullDeviceBehindABarIsAnErrorAndNoHang) {
   if (!GetParam().emulated()) GTEST_SKIP() << "it needs a small device";
   const Result result =
-      run({"probe-foreign", "full-behind-bar"}, 1, {{"FUNNEL_EMULATOR_MEMORY", "256"}});
+      run({"probe-foreign", "full_behind_bar"}, 1, {{"FUNNEL_EMULATOR_MEMORY", "256"}});
   EXPECT_THAT(result.err, HasSubstr("fulfil its event first")) << result;
 }
 
 TEST_P(Foreign, FreesDoNotWaitForABarredStream) {
-  EXPECT_EQ(expect_right("frees-behind-bar", {{"FUNNEL_EMULATOR_MEMORY", "256"}})["interop_bars"],
+  EXPECT_EQ(expect_right("frees_behind_bar", {{"FUNNEL_EMULATOR_MEMORY", "256"}})["interop_bars"],
             1U);
 }
 
-TEST_P(Foreign, AScopeKeepsAnUntiedTaskOnItsThread) { expect_right("untied-scope"); }
+TEST_P(Foreign, AScopeKeepsAnUntiedTaskOnItsThread) { expect_right("untied_scope"); }
 
-TEST_P(Foreign, AnUntiedTaskMayWaitForALaunchOnABusyThread) { expect_right("untied-parent"); }
+TEST_P(Foreign, AnUntiedTaskMayWaitForALaunchOnABusyThread) { expect_right("untied_parent"); }
 
 TEST_P(Foreign, CudartWorksOnTheStream) {
   if (GetParam().emulated()) GTEST_SKIP() << "CUDA's runtime needs a GPU";
@@ -92,8 +83,7 @@ TEST_P(Foreign, CufftWorksOnTheStream) {
 TEST_P(Foreign, TheCublasSampleIsRightWithoutAHostWait) {
   if (GetParam().emulated()) GTEST_SKIP() << "cuBLAS needs a GPU";
   if (!std::filesystem::exists(program("sample-gemm"))) GTEST_SKIP() << "this build has no cuBLAS";
-  const Result result = run({"sample-gemm", "67", "200"});
-  ASSERT_EQ(result.status, 0) << result;
+  const Result result = expect_success({"sample-gemm", "67", "200"});
   EXPECT_GE(result.counts.at("interop_constructs"), 400U);
   for (const char* wait : {"interop_waits", "inline_waits", "slow_path_tasks"}) {
     EXPECT_EQ(result.counts.at(wait), 0U) << wait;
@@ -111,7 +101,7 @@ TEST_P(Foreign, AVariantLaunchesInParallelRegionsOnly) {
   EXPECT_EQ(expect_right("variant")["handwritten_launches"], 200U);
 }
 
-TEST_P(Foreign, LaunchesAndHostTasksFollowEachOther) { expect_right("host-tasks"); }
+TEST_P(Foreign, LaunchesAndHostTasksFollowEachOther) { expect_right("host_tasks"); }
 
 TEST_P(Foreign, LaunchesFollowTheirDataWhenItIsMappedAgain) { expect_right("remapped"); }
 
@@ -129,11 +119,10 @@ TEST_P(Foreign, TurnsNeverHoldWorkForGood) { expect_right("turns"); }
 
 TEST_P(Foreign, LaunchesAreRightWithFunnelOffAndWithoutADevice) {
   if (GetParam().mode != "per-thread") GTEST_SKIP() << "the mode plays no part";
-  for (const char* probe : {"variant", "host-tasks", "shapes", "scratch", "untied-parent"}) {
+  for (const char* probe : {"variant", "host_tasks", "shapes", "scratch", "untied_parent"}) {
     for (const Environment& how :
          {Environment{{"FUNNEL_MODE", "off"}}, Environment{{"OMP_TARGET_OFFLOAD", "disabled"}}}) {
-      const Result result = run({"probe-foreign", probe}, 1, how);
-      EXPECT_EQ(result.status, 0) << probe << ", " << how.begin()->first << ": " << result;
+      expect_success({"probe-foreign", probe}, how);
     }
   }
 }
@@ -141,31 +130,31 @@ TEST_P(Foreign, LaunchesAreRightWithFunnelOffAndWithoutADevice) {
 TEST_P(Foreign, ABadLaunchNamesTheKernelAndTheRemedy) {
   EXPECT_THAT(error_of("unmapped"),
               AllOf(HasSubstr("'triple'"), HasSubstr("not mapped"), HasSubstr("enter data")));
-  EXPECT_THAT(error_of("partly-mapped"), HasSubstr("only partly mapped"));
-  EXPECT_THAT(error_of("wide-block"), HasSubstr("1 to 1024 threads"));
-  EXPECT_THAT(error_of("much-shared"), HasSubstr("dynamic shared memory"));
+  EXPECT_THAT(error_of("partly_mapped"), HasSubstr("only partly mapped"));
+  EXPECT_THAT(error_of("wide_block"), HasSubstr("1 to 1024 threads"));
+  EXPECT_THAT(error_of("much_shared"), HasSubstr("dynamic shared memory"));
   if (GetParam().emulated()) {
-    EXPECT_THAT(error_of("no-twin"), AllOf(HasSubstr("'gpu_only'"), HasSubstr("twin")));
+    EXPECT_THAT(error_of("no_twin"), AllOf(HasSubstr("'gpu_only'"), HasSubstr("twin")));
   } else {
-    expect_right("no-twin");
+    expect_right("no_twin");
   }
 }
 
 TEST_P(Foreign, ALibrarysKernelStillFindsDataThatHasBeenUnmapped) {
   if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
-  expect_right("unmapping-beside-kernel");
+  expect_right("unmapping_beside_kernel");
 }
 
 TEST_P(Foreign, AStreamCaptureAndTargetTasksDoNotDisturbEachOther) {
   if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
-  expect_right("capture-beside-tasks");
+  expect_right("capture_beside_tasks");
 }
 
 TEST_P(Foreign, ANearlyFullDeviceServesOpenMpAndCuda) {
   if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
   const GpuTurn turn{GpuTurn::Use::alone};
   for (const char* probe :
-       {"freed-memory-serves-malloc", "freed-memory-serves-stacks", "full-device"}) {
+       {"freed_memory_serves_malloc", "freed_memory_serves_stacks", "full_device"}) {
     const Outcome outcome =
         test::run({program("probe-foreign"), probe},
                   {{"FUNNEL_DRIVER", "nvidia"}, {"FUNNEL_MODE", GetParam().mode}});

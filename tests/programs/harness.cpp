@@ -62,6 +62,25 @@ Result run_under(const Rig& rig, std::vector<std::string> command, int seed,
   return result;
 }
 
+Result expect_success_under(const Rig& rig, const std::vector<std::string>& command, int seed,
+                            const Environment& environment) {
+  Result result = run_under(rig, command, seed, environment);
+  EXPECT_EQ(result.status, 0) << testing::PrintToString(command) << " with "
+                              << testing::PrintToString(environment) << ", " << rig << ", seed "
+                              << seed << ": " << result;
+  return result;
+}
+
+std::vector<Result> EveryRig::expect_successes(int count, const std::vector<std::string>& command,
+                                               const Environment& environment) {
+  std::vector<Result> results;
+  for (const int seed : seeds(count)) {
+    results.push_back(expect_success_under(GetParam(), command, seed, environment));
+    if (results.back().status != 0) break;
+  }
+  return results;
+}
+
 void EveryRig::SetUp() {
   if (const auto why = obstacle(GetParam()); !why.empty()) GTEST_SKIP() << why;
 }

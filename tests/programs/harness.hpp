@@ -13,6 +13,11 @@
 
 namespace funnel::test {
 
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
 struct Rig {
   std::string driver;
   std::string mode;
@@ -58,6 +63,10 @@ inline constexpr int kNoSeed = 0;
 Result run_under(const Rig& rig, std::vector<std::string> command, int seed = 1,
                  Environment environment = {});
 
+/// The same, and expects the status 0.
+Result expect_success_under(const Rig& rig, const std::vector<std::string>& command, int seed = 1,
+                            const Environment& environment = {});
+
 /// Each test runs once for each rig.
 class EveryRig : public testing::TestWithParam<Rig> {
  protected:
@@ -70,6 +79,15 @@ class EveryRig : public testing::TestWithParam<Rig> {
   static Result run(std::vector<std::string> command, int seed = 1, Environment environment = {}) {
     return run_under(GetParam(), std::move(command), seed, std::move(environment));
   }
+
+  static Result expect_success(const std::vector<std::string>& command,
+                               const Environment& environment = {}) {
+    return expect_success_under(GetParam(), command, 1, environment);
+  }
+
+  /// The same under each of `seeds(count)`, up to the first failure.
+  static std::vector<Result> expect_successes(int count, const std::vector<std::string>& command,
+                                              const Environment& environment = {});
 };
 
 #define FUNNEL_FOR_EVERY_RIG(Suite)                                                    \

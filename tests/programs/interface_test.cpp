@@ -6,10 +6,6 @@
 namespace funnel::test {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
 const Rig kEmulator{"emulator", "per-thread"};
 
 std::string library_folder() { return program("../lib"); }
@@ -53,11 +49,10 @@ TEST(Settings, AnUnknownLlvmGetsOneWarningAndStockBehaviour) {
   if (!std::filesystem::exists(LIBOMPTARGET)) GTEST_SKIP() << "LLVM is not installed here";
   std::filesystem::copy_file(LIBOMPTARGET, stranger);
   const Result result =
-      run_under(kEmulator, {"probe", "chain"}, 1,
-                {{"LD_PRELOAD", library_folder() + "/libfunnel.so:" + stranger.string()},
-                 {"LD_LIBRARY_PATH", library_folder()},
-                 {"LIBOMP_USE_HIDDEN_HELPER_TASK", "0"}});
-  EXPECT_EQ(result.status, 0) << result;
+      expect_success_under(kEmulator, {"probe", "chain"}, 1,
+                           {{"LD_PRELOAD", library_folder() + "/libfunnel.so:" + stranger.string()},
+                            {"LD_LIBRARY_PATH", library_folder()},
+                            {"LIBOMP_USE_HIDDEN_HELPER_TASK", "0"}});
   EXPECT_THAT(result.err, AllOf(HasSubstr("switched off"), HasSubstr("libomptarget.so.99.1")));
   EXPECT_EQ(lines_in(result.err), 1);
   EXPECT_EQ(result.counts.at("tasks"), 0U);
@@ -65,23 +60,17 @@ TEST(Settings, AnUnknownLlvmGetsOneWarningAndStockBehaviour) {
 
 TEST(Settings, LibompAheadOfFunnelGetsAWarning) {
   const Result result =
-      run_under(kEmulator, {"probe", "chain"}, 1,
-                {{"LD_PRELOAD", "libomp.so.5"}, {"LIBOMP_USE_HIDDEN_HELPER_TASK", "0"}});
-  EXPECT_EQ(result.status, 0) << result;
+      expect_success_under(kEmulator, {"probe", "chain"}, 1,
+                           {{"LD_PRELOAD", "libomp.so.5"}, {"LIBOMP_USE_HIDDEN_HELPER_TASK", "0"}});
   EXPECT_THAT(result.err, HasSubstr("ahead of Funnel"));
 }
 
 using Interface = EveryRig;
 
-TEST_P(Interface, TheModeCanChangeWhileDataIsMapped) {
-  const Result result = run({"probe", "modes"});
-  EXPECT_EQ(result.status, 0) << result;
-}
+TEST_P(Interface, TheModeCanChangeWhileDataIsMapped) { expect_success({"probe", "modes"}); }
 
 TEST_P(Interface, PinnedMemorySkipsStaging) {
-  for (const int seed : seeds(6)) {
-    const Result result = run({"probe", "pinned"}, seed);
-    ASSERT_EQ(result.status, 0) << result;
+  for (const Result& result : expect_successes(6, {"probe", "pinned"})) {
     EXPECT_EQ(result.counts.at("pinned_copies"), 12U);
     EXPECT_EQ(result.counts.at("staged_copies") + result.counts.at("bulk_copies"), 1U)
         << "only libomptarget's own, for the image";
@@ -89,15 +78,14 @@ TEST_P(Interface, PinnedMemorySkipsStaging) {
 }
 
 TEST_P(Interface, LargeBlockingCopiesArriveWhole) {
-  const Result result = run({"probe", "memcpy"});
-  EXPECT_EQ(result.status, 0) << result;
+  expect_success({"probe", "copies_large_blocks"});
 }
 
 TEST_P(Interface, PlannedLaunchesHaveStockGeometryAndRounding) {
   for (const Environment& limits : {Environment{}, {{"OMP_TEAMS_THREAD_LIMIT", "64"}}}) {
-    const Result stock = run_under({GetParam().driver, "off"}, {"probe", "geometry"}, 1, limits);
+    const Result stock =
+        expect_success_under({GetParam().driver, "off"}, {"probe", "geometry"}, 1, limits);
     const Result planned = run({"probe", "geometry"}, 1, limits);
-    ASSERT_EQ(stock.status, 0) << stock;
     EXPECT_EQ(planned.out, stock.out);
     EXPECT_GE(planned.counts.at("plan_hits"), limits.empty() ? 105U : 27U);
   }
@@ -114,16 +102,14 @@ TEST_P(Interface, DeviceOutputAppearsByTheNextWait) {
 }
 
 TEST_P(Interface, ChildProcessesInheritNoSettingFromFunnel) {
-  const Result result = run({"probe", "environment"});
-  EXPECT_EQ(result.status, 0) << result;
+  expect_success({"probe", "environment"});
 }
 
 TEST_P(Interface, LibrariesMayBeOpenedAndClosed) {
   const Environment preloaded{{"LD_PRELOAD", library_folder() + "/libfunnel.so"}};
   for (const Environment& environment : {Environment{}, preloaded}) {
     for (const char* option : {"", "--keep-one"}) {
-      const Result result = run({"loader", library_folder(), option}, 1, environment);
-      ASSERT_EQ(result.status, 0) << option << result;
+      const Result result = expect_success({"loader", library_folder(), option}, environment);
       EXPECT_GE(result.counts.at("tasks"), 400U);
     }
   }
@@ -134,71 +120,56 @@ TEST_P(Interface, LibrariesMayBeOpenedAndClosed) {
 TEST(EmulatedLoading, OpeningALibraryNeverChangesTheEnvironment) {
   const Environment with_setting{{"LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "4096"}};
   for (const Environment& environment : {Environment{}, with_setting}) {
-    const Result result =
-        run_under({"emulator", "per-thread"}, {"loader", library_folder(), "--watch-environment"},
-                  1, environment);
-    ASSERT_EQ(result.status, 0) << result;
+    const Result result = expect_success_under(
+        kEmulator, {"loader", library_folder(), "--watch-environment"}, 1, environment);
     EXPECT_GE(result.counts.at("tasks"), 400U);
   }
 }
 
 TEST_P(Interface, TheProgramMayStartCudaFirst) {
   if (GetParam().emulated()) GTEST_SKIP() << "it needs NVIDIA's driver";
-  const Result result = run({"loader", library_folder(), "--cuda-first"});
-  ASSERT_EQ(result.status, 0) << result;
+  const Result result = expect_success({"loader", library_folder(), "--cuda-first"});
   EXPECT_GT(result.counts.at("plan_hits"), 300U);
 }
 
 TEST_P(Interface, UnifiedSharedMemoryTakesTheSlowPath) {
-  const Result result = run({"shared-memory"});
-  ASSERT_EQ(result.status, 0) << result;
-  EXPECT_EQ(result.counts.at("slow_shared_memory"), 10U);
+  EXPECT_EQ(expect_success({"shared-memory"}).counts.at("slow_shared_memory"), 10U);
 }
 
 TEST_P(Interface, LibomptargetStillReportsEachLaunchWhenAsked) {
-  const Result result = run({"probe", "chain"}, 1, {{"LIBOMPTARGET_INFO", "16"}});
-  ASSERT_EQ(result.status, 0) << result;
+  const Result result = expect_success({"probe", "chain"}, {{"LIBOMPTARGET_INFO", "16"}});
   EXPECT_EQ(result.counts.at("plan_hits"), 0U);
   EXPECT_GE(lines_in(result.err), 100);
 }
 
 TEST_P(Interface, CancellationLosesNoWork) {
-  const Result result =
-      run({"case-region_ends_complete_targets"}, 1, {{"OMP_CANCELLATION", "true"}});
-  EXPECT_EQ(result.status, 0) << result;
+  expect_success({"case-region_ends_complete_targets"}, {{"OMP_CANCELLATION", "true"}});
 }
 
 TEST_P(Interface, WorkAndThreadsKeepMoving) {
-  for (const char* probe : {"unattended", "neighbours", "idle-thread", "copies"}) {
-    for (const int seed : seeds(3)) {
-      const Result result = run({"probe", probe}, seed);
-      ASSERT_EQ(result.status, 0) << probe << ", seed " << seed << ": " << result;
-    }
+  for (const char* probe : {"unattended", "neighbours", "idle_thread", "copies"}) {
+    expect_successes(3, {"probe", probe});
   }
 }
 
 TEST(HostTasks, AWaitForDependencesLeavesTheStackAlone) {
   for (const char* mode : {"per-thread", "off"}) {
-    const Result result = run_under({"emulator", mode}, {"probe", "racing-predecessor"});
+    const Result result = run_under({"emulator", mode}, {"probe", "racing_predecessor"});
     if (result.status == 77) GTEST_SKIP() << "it needs two processors";
     EXPECT_EQ(result.status, 0) << mode << ": " << result;
   }
 }
 
 TEST(SmallDevice, GrowingThePoolNeitherStallsNorStarvesOtherThreads) {
-  for (const char* probe : {"map-together", "waiting-for-room"}) {
+  for (const char* probe : {"map_together", "waiting_for_room"}) {
     for (int seed = 1; seed <= 3; ++seed) {
-      const Result result =
-          run_under(kEmulator, {"probe", probe}, seed, {{"FUNNEL_EMULATOR_MEMORY", "256"}});
-      ASSERT_EQ(result.status, 0) << probe << ": " << result;
+      expect_success_under(kEmulator, {"probe", probe}, seed, {{"FUNNEL_EMULATOR_MEMORY", "256"}});
     }
   }
 }
 
 TEST_P(Interface, TasksComeBackFromTheSlowPath) {
-  const Result result = run({"probe", "way-back"});
-  ASSERT_EQ(result.status, 0) << result;
-  EXPECT_EQ(result.counts.at("slow_host_predecessor"), 191U);
+  EXPECT_EQ(expect_success({"probe", "way_back"}).counts.at("slow_host_predecessor"), 191U);
 }
 
 FUNNEL_FOR_EVERY_RIG(Interface);

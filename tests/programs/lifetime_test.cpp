@@ -8,12 +8,15 @@ namespace {
 
 class Lifetime : public EveryRig {
  protected:
-  static void expect_own_status(const std::string& probe) {
-    for (const int seed : seeds(6)) {
-      const Result result = run({"probe", probe}, seed);
-      ASSERT_EQ(result.status, 42) << probe << ", seed " << seed << ": " << result;
-      ASSERT_EQ(result.err, "") << probe;
+  static std::vector<Result> expect_own_status(const std::string& probe, int count = 6) {
+    std::vector<Result> results;
+    for (const int seed : seeds(count)) {
+      const Result& result = results.emplace_back(run({"probe", probe}, seed));
+      EXPECT_EQ(result.status, 42) << probe << ", seed " << seed << ": " << result;
+      EXPECT_EQ(result.err, "") << probe;
+      if (HasFailure()) break;
     }
+    return results;
   }
 
   static void expect_right_on_two_cores(const std::string& probe, Environment environment = {}) {
@@ -24,20 +27,17 @@ class Lifetime : public EveryRig {
 };
 
 TEST_P(Lifetime, ExitKeepsItsStatusWhileOtherThreadsOffload) {
-  expect_own_status("exit-on-primary");
-  expect_own_status("exit-on-worker");
-  expect_own_status("exit-beside-own-threads");
+  expect_own_status("exit_on_primary");
+  expect_own_status("exit_on_worker");
+  expect_own_status("exit_beside_own_threads");
 }
 
-TEST_P(Lifetime, ASignalHandlerMayExitDuringAWait) { expect_own_status("exit-in-handler"); }
+TEST_P(Lifetime, ASignalHandlerMayExitDuringAWait) { expect_own_status("exit_in_handler"); }
 
 TEST_P(Lifetime, ASignalHandlerMayExitAndTheStatisticsAreWritten) {
   for (const char* const probe :
-       {"exit-in-handler-waiting", "exit-in-handler-queueing", "exit-in-handler-asking"}) {
-    for (const int seed : seeds(12)) {
-      const Result result = run({"probe", probe}, seed);
-      ASSERT_EQ(result.status, 42) << probe << ", seed " << seed << ": " << result;
-      ASSERT_EQ(result.err, "") << probe;
+       {"exit_in_handler_waiting", "exit_in_handler_queueing", "exit_in_handler_asking"}) {
+    for (const Result& result : expect_own_status(probe, 12)) {
       ASSERT_GE(result.counts.at("tasks"), 20U) << probe;
     }
   }
@@ -46,7 +46,7 @@ TEST_P(Lifetime, ASignalHandlerMayExitAndTheStatisticsAreWritten) {
 TEST_P(Lifetime, ASignalHandlerThatExitsGetsTheReportOrTheReason) {
   for (const int seed : seeds(24)) {
     const Result result =
-        run({"probe", "exit-in-handler-queueing"}, seed, {{"FUNNEL_REPORT", "/dev/stdout"}});
+        run({"probe", "exit_in_handler_queueing"}, seed, {{"FUNNEL_REPORT", "/dev/stdout"}});
     ASSERT_EQ(result.status, 42) << "seed " << seed << ": " << result;
     const bool has_report = result.out.find("target") != std::string::npos;
     const bool has_reason = result.err.find("let the handler set a flag") != std::string::npos;
@@ -56,13 +56,12 @@ TEST_P(Lifetime, ASignalHandlerThatExitsGetsTheReportOrTheReason) {
 
 TEST_P(Lifetime, TheProcessEndsWithTheProgramsLastThread) {
   if (IS_CROSS_BUILD) GTEST_SKIP() << "QEMU has a thread of its own, which seems the program's";
-  const Result result = run({"probe", "main-leaves"});
-  EXPECT_EQ(result.status, 0) << result;
+  const Result result = expect_success({"probe", "main_leaves"});
   EXPECT_EQ(result.out, "the last thread ends\n");
 }
 
 TEST_P(Lifetime, SigtermEndsAProcessWhoseMainThreadHasLeft) {
-  const Result result = run({"probe", "main-leaves-and-is-terminated"});
+  const Result result = run({"probe", "main_leaves_and_is_terminated"});
   EXPECT_EQ(result.signal, SIGTERM) << result;
 }
 
@@ -74,10 +73,10 @@ TEST_P(Lifetime, AProgramMayEndByResettingTheDevice) {
   }
 }
 
-TEST_P(Lifetime, ServiceThreadsFollowALateBinding) { expect_right_on_two_cores("late-binding"); }
+TEST_P(Lifetime, ServiceThreadsFollowALateBinding) { expect_right_on_two_cores("late_binding"); }
 
 TEST_P(Lifetime, ServiceThreadsDoNotCrowdThePlaceThatLibompGaveTheMainThread) {
-  expect_right_on_two_cores("bound-by-libomp", {{"OMP_PROC_BIND", "true"}});
+  expect_right_on_two_cores("bound_by_libomp", {{"OMP_PROC_BIND", "true"}});
 }
 
 FUNNEL_FOR_EVERY_RIG(Lifetime);

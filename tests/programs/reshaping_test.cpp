@@ -19,8 +19,7 @@ class Reshaping : public EveryRig {
   static std::set<std::string> sums_of(const std::string& name, const Environment& settings = {}) {
     std::set<std::string> sums;
     for (const Rig& rig : {GetParam(), Rig{GetParam().driver, "off"}}) {
-      const Result result = run_under(rig, {name, "rounding"}, 1, settings);
-      EXPECT_EQ(result.status, 0) << result;
+      const Result result = expect_success_under(rig, {name, "rounding"}, 1, settings);
       std::istringstream lines{result.out};
       for (std::string line; std::getline(lines, line);) sums.insert(line);
     }
@@ -32,11 +31,9 @@ TEST_P(Reshaping, GivesWhatPlainClangGives) {
   for (const int seed : {1, 2, 3}) {
     std::vector<std::string> command{"differential", std::to_string(seed)};
     if (!GetParam().emulated()) command.emplace_back("long");
-    const Result reshaped = run(command, seed);
+    const Result reshaped = expect_success_under(GetParam(), command, seed);
     command.front() = "differential-stock";
-    const Result stock = run(command, seed);
-    ASSERT_EQ(reshaped.status, 0) << reshaped;
-    ASSERT_EQ(stock.status, 0) << stock;
+    const Result stock = expect_success_under(GetParam(), command, seed);
     EXPECT_GT(std::ranges::count(stock.out, '\n'), 100);
     EXPECT_EQ(reshaped.out, stock.out) << "seed " << seed;
   }

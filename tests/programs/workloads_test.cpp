@@ -5,14 +5,11 @@ namespace funnel::test {
 namespace {
 
 using testing::ContainsRegex;
-using testing::HasSubstr;
 
 using Workloads = EveryRig;
 
 TEST_P(Workloads, AreAllRightWithoutTheSlowPath) {
-  for (const int seed : seeds(5)) {
-    const Result result = run({"bench-tasks"}, seed, {{"WORKLOAD_DIVISOR", "50"}});
-    ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;
+  for (const Result& result : expect_successes(5, {"bench-tasks"}, {{"WORKLOAD_DIVISOR", "50"}})) {
     EXPECT_GT(result.counts.at("tasks"), 3000U);
     EXPECT_EQ(result.counts.at("slow_path_tasks"), 0U);
     EXPECT_EQ(result.counts.at("inline_waits"), 0U);
@@ -23,8 +20,7 @@ TEST_P(Workloads, AreAllRightWithoutTheSlowPath) {
 
 TEST_P(Workloads, RecurringOnesAreReplayedFromPlansAndGraphs) {
   for (const char* workload : {"chain", "chains8", "stencil", "timestep"}) {
-    const Result result = run({"bench-tasks", workload});
-    ASSERT_EQ(result.status, 0) << workload << ": " << result;
+    const Result result = expect_success({"bench-tasks", workload});
     const auto tasks = result.counts.at("tasks");
     EXPECT_GT(result.counts.at("plan_hits"), tasks * 99 / 100) << workload;
     EXPECT_GT(result.counts.at("graph_tasks"), tasks / 4) << workload;
@@ -33,15 +29,13 @@ TEST_P(Workloads, RecurringOnesAreReplayedFromPlansAndGraphs) {
 
 TEST_P(Workloads, PlansServeSizesAndPointersThatNeverRepeat) {
   const Result result =
-      run({"bench-tasks", "irregular", "reductions"}, 1, {{"WORKLOAD_DIVISOR", "10"}});
-  ASSERT_EQ(result.status, 0) << result;
+      expect_success({"bench-tasks", "irregular", "reductions"}, {{"WORKLOAD_DIVISOR", "10"}});
   EXPECT_LE(result.counts.at("plan_misses"), 5U) << "one for each kernel and thread";
 }
 
 TEST_P(Workloads, OrdinaryOnesAreAllRight) {
-  for (const int seed : seeds(3)) {
-    const Result result = run({"bench-ordinary"}, seed, {{"WORKLOAD_DIVISOR", "50"}});
-    ASSERT_EQ(result.status, 0) << "seed " << seed << ": " << result;
+  for (const Result& result :
+       expect_successes(3, {"bench-ordinary"}, {{"WORKLOAD_DIVISOR", "50"}})) {
     for (const std::string name :
          {"first-run", "hydro", "solver", "members", "lambdas", "halo", "temporaries", "walkers",
           "unported", "triad", "dot", "many-teams", "jacobi"}) {
@@ -55,9 +49,8 @@ TEST_P(Workloads, OrdinaryOnesAreAllRight) {
 // Stock LLVM now and then fails an assertion of its own on the workloads with several threads.
 TEST(EmulatedWorkloads, AreRightWithFunnelOff) {
   const Result result =
-      run_under({"emulator", "off"}, {"bench-tasks", "blocking", "chain", "pipeline1"}, 1,
-                {{"WORKLOAD_DIVISOR", "100"}});
-  ASSERT_EQ(result.status, 0) << result;
+      expect_success_under({"emulator", "off"}, {"bench-tasks", "blocking", "chain", "pipeline1"},
+                           1, {{"WORKLOAD_DIVISOR", "100"}});
   EXPECT_EQ(result.counts.at("tasks"), 0U);
 }
 

@@ -5,7 +5,7 @@ find_package(rapidcheck REQUIRED)
 add_library(property_model STATIC model.cpp scripter.cpp ordinary/model.cpp
   ordinary/object_steps.cpp ordinary/scripter.cpp ordinary/steps.cpp ordinary/strand.cpp)
 target_include_directories(property_model PUBLIC .)
-target_link_libraries(property_model PRIVATE funnel_warnings)
+target_link_libraries(property_model PUBLIC Boost::headers PRIVATE funnel_warnings)
 
 funnel_add_offload_program(property-interpreter SOURCES constructs.cpp interpreter.cpp)
 funnel_add_offload_program(property-ordinary SOURCES

@@ -56,7 +56,6 @@ void combine(Word& word, Word input, Word value, Access access) {
 
 #define FUNNEL_LOOP                                                                                \
   for (unsigned i = 0; i < count; ++i) combine(target[i], source[i % size], value, access);
-#define FUNNEL_KERNEL target teams distribute parallel for
 #define FUNNEL_MAPS map(tofrom : target[ : count]) map(to : source[ : size])
 // clang-format on
 

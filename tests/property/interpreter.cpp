@@ -1,6 +1,5 @@
 // property-interpreter FILE runs a task program with real constructs, and compares what it computes
 // with sequential execution. It exits with 0 and prints Funnel's statistics if all is right.
-#include <funnel/funnel.hpp>
 #include <thread>
 
 #include "common/interpreter.hpp"
@@ -157,21 +156,16 @@ void run_epochs(const Phase& phase, const std::vector<Epoch>& epochs) {
 
 // NOLINTEND(bugprone-branch-clone)
 
-void interpret(std::istream& text, unsigned devices) {
-  const Program program = read_program(text);
+void interpret(const Program& program, unsigned devices) {
   omp_set_max_active_levels(omp_get_supported_active_levels());
   create_buffers(devices);
   Scripter scripter{devices};
-  const Mode usual = mode();
-  const Mode other = usual == Mode::per_thread ? Mode::master_only : Mode::per_thread;
   for (const Phase& phase : program.phases) {
-    begin_phase(&phase - program.phases.data());
-    const Script script = scripter.script(phase);
-    const bool switches = phase.in_other_mode && usual != Mode::off;
-    if (switches) set_mode(other);
-    run_epochs(phase, script.epochs);
-    run(script.checks);
-    if (switches) set_mode(usual);
+    run_phase(program, phase, [&] {
+      const Script script = scripter.script(phase);
+      run_epochs(phase, script.epochs);
+      run(script.checks);
+    });
   }
 }
 

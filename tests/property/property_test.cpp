@@ -72,13 +72,13 @@ class RandomPrograms : public EveryRig {
     if (!failed_at_) ++emulator_seed_;
     const TemporaryFolder folder;
     const auto file = folder.path() / "program";
-    std::ofstream{file} << program;
+    std::ostringstream report;
+    property::write_text(report, program);
+    std::ofstream{file} << report.str();
     const Result result = run({family.interpreter, file}, emulator_seed_, {{kAttachAlways, "1"}});
     if (result.status != 0) {
       if (!failed_at_) failed_at_ = Clock::now();
-      std::ostringstream report;
-      report << program << "\nFUNNEL_DRIVER=" << GetParam().driver
-             << " FUNNEL_MODE=" << GetParam().mode
+      report << "\n\nFUNNEL_DRIVER=" << GetParam().driver << " FUNNEL_MODE=" << GetParam().mode
              << " FUNNEL_EMULATOR_DEVICES=2 FUNNEL_EMULATOR_SEED=" << emulator_seed_ << ' '
              << kAttachAlways << "=1 " << family.interpreter << " FILE\n"
              << (result.signal == SIGALRM ? "it hung: " : "") << result;

@@ -199,7 +199,7 @@ TEST_F(PlannedData, AHandoverKeepsTheDataIfItMakesLibomptargetLoadAnImage) {
   x = 7;
   omp::enter_data({map::to(x)}).run();
   const CUdeviceptr there = device_address(x);
-  libomptarget.add_image();
+  libomptarget.plugin().add_image();
   hand_over();
   ASSERT_EQ(device_address(x), there);
   EXPECT_EQ(on_device(x), 7);

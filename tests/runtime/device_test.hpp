@@ -54,7 +54,7 @@ class DeviceTest : public testing::Test {
 
   /// Without a seed the emulator runs the oldest work first.
   explicit DeviceTest(std::optional<std::uint64_t> seed = std::nullopt)
-      : spy{emulator::start(options_for(seed))} {}
+      : spy{emulator::start({.seed = seed, .memory = kDeviceMemory})} {}
 
   [[nodiscard]] schedule::KernelLaunch launch_of(CUfunction function, Parameters words) {
     return {{function, {}, {words.begin(), words.end()}}, &kernel, &estimate};
@@ -121,13 +121,6 @@ class DeviceTest : public testing::Test {
   bool drains = true;
 
  private:
-  [[nodiscard]] static emulator::Options options_for(std::optional<std::uint64_t> seed) {
-    emulator::Options options;
-    options.seed = seed;
-    options.memory = kDeviceMemory;
-    return options;
-  }
-
   std::deque<Word> gates_;
   Word spare_ = 0;
 };

@@ -28,9 +28,8 @@ class EarlyWork : public OpenMpTest {
   /// Reads device memory as omp_target_memcpy does.
   [[nodiscard]] Word copy_from(CUdeviceptr address) {
     const driver::Table& shim = libomptarget.driver();
-    CUstream stream = nullptr;
+    CUstream stream = answer_of(shim.stream_create, CU_STREAM_NON_BLOCKING);
     Word word = 0;
-    EXPECT_EQ(shim.stream_create(&stream, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
     EXPECT_EQ(shim.copy_to_host_async(&word, address, sizeof word, stream), CUDA_SUCCESS);
     EXPECT_EQ(shim.stream_synchronize(stream), CUDA_SUCCESS);
     return word;

@@ -12,21 +12,16 @@ class FakeLibomptarget : public OpenMpTest {
  protected:
   FakeLibomptarget() { process.set_on(false); }
 
-  /// The kinds of the directive's driver calls. `calls` has the rest.
+  /// The names of the directive's driver calls. `calls` has the rest.
   std::string calls_of(const omp::Directive& directive) {
-    constexpr std::array kNames{"allocate", "free",   "upload", "download",
-                                "launch",   "record", "wait",   "synchronize"};
-    std::ignore = libomptarget.take_calls();
+    libomptarget.plugin().calls.clear();
     directive.run();
-    calls = libomptarget.take_calls();
     std::string names;
-    for (const fake::Call& call : calls) {
-      names.append(names.empty() ? "" : " ").append(kNames.at(static_cast<std::size_t>(call.kind)));
-    }
+    for (const fake::Call& call : calls) names += (names.empty() ? "" : " ") + call.name;
     return names;
   }
 
-  std::vector<fake::Call> calls;
+  const std::vector<fake::Call>& calls = libomptarget.plugin().calls;
 };
 
 TEST_F(FakeLibomptarget, CopiesOnlyForTheFirstAndTheLastReference) {

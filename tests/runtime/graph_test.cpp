@@ -31,6 +31,18 @@ class Graphs : public DeviceTest {
     return node.serial;
   }
 
+  /// It follows the batch's last command, if there is one.
+  Serial add_to_chain(const schedule::KernelLaunch& launch) {
+    return batch.empty() ? add(launch) : add(launch, {batch.back()->serial});
+  }
+
+  Node& add_copy(const schedule::TransferCommand& copy, std::initializer_list<Serial> after) {
+    Node& node = ring[add(device.copy_kernels.launch_for(*copy).value(), after)];
+    node.kind = Node::Kind::small_copy;
+    node.transfer = copy;
+    return node;
+  }
+
   void submit() { submitter.submit(std::exchange(batch, {})); }
 
   void retire() {
@@ -89,21 +101,15 @@ class Graphs : public DeviceTest {
 TEST_F(Graphs, SmallCopiesOfAnySizeAndAlignmentJoinTheirKernelsGraph) {
   std::array<std::byte, 64> sent{};
   auto* const there = reinterpret_cast<std::byte*>(device.memory.allocate(64).address);
-  const auto add_copy = [&](const schedule::TransferCommand& copy, auto... after) {
-    const Serial serial = add(device.copy_kernels.launch_for(*copy).value(), {after...});
-    ring[serial].kind = Node::Kind::small_copy;
-    ring[serial].transfer = copy;
-    return serial;
-  };
   for (std::size_t size = 1; size <= 40; ++size) {
     std::ranges::fill(sent, static_cast<std::byte>(size));
     const std::span part = std::span{sent}.first(size);
     const auto place = address_of(there[size % 9]);
     const auto up = transfer(Direction::to_device, Route::staged, part, place);
     const auto down = transfer(Direction::to_host, Route::staged, part, place);
-    const Serial kernel = add(append(cells[0], cells[1], size), {add_copy(up)});
+    const Serial kernel = add(append(cells[0], cells[1], size), {add_copy(up, {}).serial});
     ring[kernel].kind = Node::Kind::kernel;
-    add_copy(down, kernel);
+    add_copy(down, {kernel});
     finish();
     ASSERT_TRUE(std::ranges::equal(down->pinned(), part)) << size;
   }
@@ -121,11 +127,10 @@ class AwaitingGraphs : public Graphs {
     for (Word round = 1; round <= 60; ++round) {
       cells[0] = 0;
       Word wanted = 0;
-      Serial last = 0;
       for (std::size_t i = 0; i < kLength; ++i) {
         auto launch = append(cells[0], cells[0], round + i);
         if (i % 3 != 2) launch.kernel = &awaiting, launch.launch.function = function;
-        last = i == 0 ? add(launch) : add(launch, {last});
+        add_to_chain(launch);
         wanted = wanted * 10 + round + i;
       }
       finish();
@@ -153,12 +158,8 @@ class FlaggedGraphs : public Graphs {
  protected:
   /// Adds the copy of `result`, and returns its node.
   Node& add_copy_back(std::initializer_list<Serial> after, std::size_t words = 1) {
-    const auto copy = transfer(Direction::to_host, Route::staged,
-                               std::as_bytes(std::span{cells}.first(words)), result.address);
-    Node& node = ring[add(device.copy_kernels.launch_for(*copy).value(), after)];
-    node.kind = Node::Kind::small_copy;
-    node.transfer = copy;
-    return node;
+    const std::span host = std::as_bytes(std::span{cells}.first(words));
+    return add_copy(transfer(Direction::to_host, Route::staged, host, result.address), after);
   }
 
   [[nodiscard]] schedule::KernelLaunch quiet(schedule::KernelLaunch launch) const {
@@ -278,8 +279,7 @@ TEST_F(Graphs, GeometryIsPatched) {
 
 TEST_F(Graphs, ArgumentsThatTakeTurnsGetAGraphEach) {
   const auto run = [this](Word digit) {
-    Serial last = add(append(cells[0], cells[1], digit));
-    for (int i = 1; i < 128; ++i) last = add(append(cells[0], cells[1], digit), {last});
+    for (int i = 0; i < 128; ++i) add_to_chain(append(cells[0], cells[1], digit));
     finish();
     EXPECT_EQ(cells[0], digit);
   };
@@ -372,14 +372,11 @@ TEST_F(Graphs, ALongRunOfBlockingConstructsIsPackedUntilAGraphOfItsOwnPays) {
 TEST_F(Graphs, ThePacksOfAShortLoopHoldWholeRounds) {
   adds_blocking_constructs = true;
   constexpr std::size_t kPack = 126, kPacks = 4;
-  cells[0] = cells[1] = cells[2] = 0;
   // Each round counts twice, and leaves a 7 in the third cell.
   const std::array round{launch_of(kernels.count, {address_of(cells[0]), address_of(cells[0]), 7}),
                          launch_of(kernels.count, {address_of(cells[1]), address_of(cells[1]), 7}),
                          append(cells[2], cells[3], 7)};
-  cells[3] = 0;
-  Serial last = add(round[0]);
-  for (std::size_t i = 1; i < kPack * kPacks; ++i) last = add(round.at(i % 3), {last});
+  for (std::size_t i = 0; i < kPack * kPacks; ++i) add_to_chain(round.at(i % 3));
   finish();
   EXPECT_EQ(cells[1], kPack * kPacks / 3);
   EXPECT_EQ(cells[2], 7);
@@ -403,7 +400,7 @@ TEST_F(Graphs, LongKernelsAreLaunchedOneByOneOnSeveralStreams) {
   submit();
   for (std::size_t i = 0; i < 3; ++i) add(append(cells[i], cells[i], 1), {0});
   submit();
-  EXPECT_EQ(spy.streams().size(), 3);
+  EXPECT_EQ(spy.launched().streams.size(), 3);
   open(gate);
   finish();
   const auto in_graphs = counters[Counter::graph_tasks];
@@ -487,20 +484,22 @@ class GraphsInOrder : public Graphs {
  protected:
   GraphsInOrder() : Graphs{std::nullopt} {}
 
+  void SetUp() override {
+    repeat_until_built([this] {
+      count_to_four(0, {});
+      finish();
+    });
+  }
+
   /// Submits a chain that leaves 1234 in a cell.
   void count_to_four(std::size_t cell, std::initializer_list<Serial> after) {
-    Serial last = add(append(cells[cell], cells[cell], 1), after);
-    for (Word digit = 2; digit <= 4; ++digit)
-      last = add(append(cells[cell], cells[cell], digit), {last});
+    add(append(cells[cell], cells[cell], 1), after);
+    for (const Word digit : {2U, 3U, 4U}) add_to_chain(append(cells[cell], cells[cell], digit));
     submit();
   }
 };
 
 TEST_F(GraphsInOrder, ABusyGraphWaitsForItsPredecessorAndHoldsUpNoLikeBatch) {
-  repeat_until_built([this] {
-    count_to_four(0, {});
-    finish();
-  });
   Word& gate = closed_gate();
   const Serial busy = add(wait_at(gate));
   submit();
@@ -517,10 +516,6 @@ TEST_F(GraphsInOrder, ABusyGraphWaitsForItsPredecessorAndHoldsUpNoLikeBatch) {
 }
 
 TEST_F(GraphsInOrder, RetiringAGraphSkipsNoCommandBetweenItsNodes) {
-  repeat_until_built([this] {
-    count_to_four(0, {});
-    finish();
-  });
   const Serial first = add(append(cells[1], cells[1], 1));
   const Serial held = ring.push().serial;
   Serial last = first;

@@ -90,12 +90,12 @@ TEST_F(GridTuners, AnEmptyLoopWithAWrappedTripCountGetsBlocksToo) {
   EXPECT_EQ(launch(quickest_with(kResident), UINT64_MAX - 1), all);
 }
 
-void count_blocks(Arguments arguments) { *arguments.pointer(0) = arguments.geometry.blocks; }
-
 /// (report): writes the number of blocks.
-const Region kCountAnyBlocks{[](Arguments arguments) { count_blocks(arguments); },
-                             {.takes_any_grid = true}};
-const Region kCountBlocks{[](Arguments arguments) { count_blocks(arguments); }};
+constexpr auto kReportBlocks = [](Arguments arguments) {
+  *arguments.pointer(0) = arguments.geometry.blocks;
+};
+const Region kCountAnyBlocks{kReportBlocks, {.takes_any_grid = true}};
+const Region kCountBlocks{kReportBlocks};
 
 class TunedLaunches : public OpenMpTest {
  protected:

@@ -1,6 +1,6 @@
 // What the runtime makes of its inputs: settings, images, and a construct's launch clauses.
 #include <elf.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <array>
@@ -28,13 +28,9 @@ Settings settings_from(const std::map<std::string, const char*>& variables) {
   });
 }
 
-std::string complaint_about(const char* name, const char* value) {
-  try {
-    std::ignore = settings_from({{name, value}});
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "";
+void expect_refusal(const char* name, const char* value, const auto& message) {
+  const auto read = [&] { return settings_from({{name, value}}); };
+  EXPECT_THAT(read, testing::ThrowsMessage<Error>(message)) << value;
 }
 
 TEST(Settings, EmptyValuesMeanTheDefaults) {
@@ -65,18 +61,19 @@ TEST(Settings, AreRead) {
 }
 
 TEST(Settings, AnUnknownChoiceIsRefusedWithTheValidOnes) {
-  EXPECT_EQ(complaint_about("FUNNEL_MODE", "fast"),
-            "FUNNEL_MODE=fast is not known; the valid choices are per-thread, master-only, off");
-  EXPECT_EQ(complaint_about("FUNNEL_DRIVER", "none"),
-            "FUNNEL_DRIVER=none is not known; the valid choices are nvidia, emulator");
-  EXPECT_EQ(complaint_about("FUNNEL_EARLY_RETURN", "1"),
-            "FUNNEL_EARLY_RETURN=1 is not known; the valid choices are auto, off, on");
+  expect_refusal(
+      "FUNNEL_MODE", "fast",
+      "FUNNEL_MODE=fast is not known; the valid choices are per-thread, master-only, off");
+  expect_refusal("FUNNEL_DRIVER", "none",
+                 "FUNNEL_DRIVER=none is not known; the valid choices are nvidia, emulator");
+  expect_refusal("FUNNEL_EARLY_RETURN", "1",
+                 "FUNNEL_EARLY_RETURN=1 is not known; the valid choices are auto, off, on");
 }
 
 TEST(Settings, ABadNumberIsRefusedWithTheRange) {
   for (const char* value : {"0", "17", "-1", "2x", " 2", "1.5", "99999999999999999999"}) {
-    EXPECT_PRED_FORMAT2(testing::IsSubstring, "give a whole number from 1 to 16",
-                        complaint_about("FUNNEL_EMULATOR_DEVICES", value));
+    expect_refusal("FUNNEL_EMULATOR_DEVICES", value,
+                   testing::HasSubstr("give a whole number from 1 to 16"));
   }
 }
 

@@ -6,9 +6,6 @@
 namespace funnel::test {
 namespace {
 
-using depend::in;
-using depend::inout;
-
 class Interops : public OpenMpTest {
  protected:
   static constexpr bool kNowait = true;

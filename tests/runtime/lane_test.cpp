@@ -24,7 +24,7 @@ TEST_F(Lanes, AChainStaysOnOneStreamAndNeedsNoWaits) {
   open(gate);
   wait_for(last);
   EXPECT_EQ(cells[0], 123456789);
-  EXPECT_EQ(spy.streams().size(), 1);
+  EXPECT_EQ(spy.launched().streams.size(), 1);
   EXPECT_EQ(spy.stream_waits, 0);
 }
 
@@ -48,7 +48,7 @@ TEST_F(Lanes, IndependentWorkPassesABusyKernel) {
 TEST_F(Lanes, SuccessorsOfOneKernelFanOutAndAllWaitForIt) {
   const Point root = send(lane, append(cells[0], cells[0], 1), {send(lane, wait_at(gate))});
   for (std::size_t i = 1; i <= 8; ++i) send(lane, append(cells[i], cells[0], i), {root});
-  EXPECT_EQ(spy.streams().size(), 8);
+  EXPECT_EQ(spy.launched().streams.size(), 8);
   EXPECT_EQ(spy.stream_waits, 7);
   let_free_work_run(lane);
   open(gate);
@@ -59,7 +59,7 @@ TEST_F(Lanes, SuccessorsOfOneKernelFanOutAndAllWaitForIt) {
 TEST_F(Lanes, FanOutIsBoundedAndLeavesOtherLanesSomeStreams) {
   const Point root = send(lane, wait_at(gate));
   for (std::size_t i = 0; i < 200; ++i) send(lane, append(cells[i], cells[i], 1), {root});
-  EXPECT_EQ(spy.streams().size(), schedule::StreamPool::kShared);
+  EXPECT_EQ(spy.launched().streams.size(), schedule::StreamPool::kShared);
   wait_for(send(pump.add_lane(device), append(cells[200], cells[200], 2)));
   EXPECT_EQ(cells[200], 2);
 }
@@ -319,7 +319,7 @@ TEST_P(Threads, GetTheResultsOfSequentialExecution) {
     EXPECT_EQ(cells[leg + 1], cells[leg] * 10 + 1);
   }
 
-  const auto submitters = spy.threads();
+  const auto submitters = spy.launched().threads;
   if (pump.submits()) {
     ASSERT_EQ(submitters.size(), 1);
     EXPECT_FALSE(producers.contains(*submitters.begin()));

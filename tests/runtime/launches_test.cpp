@@ -8,7 +8,6 @@
 namespace funnel::test {
 namespace {
 
-using depend::inout;
 using order::Interop;
 
 /// (word, digit): as kAppend.

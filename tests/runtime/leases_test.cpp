@@ -5,8 +5,6 @@
 namespace funnel::test {
 namespace {
 
-using depend::inout;
-
 /// (word): sets it to 1. Several of these may run at once.
 const Region kSetToOne{[](Arguments arguments) { std::atomic_ref{*arguments.pointer(0)} = 1; }};
 

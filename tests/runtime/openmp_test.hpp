@@ -15,6 +15,8 @@
 
 namespace funnel::test {
 
+using depend::in;
+using depend::inout;
 using fake::Arguments;
 using fake::Region;
 
@@ -26,8 +28,7 @@ class Latch {
 
   /// A test that would hang here fails instead.
   void wait() {
-    const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds{30};
-    wait_until([&] { return is_open() || std::chrono::steady_clock::now() > limit; });
+    wait_at_most(std::chrono::seconds{30}, [&] { return is_open(); });
     EXPECT_TRUE(is_open_.exchange(true)) << "whatever was to open the latch is waiting for it";
   }
 
@@ -166,9 +167,7 @@ class OpenMpTest : public testing::Test {
   /// A zero in pinned memory, which the emulator frees when it is started again.
   template <typename Object = Word>
   [[nodiscard]] Object& pinned() {
-    void* memory = nullptr;
-    EXPECT_EQ(libomptarget.driver().mem_host_alloc(&memory, sizeof(Object), 0), CUDA_SUCCESS);
-    return *new (memory) Object{};
+    return *new (answer_of(libomptarget.driver().mem_host_alloc, sizeof(Object), 0)) Object{};
   }
 
   /// Where a word is on the device. libomptarget may not have been told of its mapping yet.

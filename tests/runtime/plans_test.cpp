@@ -4,8 +4,6 @@
 namespace funnel::test {
 namespace {
 
-using depend::inout;
-
 /// (report): writes the number of blocks and that of their threads.
 const Region kReportGrid{
     [](Arguments arguments) { *arguments.pointer<emulator::Geometry>(0) = arguments.geometry; }};

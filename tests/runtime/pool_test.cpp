@@ -1,6 +1,6 @@
 // The pool of device memory.
-#include <algorithm>
-#include <string>
+#include <gmock/gmock.h>
+
 #include <thread>
 
 #include "device_test.hpp"
@@ -154,12 +154,9 @@ TEST_F(Pools, AFullDeviceWaitsForNoMoreThanItNeeds) {
 TEST_F(Pools, TheErrorGivesTheSizeWantedAndTheSizeFree) {
   std::ignore = pool.allocate(200 * kMiB);
   pool.release(pool.allocate(32 * kMiB), {});
-  try {
-    std::ignore = pool.allocate(100 * kMiB);
-    FAIL() << "the device has no room";
-  } catch (const memory::OutOfDeviceMemory& error) {
-    EXPECT_PRED_FORMAT2(testing::IsSubstring, "100.0 MiB on device 0: only 56.0 MiB", error.what());
-  }
+  EXPECT_THAT([&] { return pool.allocate(100 * kMiB); },
+              testing::ThrowsMessage<memory::OutOfDeviceMemory>(
+                  testing::HasSubstr("100.0 MiB on device 0: only 56.0 MiB")));
 }
 
 TEST_F(Pools, MemoryThatWaitsForItsUsersIsBounded) {

@@ -32,7 +32,7 @@ TEST_F(Precedences, EachKernelOfAChainGetsAStreamOfItsPriority) {
   open(gate);
   wait_for(last);
   EXPECT_EQ(cells[0], 15503);
-  EXPECT_EQ(spy.launch_priorities(), (std::vector{0, -1, -5, -5, 0, -3, 0}));
+  EXPECT_EQ(spy.launched().priorities, (std::vector{0, -1, -5, -5, 0, -3, 0}));
 }
 
 TEST_F(Precedences, TheMasterSubmitsTurnByTurn) {
@@ -49,7 +49,7 @@ TEST_F(Precedences, TheMasterSubmitsTurnByTurn) {
   for (const std::size_t turn : {3U, 1U, 2U, 0U}) turn_order->end(turn);
   spy.holds_launches = false;
   wait_until([this] { return spy.launches == 5; });
-  EXPECT_EQ(spy.launch_priorities(), (std::vector{-5, 0, -1, -2, -3}));
+  EXPECT_EQ(spy.launched().priorities, (std::vector{-5, 0, -1, -2, -3}));
 }
 
 TEST_F(Precedences, ATurnThatNobodyTakesIsPassedOver) {

@@ -9,9 +9,6 @@
 namespace funnel::test {
 namespace {
 
-using depend::in;
-using depend::inout;
-
 /// (words, count, term): each word becomes three times itself, and the term.
 const Region kStepAll{[](Arguments arguments) {
   for (Word& word : std::span{arguments.pointer(0), arguments.value(1)}) {

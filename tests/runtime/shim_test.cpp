@@ -11,16 +11,12 @@ namespace {
 class Shim : public OpenMpTest {
  protected:
   [[nodiscard]] CUdeviceptr allocate(std::size_t size) const {
-    CUdeviceptr address = 0;
-    EXPECT_EQ(cu.mem_alloc(&address, size), CUDA_SUCCESS);
-    return address;
+    return answer_of(cu.mem_alloc, size);
   }
 
   [[nodiscard]] std::size_t free_memory() const {
-    std::size_t free = 0;
     std::size_t total = 0;
-    EXPECT_EQ(cu.mem_get_info(&free, &total), CUDA_SUCCESS);
-    return free;
+    return answer_of(cu.mem_get_info, &total);
   }
 
   const driver::Table& cu = libomptarget.driver();
@@ -44,8 +40,7 @@ TEST_F(Shim, FreeingPinnedOrManagedMemoryWaitsForQueuedWork) {
   append_task(x, 1);
   EXPECT_EQ(cu.mem_free_host(&pinned()), CUDA_SUCCESS);
   EXPECT_EQ(x, 1);
-  CUdeviceptr managed = 0;
-  ASSERT_EQ(cu.mem_alloc_managed(&managed, sizeof(Word), CU_MEM_ATTACH_GLOBAL), CUDA_SUCCESS);
+  const CUdeviceptr managed = answer_of(cu.mem_alloc_managed, sizeof(Word), CU_MEM_ATTACH_GLOBAL);
   append_task(x, 2);
   EXPECT_EQ(cu.mem_free(managed), CUDA_SUCCESS);
   EXPECT_EQ(x, 12);

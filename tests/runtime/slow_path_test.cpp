@@ -4,9 +4,6 @@
 namespace funnel::test {
 namespace {
 
-using depend::in;
-using depend::inout;
-
 using SlowPath = OpenMpTest;
 
 TEST_F(SlowPath, ATaskBehindAHostTaskHoldsUpNeitherItsCreatorNorOtherTasks) {

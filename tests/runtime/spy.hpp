@@ -73,22 +73,17 @@ class Spy {
     table.*kEntry = [](auto...) { return current->failure_; };
   }
 
-  /// The streams that kernels and graphs were launched on.
-  [[nodiscard]] std::set<CUstream> streams() {
-    const std::lock_guard guard{mutex_};
-    return streams_;
-  }
+  /// The kernels and graphs that have been launched so far.
+  struct Launched {
+    std::set<CUstream> streams;
+    std::set<std::thread::id> threads;
+    /// CUDA's priority of the stream of each.
+    std::vector<int> priorities;
+  };
 
-  /// The threads that launched them.
-  [[nodiscard]] std::set<std::thread::id> threads() {
+  [[nodiscard]] Launched launched() {
     const std::lock_guard guard{mutex_};
-    return threads_;
-  }
-
-  /// CUDA's priority of the stream of each launch so far.
-  [[nodiscard]] std::vector<int> launch_priorities() {
-    const std::lock_guard guard{mutex_};
-    return launch_priorities_;
+    return launched_;
   }
 
   driver::Table table;
@@ -124,9 +119,9 @@ class Spy {
   void note(CUstream stream) {
     const std::lock_guard guard{mutex_};
     ++launches;
-    streams_.insert(stream);
-    launch_priorities_.push_back(priorities_[stream]);
-    threads_.insert(std::this_thread::get_id());
+    launched_.streams.insert(stream);
+    launched_.priorities.push_back(priorities_[stream]);
+    launched_.threads.insert(std::this_thread::get_id());
   }
 
   static inline Spy* current = nullptr;
@@ -134,10 +129,8 @@ class Spy {
   driver::Table real_;
   CUresult failure_ = CUDA_SUCCESS;
   std::mutex mutex_;
-  std::set<CUstream> streams_;
   std::map<CUstream, int> priorities_;
-  std::vector<int> launch_priorities_;
-  std::set<std::thread::id> threads_;
+  Launched launched_;
 };
 
 }  // namespace funnel::test

@@ -5,7 +5,6 @@
 namespace funnel::test {
 namespace {
 
-using depend::inout;
 using fake::libomp::thread_number;
 
 class UntiedTasks : public OpenMpTest {

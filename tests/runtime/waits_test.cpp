@@ -6,8 +6,6 @@
 namespace funnel::test {
 namespace {
 
-using depend::in;
-using depend::inout;
 using fake::libomp::thread_number;
 
 using Tokens = OpenMpTest;

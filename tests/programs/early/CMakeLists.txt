@@ -38,7 +38,6 @@ add_mock(libcallback.so SOURCES mocks/callback.c)
 add_mock(libinterrupted.so SOURCES mocks/interrupted.c LINKS libcallback.so libcuda.so.1)
 
 add_library(witness SHARED witness.cpp)
-target_include_directories(witness PUBLIC ..)
 target_link_libraries(witness PUBLIC funnel PRIVATE funnel_offload funnel_warnings)
 set_target_properties(witness PROPERTIES BUILD_RPATH "$ORIGIN;${FUNNEL_LLVM_LIBRARY_DIR}")
 

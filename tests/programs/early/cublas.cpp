@@ -54,7 +54,7 @@ void alternate(const std::function<void(const std::function<void(double*)>&)>& w
   cublasDestroy(handle);
 }
 
-void by_region() {
+PROBE(by_region) {
   alternate([](const auto& use) {
     double* address = x;
 #pragma omp target data use_device_ptr(address)
@@ -62,7 +62,7 @@ void by_region() {
   });
 }
 
-void by_kept_address() {
+PROBE(by_kept_address) {
   auto* const address = static_cast<double*>(omp_get_mapped_ptr(x, 0));
   alternate([address](const auto& use) { use(address); });
 }
@@ -71,5 +71,5 @@ void by_kept_address() {
 
 int main(int argc, char** argv) {
 #pragma omp target data map(alloc : x)
-  run_probe(argc, argv, {{"use_device_ptr", by_region}, {"omp_get_mapped_ptr", by_kept_address}});
+  run_probe(argc, argv);
 }

@@ -1,7 +1,6 @@
 // The program `probe-early-cudart NAME` has handwritten kernels, and links CUDA's runtime
 // statically.
 #include <cuda_runtime_api.h>
-#include <funnel/funnel.h>
 
 #include <funnel/launch.hpp>
 
@@ -10,7 +9,7 @@
 
 namespace {
 
-void late_opening() {
+PROBE(late_opening) {
   Witness witness;
   witness.expect_wait("the first call of CUDA's runtime", [] {
     // It tries to open the driver, whether there is one or not.
@@ -25,7 +24,7 @@ void launch_and_wait() {
 #pragma omp taskwait
 }
 
-void launches() {
+PROBE(launches) {
   Witness witness;
   witness.expect_wait_on_other_thread("a handwritten kernel", launch_and_wait);
   witness.earn_early_return();
@@ -37,6 +36,4 @@ void launches() {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  run_probe(argc, argv, {{"late-opening", late_opening}, {"launches", launches}});
-}
+int main(int argc, char** argv) { run_probe(argc, argv); }

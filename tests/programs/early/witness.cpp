@@ -1,17 +1,11 @@
 #include "witness.hpp"
 
-#include <funnel/funnel.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdint>
 #include <thread>
 #include <utility>
-
-void run_probe(int argc, char** argv, const Probes& probes) {
-  expect("known probe", argc == 2 && probes.contains(argv[1]), true);
-  probes.at(argv[1])();
-}
 
 void expect_count(const char* counter, long amount, const Action& action) {
   const long before = funnel_statistic(counter);
@@ -24,11 +18,7 @@ void poll_until(const std::function<bool()>& condition) {
   while (!condition()) usleep(100);
 }
 
-Witness::Witness() : board_{static_cast<Board*>(funnel_pinned_alloc(sizeof(Board)))} {
-  board_->launched = 0;
-  board_->begun = 0;
-  board_->released = 0;
-  board_->ended = 0;
+Witness::Witness() : board_{new(funnel_pinned_alloc(sizeof(Board))) Board{}} {
   // The construct that loads the device code waits for its kernel, whatever the rules say.
   static bool is_loaded = false;
   if (!std::exchange(is_loaded, true)) launch(Kernel::quick);

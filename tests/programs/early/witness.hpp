@@ -2,17 +2,7 @@
 // nothing.
 #pragma once
 
-#include <functional>
-#include <map>
-#include <string>
-
-#include "case.hpp"
-
-using Action = std::function<void()>;
-using Probes = std::map<std::string, Action>;
-
-/// Runs the probe that the program's one argument names.
-void run_probe(int argc, char** argv, const Probes& probes);
+#include "probe.hpp"
 
 /// Expects that `action` adds `amount` to a counter of the statistics.
 void expect_count(const char* counter, long amount, const Action& action);

@@ -6,11 +6,7 @@
 #include <vector>
 
 #include "kernels.hpp"
-#include "probes/probe.hpp"
-
-Probes interop_probes();
-Probes launch_probes();
-Probes neighbour_probes();
+#include "probe.hpp"
 
 constexpr int kLength = 300;
 constexpr funnel::Grid kGrid{2, 256};

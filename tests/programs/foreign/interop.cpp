@@ -1,5 +1,4 @@
 #include <cuda_runtime_api.h>
-#include <funnel/funnel.h>
 
 #include <atomic>
 #include <cmath>
@@ -14,9 +13,6 @@
 #include <cufft.h>
 #endif
 
-extern "C" void* llvm_omp_target_alloc_host(std::size_t size, int device);
-extern "C" void llvm_omp_target_free_host(void* memory, int device);
-
 namespace {
 
 cudaStream_t stream_of(omp_interop_t object) {
@@ -28,7 +24,7 @@ T* device_address(T* host) {
   return static_cast<T*>(omp_get_mapped_ptr(host, omp_get_default_device()));
 }
 
-void properties() {
+PROBE(properties) {
   const int last = omp_get_num_devices() - 1;
   omp_interop_t object = omp_interop_none, other = omp_interop_none;
 #pragma omp interop init(targetsync : object) device(last)
@@ -69,7 +65,7 @@ void properties() {
 }
 
 // The host has no interop. Its constructs still order their neighbours.
-void none() {
+PROBE(none) {
   int value = 0, link = 0, code = 0;
   omp_interop_t object = &value;
   const int host = omp_get_initial_device();
@@ -86,7 +82,7 @@ void none() {
 }
 
 // Only the object's stream orders these launches.
-void stream_order() {
+PROBE(stream_order) {
   Tracked tracked;
   unsigned* const x = tracked.data();
   for (unsigned round = 0; round < 20; ++round) {
@@ -103,11 +99,10 @@ void stream_order() {
 }
 
 // The kernel ends only when the thread has passed all three constructs.
-void no_host_wait() {
-  auto* const flag = static_cast<volatile int*>(funnel_pinned_alloc(sizeof(int)));
+PROBE(no_host_wait) {
+  volatile int* const flag = new_flag();
   Tracked tracked;
   [[maybe_unused]] unsigned* const x = tracked.data();
-  *flag = 0;
   for (int round = 0; round < 4; ++round) {
     omp_interop_t object = omp_interop_none;
 #pragma omp target nowait depend(inout : x[0]) is_device_ptr(flag)
@@ -164,7 +159,7 @@ void behind_host_task(bool is_detached, Work on_stream) {
 }
 
 // The first object's work ends only after that of a later one, which may have its address.
-void successive_objects() {
+PROBE(successive_objects) {
   auto* const flag = static_cast<int*>(funnel_pinned_alloc(sizeof(int)));
   Tracked tracked;
   for (const int start : {1, 0}) {
@@ -182,31 +177,6 @@ void successive_objects() {
   tracked.unmap_and_check();
 }
 
-// Stream work changes pageable memory, between a copy back and an upload of it.
-template <typename Work>
-void host_memory(Work on_stream) {
-  Tracked tracked;
-  [[maybe_unused]] unsigned* const x = tracked.data();
-  [[maybe_unused]] char link = 0;
-  omp_interop_t object = omp_interop_none;
-#pragma omp interop init(targetsync : object)
-  for (unsigned round = 0; round < 20; ++round) {
-    tracked.step_by_pragma(round);
-#pragma omp target update from(x[ : kLength]) nowait depend(inout : x[0], link)
-#pragma omp interop use(object) nowait depend(inout : link)
-    on_stream(object, tracked);
-#pragma omp interop use(object) nowait depend(inout : link)
-    if (round % 2 == 0) {
-#pragma omp target nowait depend(inout : link)
-      {
-      }
-    }
-#pragma omp target update to(x[ : kLength]) nowait depend(inout : x[0], link)
-  }
-#pragma omp interop destroy(object)
-  tracked.unmap_and_check();
-}
-
 void on_host_memory(omp_interop_t object, Tracked& tracked) {
   if (funnel::driver_kind() == funnel::DriverKind::emulator) {
     funnel::launch(object, triple, kGrid, kLength, funnel::on_device(tracked.data()),
@@ -220,7 +190,31 @@ void on_host_memory(omp_interop_t object, Tracked& tracked) {
   expect("host function", cudaLaunchHostFunc(stream_of(object), step, tracked.data()), cudaSuccess);
 }
 
-void strided() {
+// Stream work changes pageable memory, between a copy back and an upload of it.
+PROBE(host_memory) {
+  Tracked tracked;
+  [[maybe_unused]] unsigned* const x = tracked.data();
+  [[maybe_unused]] char link = 0;
+  omp_interop_t object = omp_interop_none;
+#pragma omp interop init(targetsync : object)
+  for (unsigned round = 0; round < 20; ++round) {
+    tracked.step_by_pragma(round);
+#pragma omp target update from(x[ : kLength]) nowait depend(inout : x[0], link)
+#pragma omp interop use(object) nowait depend(inout : link)
+    on_host_memory(object, tracked);
+#pragma omp interop use(object) nowait depend(inout : link)
+    if (round % 2 == 0) {
+#pragma omp target nowait depend(inout : link)
+      {
+      }
+    }
+#pragma omp target update to(x[ : kLength]) nowait depend(inout : x[0], link)
+  }
+#pragma omp interop destroy(object)
+  tracked.unmap_and_check();
+}
+
+PROBE(strided) {
   Tracked tracked;
   [[maybe_unused]] unsigned* const x = tracked.data();
   omp_interop_t object = omp_interop_none;
@@ -240,7 +234,7 @@ void strided() {
 }
 
 // The driver's frees wait for every stream, and this one waits for the thread that frees.
-void frees_behind_bar(std::size_t second_size) {
+void free_behind_bar(std::size_t second_size) {
   [[maybe_unused]] char link = 0;
   const auto large = std::make_unique_for_overwrite<char[]>(200 << 20);
   char* const data = large.get();
@@ -270,16 +264,22 @@ void frees_behind_bar(std::size_t second_size) {
   }
 }
 
+PROBE(frees_behind_bar) { free_behind_bar(1); }
+PROBE(full_behind_bar) { free_behind_bar(200 << 20); }
+
 void by_launch(omp_interop_t object, Tracked& tracked) {
   funnel::launch(object, triple, kGrid, kLength, funnel::mapped(tracked.data(), kLength),
                  tracked.step(2));
 }
 
+PROBE(behind_task) { behind_host_task(false, by_launch); }
+PROBE(behind_event) { behind_host_task(true, by_launch); }
+
 void by_cudart(omp_interop_t object, Tracked& tracked) {
   triple_on(stream_of(object), kLength, device_address(tracked.data()), tracked.step(2));
 }
 
-void cudart() {
+PROBE(cudart) {
   Tracked tracked;
   [[maybe_unused]] unsigned* const x = tracked.data();
   omp_interop_t object = omp_interop_none;
@@ -308,7 +308,7 @@ void cudart() {
 }
 
 // A wave of each frequency in turn has all of its spectrum at that frequency.
-void cufft() {
+PROBE(cufft) {
 #ifdef HAS_CUFFT
   constexpr int size = 256;
   std::vector<cufftDoubleComplex> signal(size);
@@ -348,19 +348,3 @@ void cufft() {
 }
 
 }  // namespace
-
-Probes interop_probes() {
-  return {{"properties", properties},
-          {"none", none},
-          {"stream-order", stream_order},
-          {"no-host-wait", no_host_wait},
-          {"behind-task", [] { behind_host_task(false, by_launch); }},
-          {"behind-event", [] { behind_host_task(true, by_launch); }},
-          {"successive-objects", successive_objects},
-          {"host-memory", [] { host_memory(on_host_memory); }},
-          {"frees-behind-bar", [] { frees_behind_bar(1); }},
-          {"full-behind-bar", [] { frees_behind_bar(200 << 20); }},
-          {"strided", strided},
-          {"cudart", cudart},
-          {"cufft", cufft}};
-}

@@ -6,7 +6,7 @@
 
 namespace {
 
-void mixed() {
+PROBE(mixed) {
   Tracked tracked;
   for (unsigned round = 0; round < 6; ++round) {
     for (unsigned step = 0; step < 100; ++step) {
@@ -28,7 +28,7 @@ void triple_all(unsigned* x, unsigned addend) {
 }
 
 // Only the region's end waits for the launches.
-void variant() {
+PROBE(variant) {
   std::vector<Tracked> arrays(4);
 #pragma omp parallel for num_threads(4)
   for (Tracked& tracked : arrays) {
@@ -41,7 +41,7 @@ void variant() {
   }
 }
 
-void host_tasks() {
+PROBE(host_tasks) {
   Tracked tracked;
   unsigned* const x = tracked.data();
 #pragma omp parallel num_threads(2)
@@ -61,7 +61,7 @@ void host_tasks() {
 }
 
 // Nothing waits, and another array takes the device memory that the first had.
-void remapped() {
+PROBE(remapped) {
   std::vector<unsigned> first(kLength, 1), second(kLength, 1);
   unsigned *x = first.data(), *y = second.data(), want = 1;
   for (unsigned round = 0; round < 20; ++round) {
@@ -80,7 +80,7 @@ void remapped() {
 }
 
 // Each round also maps data of the scratch's size, which must not get its memory too soon.
-void scratch() {
+PROBE(scratch) {
   std::vector<Tracked> arrays(3);
   std::vector<unsigned> other(kLength);
   [[maybe_unused]] unsigned* const zeros = other.data();
@@ -98,7 +98,7 @@ void scratch() {
 }
 
 // The grid changes in every dimension while the launches are replayed.
-void shapes() {
+PROBE(shapes) {
   constexpr std::size_t size = 1000;
   std::vector<double> cells(size), want(size);
   double* const x = cells.data();
@@ -118,7 +118,7 @@ void shapes() {
   expect("cells", cells == want, true);
 }
 
-void priorities() {
+PROBE(priorities) {
   Tracked tracked;
   for (int level = 0; level < 10; ++level) {
     const funnel::Priority priority{level};
@@ -137,7 +137,7 @@ void priorities() {
   tracked.unmap_and_check();
 }
 
-void untied_scope() {
+PROBE(untied_scope) {
   for (int round = 0; round < 50; ++round) {
 #pragma omp parallel num_threads(2)
 #pragma omp single
@@ -153,7 +153,7 @@ void untied_scope() {
   }
 }
 
-void untied_parent() {
+PROBE(untied_parent) {
   Tracked tracked;
   run_among_strangers([&] {
     tracked.step_by_launch(1);
@@ -163,7 +163,7 @@ void untied_parent() {
 }
 
 // Turns are hints: some are never taken, run against the dependences, or are waited for inside.
-void turns() {
+PROBE(turns) {
   std::vector<Tracked> arrays(4);
   const funnel::SubmissionOrder order;
 #pragma omp parallel for num_threads(4)
@@ -187,28 +187,15 @@ void launch_once(const funnel::Kernel<int, unsigned*, unsigned>& kernel, funnel:
   tracked.unmap_and_check();
 }
 
-void unmapped() {
+PROBE(partly_mapped) { launch_once(triple, kGrid, kLength + 1); }
+PROBE(wide_block) { launch_once(triple, {1, 2048}, kLength); }
+PROBE(much_shared) { launch_once(triple, {2, 256, 1 << 20}, kLength); }
+PROBE(no_twin) { launch_once(gpu_only, kGrid, kLength); }
+
+PROBE(unmapped) {
   std::vector<unsigned> values(kLength);
   launch_triple(values.data(), 1);
 #pragma omp taskwait
 }
 
 }  // namespace
-
-Probes launch_probes() {
-  return {{"mixed", mixed},
-          {"variant", variant},
-          {"host-tasks", host_tasks},
-          {"remapped", remapped},
-          {"scratch", scratch},
-          {"shapes", shapes},
-          {"priorities", priorities},
-          {"untied-scope", untied_scope},
-          {"untied-parent", untied_parent},
-          {"turns", turns},
-          {"unmapped", unmapped},
-          {"partly-mapped", [] { launch_once(triple, kGrid, kLength + 1); }},
-          {"wide-block", [] { launch_once(triple, {1, 2048}, kLength); }},
-          {"much-shared", [] { launch_once(triple, {2, 256, 1 << 20}, kLength); }},
-          {"no-twin", [] { launch_once(gpu_only, kGrid, kLength); }}};
-}

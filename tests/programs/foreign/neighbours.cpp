@@ -20,7 +20,7 @@ bool take_from_cuda(std::size_t bytes) {
   return cudaMalloc(&memory, bytes) == cudaSuccess;
 }
 
-void unmapping_beside_kernel() {
+PROBE(unmapping_beside_kernel) {
   for (const int count : {100, 1 << 16}) {
     std::vector<unsigned> first(count, 1), second(count, 2), result(count);
     unsigned *input = first.data(), *other = second.data(), *output = nullptr;
@@ -49,13 +49,13 @@ void free_most_of_what_is_left() {
   for (int round = 0; round < 3; ++round) omp_target_free(omp_target_alloc(4 * kGibibyte, 0), 0);
 }
 
-void freed_memory_serves_malloc() {
+PROBE(freed_memory_serves_malloc) {
   free_most_of_what_is_left();
   expect("cudaMalloc", take_from_cuda(4 * kGibibyte), true);
 }
 
 // The array is freed by a task, so the pool still has it when the kernel needs its stacks.
-void freed_memory_serves_stacks() {
+PROBE(freed_memory_serves_stacks) {
   load_device_code();
   int index = getpid() % 7, found = -1;
   [[maybe_unused]] char* const array = static_cast<char*>(std::malloc(4 * kGibibyte));
@@ -81,7 +81,7 @@ void burst(long* cells, int width, int length) {
 #pragma omp taskwait
 }
 
-void full_device() {
+PROBE(full_device) {
   static long all[128];
 #pragma omp target data map(tofrom : all)
   {
@@ -96,7 +96,7 @@ void full_device() {
   expect("the first cell", all[0], 12L * 10'000);
 }
 
-void capture_beside_tasks() {
+PROBE(capture_beside_tasks) {
   long value = 0;
   void* buffer = nullptr;
   cudaStream_t stream = nullptr;
@@ -118,11 +118,3 @@ void capture_beside_tasks() {
 }
 
 }  // namespace
-
-Probes neighbour_probes() {
-  return {{"unmapping-beside-kernel", unmapping_beside_kernel},
-          {"freed-memory-serves-malloc", freed_memory_serves_malloc},
-          {"freed-memory-serves-stacks", freed_memory_serves_stacks},
-          {"full-device", full_device},
-          {"capture-beside-tasks", capture_beside_tasks}};
-}

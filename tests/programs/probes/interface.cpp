@@ -2,10 +2,7 @@
 #include <funnel/funnel.hpp>
 #include <vector>
 
-#include "probe.hpp"
-
-extern "C" void* llvm_omp_target_alloc_host(size_t size, int device);
-extern "C" void llvm_omp_target_free_host(void* memory, int device);
+#include "chain.hpp"
 
 namespace {
 
@@ -14,7 +11,7 @@ struct Holder {
   long* cells;
 };
 
-void modes() {
+PROBE(modes) {
   long cells[2] = {};
   Holder holder{0, cells};
   funnel::set_mode(funnel::Mode::off);
@@ -47,7 +44,7 @@ void scale_twice(float* data, long size) {
   for (long i = 0; i < size; ++i) expect("element", static_cast<long>(data[i]), 4 * (i % 100));
 }
 
-void pinned() {
+PROBE(pinned) {
   constexpr long size = 1 << 20;
   static std::vector<float, funnel::PinnedAllocator<float>> outlives_main(size);
   scale_twice(outlives_main.data(), size);
@@ -61,7 +58,7 @@ void pinned() {
   expect("too much", funnel_pinned_alloc(std::size_t{1} << 62U) == nullptr, true);
 }
 
-void copies_large_blocks() {
+PROBE(copies_large_blocks) {
   constexpr std::size_t size = (9 << 20) + 3;
   const int device = omp_get_default_device(), host = omp_get_initial_device();
   std::vector<unsigned char> sent(size), received(size + 1, 7);
@@ -81,7 +78,7 @@ void report_shape(const char* kernel, long* shape) {
 }
 
 // Prints the grid and block of three kinds of kernel, and a sum that depends on them.
-void geometry() {
+PROBE(geometry) {
   long storage[2] = {};
   long* shape = storage;
   double sum = 0;
@@ -111,7 +108,7 @@ void geometry() {
   }
 }
 
-void print() {
+PROBE(print) {
   [[maybe_unused]] char order;
   for (int round = 0; round < 40; ++round) {
     for (int step = 0; step < 2; ++step) {
@@ -124,11 +121,3 @@ void print() {
 }
 
 }  // namespace
-
-Probes interface_probes() {
-  return {{"modes", modes},
-          {"pinned", pinned},
-          {"geometry", geometry},
-          {"print", print},
-          {"memcpy", copies_large_blocks}};
-}

@@ -13,7 +13,7 @@
 #include <thread>
 #include <vector>
 
-#include "probe.hpp"
+#include "chain.hpp"
 
 namespace {
 
@@ -48,19 +48,21 @@ void copy_in_bulk() {
   }
 }
 
-template <int kExitingThread>
-void exit_in_team() {
+void exit_in_team(int exiting_thread) {
 #pragma omp parallel num_threads(3)
-  offload_until_exit(omp_get_thread_num(), kExitingThread);
+  offload_until_exit(omp_get_thread_num(), exiting_thread);
 }
 
-void exit_beside_own_threads() {
+PROBE(exit_on_primary) { exit_in_team(0); }
+PROBE(exit_on_worker) { exit_in_team(2); }
+
+PROBE(exit_beside_own_threads) {
   for (int thread = 0; thread < 2; ++thread) std::thread{offload_until_exit, thread, -1}.detach();
   offload_until_exit(2, 2);
 }
 
 // The signal finds the thread anywhere in a wait, so often in the C library below Funnel.
-void exit_in_handler() {
+PROBE(exit_in_handler) {
   std::signal(SIGALRM, [](int) { std::exit(kOwnStatus); });
   long value = 0;
 #pragma omp target enter data map(to : value)
@@ -91,8 +93,7 @@ void exit_if_in_funnel(int /*signal*/, siginfo_t* /*information*/, void* context
   if (object_at(std::bit_cast<const void*>(instruction)) == funnel_object) std::exit(kOwnStatus);
 }
 
-template <void (*kStep)()>
-void exit_under_locks() {
+void exit_under_locks(void (*step)()) {
   funnel_object = object_at(dlsym(RTLD_NEXT, "__tgt_target_kernel"));
   struct sigaction action{};
   action.sa_sigaction = exit_if_in_funnel;
@@ -100,7 +101,7 @@ void exit_under_locks() {
   sigaction(SIGALRM, &action, nullptr);
   run_chain(20);
   ualarm(3000, 200);
-  for (;;) kStep();
+  for (;;) step();
 }
 
 void wait_for_a_task() {
@@ -109,15 +110,19 @@ void wait_for_a_task() {
 #pragma omp taskwait
 }
 
-void queue_tasks() { run_chain(10'000); }
-
 void ask_for_statistics() {
   expect("there are tasks", funnel::statistics().tasks != 0, true);
   expect("the device has a name", funnel::device_name().empty(), false);
 }
 
+PROBE(exit_in_handler_waiting) { exit_under_locks(wait_for_a_task); }
+PROBE(exit_in_handler_queueing) {
+  exit_under_locks([] { run_chain(10'000); });
+}
+PROBE(exit_in_handler_asking) { exit_under_locks(ask_for_statistics); }
+
 // NVIDIA's driver has threads of its own, which keep the process alive under stock too.
-void main_leaves() {
+PROBE(main_leaves) {
   copy_in_bulk();
   run_chain(10);
   std::thread{[] {
@@ -128,7 +133,7 @@ void main_leaves() {
   pthread_exit(nullptr);
 }
 
-void main_leaves_and_is_terminated() {
+PROBE(main_leaves_and_is_terminated) {
   copy_in_bulk();
   std::thread{[] {
     sigset_t all;
@@ -187,7 +192,7 @@ void copy_on_one_processor() {
   }
 }
 
-void late_binding() {
+PROBE(late_binding) {
   cpu_set_t all;
   sched_getaffinity(0, sizeof all, &all);
   if (CPU_COUNT(&all) < 2) std::exit(77);
@@ -206,7 +211,7 @@ void late_binding() {
   expect("the copier's threads", funnel::device_info(0).value().copier_threads == 1, true);
 }
 
-void bound_by_libomp() {
+PROBE(bound_by_libomp) {
   cpu_set_t all;
   sched_getaffinity(getppid(), sizeof all, &all);
   if (CPU_COUNT(&all) < 2) std::exit(77);
@@ -217,17 +222,3 @@ void bound_by_libomp() {
 }
 
 }  // namespace
-
-Probes lifetime_probes() {
-  return {{"exit-on-primary", exit_in_team<0>},
-          {"exit-on-worker", exit_in_team<2>},
-          {"exit-beside-own-threads", exit_beside_own_threads},
-          {"exit-in-handler", exit_in_handler},
-          {"exit-in-handler-waiting", exit_under_locks<wait_for_a_task>},
-          {"exit-in-handler-queueing", exit_under_locks<queue_tasks>},
-          {"exit-in-handler-asking", exit_under_locks<ask_for_statistics>},
-          {"main-leaves", main_leaves},
-          {"main-leaves-and-is-terminated", main_leaves_and_is_terminated},
-          {"late-binding", late_binding},
-          {"bound-by-libomp", bound_by_libomp}};
-}

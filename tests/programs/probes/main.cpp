@@ -1,4 +1,4 @@
-#include "probe.hpp"
+#include "chain.hpp"
 
 void run_chain(int steps) {
   unsigned long value = 1, want = 1;
@@ -14,13 +14,8 @@ void run_chain(int steps) {
   expect("chain", value == want, true);
 }
 
-int main(int argc, char** argv) {
-  Probes probes = interface_probes();
-  probes.merge(lifetime_probes());
-  probes.merge(progress_probes());
-  probes.merge(process_probes());
-  probes.merge(wait_probes());
-  probes["chain"] = [] { run_chain(100); };
-  expect("known probe", argc == 2 && probes.contains(argv[1]), true);
-  probes[argv[1]]();
-}
+namespace {
+PROBE(chain) { run_chain(100); }
+}  // namespace
+
+int main(int argc, char** argv) { run_probe(argc, argv); }

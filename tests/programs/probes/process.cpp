@@ -5,11 +5,11 @@
 
 #include <vector>
 
-#include "probe.hpp"
+#include "chain.hpp"
 
 namespace {
 
-void fault() {
+PROBE(fault) {
   long value = 0;
   auto* const nowhere = reinterpret_cast<long*>(8);
   std::printf("before the fault\n");
@@ -29,7 +29,7 @@ void fault() {
 }
 
 // Uses most kinds of driver call, with few of each.
-void tour() {
+PROBE(tour) {
   constexpr int size = 100'000;
   std::vector<int> storage(size, 1);
   int* const data = storage.data();
@@ -65,7 +65,7 @@ void map_mebibytes(int mebibytes, int tasks) {
 }
 
 // For a device of 16 MiB.
-void crowded() {
+PROBE(crowded) {
   map_mebibytes(3, 12);
   map_mebibytes(14, 2);
   expect("more than the device has", omp_target_alloc(32 << 20, 0) == nullptr, true);
@@ -73,7 +73,7 @@ void crowded() {
   map_mebibytes(20, 1);
 }
 
-void forks() {
+PROBE(forks) {
   long value = 0;
   for (const bool execs : {false, true}) {
     for (int step = 0; step < 20; ++step) {
@@ -95,7 +95,7 @@ void forks() {
 }
 
 // A small stack makes a short chain do.
-void deep_chain() {
+PROBE(deep_chain) {
   constexpr int steps = 1500;
   long count = 0;
 #pragma omp target data map(tofrom : count)
@@ -116,15 +116,9 @@ void deep_chain() {
   expect("count", count, steps);
 }
 
-void environment() {
+PROBE(environment) {
   expect("libomptarget's setting is set",
          std::getenv("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD") != nullptr, false);
 }
 
 }  // namespace
-
-Probes process_probes() {
-  return {{"fault", fault},           {"tour", tour},
-          {"crowded", crowded},       {"forks", forks},
-          {"deep-chain", deep_chain}, {"environment", environment}};
-}

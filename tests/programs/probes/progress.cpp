@@ -1,20 +1,12 @@
 // Probes that hang unless Funnel keeps work and threads moving. Kernels and the host signal each
 // other through pinned memory.
-#include <funnel/funnel.h>
-
 #include <atomic>
 #include <memory>
 #include <vector>
 
-#include "probe.hpp"
+#include "chain.hpp"
 
 namespace {
-
-volatile int* new_flag() {
-  auto* const flag = static_cast<volatile int*>(funnel_pinned_alloc(sizeof(int)));
-  *flag = 0;
-  return flag;
-}
 
 void queue_kernel(volatile int* flag, int awaited, int then, [[maybe_unused]] const char* order) {
 #pragma omp target nowait depend(inout : order[0]) is_device_ptr(flag)
@@ -33,7 +25,7 @@ void warm_up(volatile int* flag) {
 }
 
 // Queued work starts while its thread computes, with no further call.
-void unattended() {
+PROBE(unattended) {
   volatile int* const flag = new_flag();
   const char order = 0;
   for (int round = 1; round <= 10; ++round) {
@@ -45,7 +37,7 @@ void unattended() {
 }
 
 // One thread's tasks finish, with their copies, while another thread's kernel is stuck.
-void neighbours() {
+PROBE(neighbours) {
   volatile int* const flag = new_flag();
   warm_up(flag);
   run_chain(100);
@@ -65,7 +57,7 @@ void neighbours() {
 }
 
 // A thread that waits in a barrier runs host tasks although device work is outstanding.
-void idle_thread() {
+PROBE(idle_thread) {
   volatile int* const flag = new_flag();
   warm_up(flag);
 #pragma omp parallel num_threads(2)
@@ -82,7 +74,7 @@ void idle_thread() {
 }
 
 // No thread blocks on a copy before it has to, however large it is and whatever it follows.
-void copies() {
+PROBE(copies) {
   volatile int* const flag = new_flag();
   constexpr int size = 1 << 20;
   std::vector<int> storage(size);
@@ -103,7 +95,7 @@ void copies() {
 }
 
 // The array takes most of a small device, so there is room for one thread's block only.
-void map_together() {
+PROBE(map_together) {
   constexpr std::size_t size = std::size_t{160} << 20U;
   const auto storage = std::make_unique_for_overwrite<char[]>(size);
   [[maybe_unused]] char* const data = storage.get();
@@ -117,7 +109,7 @@ void map_together() {
 }
 
 // A thread that waits for room on a full device holds up no other thread's constructs.
-void waiting_for_room() {
+PROBE(waiting_for_room) {
   constexpr std::size_t size = std::size_t{160} << 20U;
   const auto storage = std::make_unique_for_overwrite<char[]>(2 * size);
   volatile int* const flag = new_flag();
@@ -143,7 +135,7 @@ void waiting_for_room() {
 }
 
 // One host task does not keep a long loop of target tasks on the slow path.
-void way_back() {
+PROBE(way_back) {
   unsigned long value = 1, want = 1;
   std::atomic<bool> released = false;
   volatile int* const done = new_flag();
@@ -172,10 +164,3 @@ void way_back() {
 }
 
 }  // namespace
-
-Probes progress_probes() {
-  return {{"unattended", unattended},     {"neighbours", neighbours},
-          {"idle-thread", idle_thread},   {"copies", copies},
-          {"map-together", map_together}, {"waiting-for-room", waiting_for_room},
-          {"way-back", way_back}};
-}

@@ -37,7 +37,7 @@ void count_down(unsigned steps) {
 
 // The predecessor ends just as the wait begins, and a timer holds its thread up at random places.
 // On two free cores, libomp 19 by itself fails in most runs.
-void racing_predecessor() {
+PROBE(racing_predecessor) {
   cpu_set_t processors;
   sched_getaffinity(0, sizeof processors, &processors);
   if (CPU_COUNT(&processors) < 2) std::exit(77);
@@ -77,5 +77,3 @@ void racing_predecessor() {
 }
 
 }  // namespace
-
-Probes wait_probes() { return {{"racing-predecessor", racing_predecessor}}; }

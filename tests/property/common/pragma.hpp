@@ -4,3 +4,4 @@
 #define FUNNEL_PRAGMA_TEXT(...) _Pragma(#__VA_ARGS__)
 #define FUNNEL_OMP(...) FUNNEL_PRAGMA_TEXT(omp __VA_ARGS__)
 #define FUNNEL_UNWRAP(...) __VA_ARGS__
+#define FUNNEL_KERNEL target teams distribute parallel for

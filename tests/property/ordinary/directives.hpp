@@ -34,8 +34,6 @@ inline char* token(const Action& action, Resources resources, int index) {
     FUNNEL_BLOCKING(directive, __VA_ARGS__)                                                        \
   }
 
-#define FUNNEL_KERNEL target teams distribute parallel for
-
 /// Plain variables, which constructs capture by value. `words[first : count]` is the same section
 /// as `target[ : count]`, with the start of the array as its base.
 #define FUNNEL_OPERANDS                                                                            \

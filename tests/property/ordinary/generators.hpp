@@ -40,10 +40,8 @@ inline rc::Gen<Step> steps_of(std::vector<Kind> kinds, const Habits& habits) {
 
 inline rc::Gen<Step> any_steps(const Habits& habits) {
   std::vector<Kind> kinds;
-  kinds.reserve(kKindNames.size());
-  for (std::size_t kind = 0; kind < kKindNames.size(); ++kind) {
-    kinds.push_back(static_cast<Kind>(kind));
-  }
+  boost::mp11::mp_for_each<boost::describe::describe_enumerators<Kind>>(
+      [&](auto kind) { kinds.push_back(kind.value); });
   return steps_of(std::move(kinds), habits);
 }
 

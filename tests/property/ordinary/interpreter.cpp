@@ -146,7 +146,7 @@ void run_crew(const Phase& phase, Relay& relay) {
   }
 }
 
-void run_phase(const Phase& phase, Scripter& scripter) {
+void run_turns(const Phase& phase, Scripter& scripter) {
   Relay relay{scripter.turns_of(phase)};
   const Actions checks = scripter.checks_after(phase);
   std::jthread timer;
@@ -162,25 +162,13 @@ void run_phase(const Phase& phase, Scripter& scripter) {
   run(checks);
 }
 
-void run_in_mode(Mode wanted, const std::function<void()>& work) {
-  const Mode usual = mode();
-  const bool switches = wanted != usual && usual != Mode::off;
-  if (switches) set_mode(wanted);
-  work();
-  if (switches) set_mode(usual);
-}
-
-void interpret(std::istream& text, unsigned devices) {
-  const Program program = read_program(text);
+void interpret(const Program& program, unsigned devices) {
   create_arrays();
   Scripter scripter{devices};
-  const Mode usual = mode();
-  const Mode other = usual == Mode::per_thread ? Mode::master_only : Mode::per_thread;
   for (const Phase& phase : program.phases) {
-    begin_phase(&phase - program.phases.data());
-    run_in_mode(phase.in_other_mode ? other : usual, [&] { run_phase(phase, scripter); });
+    run_phase(program, phase, [&] { run_turns(phase, scripter); });
     if (phase.ending == Ending::keep && &phase != &program.phases.back()) continue;
-    run_in_mode(phase.ending == Ending::unmap_with_funnel_off ? Mode::off : usual,
+    run_in_mode(phase.ending == Ending::unmap_with_funnel_off ? Mode::off : mode(),
                 [&] { run(scripter.unmapping()); });
   }
 }

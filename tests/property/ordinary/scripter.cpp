@@ -4,17 +4,11 @@
 #include <iterator>
 #include <utility>
 
-#include "steps.hpp"
-
 namespace funnel::property::ordinary {
 namespace {
 
 unsigned threads_of(const Phase& phase) { return phase.crew >= Crew::team ? phase.threads : 1; }
 unsigned banks_of(const Phase& phase) { return std::min({phase.banks, threads_of(phase), kBanks}); }
-
-void append(Actions& actions, Strand strand) {
-  std::ranges::move(std::move(strand).finish(), std::back_inserter(actions));
-}
 
 }  // namespace
 
@@ -42,23 +36,22 @@ std::vector<Turn> Scripter::turns_of(const Phase& phase) {
   return turns;
 }
 
-Actions Scripter::checks_after(const Phase& phase) {
+Actions Scripter::on_banks(unsigned count, void (StepWriter::*add)()) {
   Actions actions;
-  for (unsigned bank = 0; bank < banks_of(phase); ++bank) {
+  for (unsigned bank = 0; bank < count; ++bank) {
     Strand strand{banks_[bank], bank};
-    StepWriter{strand, devices_}.check_everything();
-    append(actions, std::move(strand));
+    (StepWriter{strand, devices_}.*add)();
+    std::ranges::move(std::move(strand).finish(), std::back_inserter(actions));
   }
   return actions;
 }
 
+Actions Scripter::checks_after(const Phase& phase) {
+  return on_banks(banks_of(phase), &StepWriter::check_everything);
+}
+
 Actions Scripter::unmapping() {
-  Actions actions;
-  for (unsigned bank = 0; bank < kBanks; ++bank) {
-    Strand strand{banks_[bank], bank};
-    StepWriter{strand, devices_}.unmap_everything();
-    append(actions, std::move(strand));
-  }
+  Actions actions = on_banks(kBanks, &StepWriter::unmap_everything);
   // Only now has every bank let go of the shared array.
   for (unsigned device = 0; device < devices_; ++device) {
     actions.push_back({.op = Op::is_present,

@@ -3,8 +3,7 @@
 
 #include <vector>
 
-#include "model.hpp"
-#include "program.hpp"
+#include "steps.hpp"
 
 namespace funnel::property::ordinary {
 
@@ -20,6 +19,8 @@ class Scripter {
   Actions unmapping();
 
  private:
+  Actions on_banks(unsigned count, void (StepWriter::*add)());
+
   unsigned devices_;
   std::vector<Model> banks_;
 };

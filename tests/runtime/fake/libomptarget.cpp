@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "data_mover.hpp"
 #include "llvm/kernel.hpp"
 #include "llvm/offloading.hpp"
+#include "process.hpp"
 
 namespace funnel::fake {
 namespace {
-
-Libomptarget* the_libomptarget = nullptr;
 
 /// Works out a kernel's parameters, and owns the device memory of its private variables.
 class KernelParameters {
@@ -87,10 +85,7 @@ class KernelParameters {
 
 Libomptarget::Libomptarget(int devices) {
   for (CUdevice ordinal = 0; ordinal < devices; ++ordinal) devices_.emplace_back(ordinal);
-  the_libomptarget = this;
 }
-
-Libomptarget::~Libomptarget() { the_libomptarget = nullptr; }
 
 Libomptarget::Device& Libomptarget::device_at(llvm::DeviceNumber number) {
   return devices_.at(static_cast<std::size_t>(llvm::resolved(number)));
@@ -170,20 +165,6 @@ int Libomptarget::disassociate(HostAddress host, llvm::DeviceNumber device) {
   return 0;
 }
 
-const driver::Table& Libomptarget::driver(llvm::DeviceNumber device) {
-  return device_at(device).plugin.driver();
-}
-
-void Libomptarget::add_image() {
-  const std::lock_guard guard{mutex_};
-  for (Device& device : devices_) device.plugin.add_image();
-}
-
-std::vector<Call> Libomptarget::take_calls(llvm::DeviceNumber device) {
-  const std::lock_guard guard{mutex_};
-  return std::exchange(device_at(device).plugin.calls, {});
-}
-
 std::size_t Libomptarget::constructs() {
   const std::lock_guard guard{mutex_};
   return constructs_;
@@ -199,14 +180,16 @@ std::size_t Libomptarget::mappings(llvm::DeviceNumber device) {
 namespace funnel::llvm {
 
 DeviceNumber default_device() { return 0; }
-int device_count() { return fake::the_libomptarget->device_count(); }
-bool is_offloading_disabled() { return fake::the_libomptarget->is_disabled; }
+int device_count() { return fake::Process::current().libomptarget->device_count(); }
+bool is_offloading_disabled() { return fake::Process::current().libomptarget->is_disabled; }
 bool is_observed() { return false; }
 
 CUdeviceptr mapped_address(HostAddress address, DeviceNumber device) {
-  return fake::the_libomptarget->mapped_address(address, device);
+  return fake::Process::current().libomptarget->mapped_address(address, device);
 }
 
-bool run(const Construct& construct) { return fake::the_libomptarget->run(construct); }
+bool run(const Construct& construct) {
+  return fake::Process::current().libomptarget->run(construct);
+}
 
 }  // namespace funnel::llvm

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
-#include <vector>
 
 #include "llvm/construct.hpp"
 #include "mapping_table.hpp"
@@ -16,14 +15,11 @@
 
 namespace funnel::fake {
 
-/// Only one exists at a time, and the shim must have been installed. Any thread may call it.
+/// The shim must have been installed. Any thread may call it.
 class Libomptarget {
  public:
   /// The device number after the last is the host's.
   explicit Libomptarget(int devices);
-  ~Libomptarget();
-  Libomptarget(const Libomptarget&) = delete;
-  Libomptarget& operator=(const Libomptarget&) = delete;
 
   [[nodiscard]] bool run(const llvm::Construct& construct);
   [[nodiscard]] int device_count() const { return static_cast<int>(devices_.size()); }
@@ -32,14 +28,11 @@ class Libomptarget {
   /// omp_target_associate_ptr and omp_target_disassociate_ptr. They return 0 if they succeed.
   int associate(HostRange host, CUdeviceptr memory, llvm::DeviceNumber device);
   int disassociate(HostAddress host, llvm::DeviceNumber device);
+  /// Device 0's. It has no lock, so change it only while no construct is running.
+  [[nodiscard]] Plugin& plugin() { return device_at(0).plugin; }
   /// For the calls that the other memory routines make, outside any construct.
-  [[nodiscard]] const driver::Table& driver(llvm::DeviceNumber device = 0);
+  [[nodiscard]] const driver::Table& driver() { return plugin().driver(); }
 
-  /// As after a dlopen, each device's next construct first loads an image with constructors.
-  void add_image();
-
-  /// The driver calls for a device since the last time that they were taken.
-  [[nodiscard]] std::vector<Call> take_calls(llvm::DeviceNumber device = 0);
   /// How many constructs it has been given for its devices.
   [[nodiscard]] std::size_t constructs();
   [[nodiscard]] std::size_t mappings(llvm::DeviceNumber device = 0);

@@ -1,42 +1,36 @@
 #include "plugin.hpp"
 
 #include <array>
-#include <string>
 #include <utility>
 
+#include "../../driver/calls.hpp"
 #include "capture/record/shim.hpp"
 #include "support/backoff.hpp"
-#include "support/error.hpp"
 
 namespace funnel::fake {
-namespace {
 
-void succeed(CUresult result, const char* function = __builtin_FUNCTION()) {
-  if (result == CUDA_SUCCESS) return;
-  throw Error{std::string{function} + ": CUDA error " + std::to_string(result)};
-}
-
-}  // namespace
+using test::answer_of;
+using test::ok;
 
 Plugin::Plugin(CUdevice ordinal) : ordinal_{ordinal} {
 #define FUNNEL_FIND(member, exported, type) \
   shim_.member = reinterpret_cast<type>(capture::shim_function(#exported));
   FUNNEL_DRIVER_FUNCTIONS(FUNNEL_FIND)
 #undef FUNNEL_FIND
-  succeed(shim_.primary_ctx_retain(&context_, ordinal));
-  succeed(driver().stream_create(&stream_, CU_STREAM_NON_BLOCKING));
+  ok(shim_.primary_ctx_retain(&context_, ordinal));
+  ok(driver().stream_create(&stream_, CU_STREAM_NON_BLOCKING));
 }
 
 Plugin::~Plugin() { shim_.primary_ctx_release(ordinal_); }
 
 const driver::Table& Plugin::driver() const {
-  succeed(shim_.ctx_set_current(context_));
+  ok(shim_.ctx_set_current(context_));
   return shim_;
 }
 
 void Plugin::load_image() {
   if (module_ != nullptr && !has_new_image_) return;
-  succeed(driver().module_load(&module_, image_of_regions().data(), 0, nullptr, nullptr));
+  ok(driver().module_load(&module_, image_of_regions().data(), 0, nullptr, nullptr));
   if (!std::exchange(has_new_image_, false)) return;
   // The kernel that runs the constructors gets their addresses in a block of device memory.
   const std::array<CUdeviceptr, 1> constructors{UINT64_MAX};
@@ -47,55 +41,54 @@ void Plugin::load_image() {
 }
 
 CUdeviceptr Plugin::allocate(std::size_t size) {
-  CUdeviceptr address = 0;
-  succeed(driver().mem_alloc(&address, size));
-  calls.push_back({Call::Kind::allocate, address, 0, size});
+  const CUdeviceptr address = answer_of(driver().mem_alloc, size);
+  calls.push_back({"allocate", address, 0, size});
   return address;
 }
 
 void Plugin::free(CUdeviceptr address) {
-  calls.push_back({Call::Kind::free, address});
-  succeed(driver().mem_free(address));
+  calls.push_back({"free", address});
+  ok(driver().mem_free(address));
 }
 
 void Plugin::upload(CUdeviceptr to, HostRange from) {
-  calls.push_back({Call::Kind::upload, to, from.begin, from.size});
-  succeed(driver().copy_to_device_async(to, from.data(), from.size, use_stream()));
+  calls.push_back({"upload", to, from.begin, from.size});
+  ok(driver().copy_to_device_async(to, from.data(), from.size, use_stream()));
 }
 
 void Plugin::download(HostRange to, CUdeviceptr from) {
-  calls.push_back({Call::Kind::download, from, to.begin, to.size});
-  succeed(driver().copy_to_host_async(to.data(), from, to.size, use_stream()));
+  calls.push_back({"download", from, to.begin, to.size});
+  ok(driver().copy_to_host_async(to.data(), from, to.size, use_stream()));
 }
 
 void Plugin::launch(const Region& region, driver::Geometry geometry,
                     std::vector<std::uint64_t> parameters) {
-  calls.push_back({Call::Kind::launch, 0, 0, 0, geometry, parameters});
+  calls.push_back({"launch", 0, 0, 0, parameters});
   CUfunction& function = functions_[&region];
   if (function == nullptr) {
-    succeed(driver().module_get_function(&function, module_, region.name.c_str()));
+    ok(driver().module_get_function(&function, module_, region.name.c_str()));
   }
   std::size_t size = parameters.size() * sizeof(std::uint64_t);
   std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, parameters.data(),
                              CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
-  succeed(driver().launch_kernel(function, geometry.blocks, 1, 1, geometry.threads, 1, 1,
-                                 geometry.shared_bytes, use_stream(), nullptr, extra.data()));
+  ok(driver().launch_kernel(function, geometry.blocks, 1, 1, geometry.threads, 1, 1,
+                            geometry.shared_bytes, use_stream(), nullptr, extra.data()));
 }
 
 void Plugin::record(CUevent& event) {
-  calls.push_back({Call::Kind::record_event});
+  calls.push_back({"record"});
   if (event == nullptr && !spare_events_.empty()) {
     event = spare_events_.back();
     spare_events_.pop_back();
   }
-  if (event == nullptr) succeed(driver().event_create(&event, CU_EVENT_DEFAULT));
-  succeed(driver().event_record(event, use_stream()));
+  if (event == nullptr) ok(driver().event_create(&event, CU_EVENT_DEFAULT));
+  ok(driver().event_record(event, use_stream()));
 }
 
 void Plugin::wait(CUevent event) {
   if (event == nullptr) return;
-  calls.push_back({Call::Kind::wait_event});
-  succeed(driver().stream_wait_event(use_stream(), event, 0));
+  calls.push_back({"wait"});
+  ok(driver().stream_wait_event(use_stream(), event, 0));
 }
 
 void Plugin::recycle(CUevent event) {
@@ -104,11 +97,11 @@ void Plugin::recycle(CUevent event) {
 
 void Plugin::synchronize(bool polls) {
   if (!std::exchange(is_stream_in_use_, false)) return;
-  calls.push_back({Call::Kind::synchronize});
+  calls.push_back({"synchronize"});
   if (polls) {
     wait_until([this] { return driver().stream_query(stream_) != CUDA_ERROR_NOT_READY; });
   } else {
-    succeed(driver().stream_synchronize(stream_));
+    ok(driver().stream_synchronize(stream_));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "driver/launch.hpp"
@@ -14,26 +15,14 @@ namespace funnel::fake {
 
 /// One driver call that concerns data or work.
 struct Call {
-  enum class Kind : std::uint8_t {
-    allocate,
-    free,
-    upload,
-    download,
-    launch,
-    record_event,
-    wait_event,
-    synchronize,
-  };
-
-  Kind kind;
+  std::string name;
   CUdeviceptr device = 0;
   HostAddress host = 0;
   std::size_t size = 0;
-  driver::Geometry geometry{};
   std::vector<std::uint64_t> parameters{};
 };
 
-/// Its owner lets one thread in at a time. A call that fails throws an Error.
+/// Its owner lets one thread in at a time. A call that fails throws.
 class Plugin {
  public:
   explicit Plugin(CUdevice ordinal);
@@ -46,7 +35,7 @@ class Plugin {
 
   /// Loads the image if that has not been done. libomptarget does so in a device's first construct.
   void load_image();
-  /// The next `load_image` loads one more image, which has constructors to run.
+  /// As after a dlopen, the next `load_image` loads one more image, which has constructors to run.
   void add_image() { has_new_image_ = true; }
 
   [[nodiscard]] CUdeviceptr allocate(std::size_t size);

@@ -9,10 +9,7 @@
 namespace funnel::fake {
 
 Process::Process(const ProcessOptions& options) {
-  emulator::Options machine;
-  machine.seed = options.seed;
-  machine.devices = options.devices;
-  machine.memory = options.memory;
+  const emulator::Options machine{options.seed, options.devices, options.memory};
   platform.emplace(with_regions(emulator::start(machine)), pump);
   platform->catalog.add_image(image_of_regions(), image_of_regions());
   platform->enabled = true;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <map>
 #include <vector>
 
@@ -109,8 +110,7 @@ CUmodule module_of_regions() { return reinterpret_cast<CUmodule>(&the_emulator);
 Region::Region(RegionTraits traits, emulator::Twin twin)
     : name{"region" + std::to_string(regions().size())},
       environment{environment_for(traits)},
-      prints{traits.prints},
-      takes_any_grid{traits.takes_any_grid},
+      traits{traits},
       body{twin} {
   regions()[name] = {this, emulator::register_twin(name, twin, traits.resources)};
 }
@@ -122,8 +122,8 @@ llvm::Image image_of_regions() {
     for (const auto& [name, registered] : regions()) {
       const std::int32_t kernel = cubin.add_symbol(name, 0);
       cubin.add_variable(name + "_kernel_environment", registered.region->environment);
-      if (registered.region->prints) cubin.add_call(kernel, vprintf);
-      if (registered.region->takes_any_grid) cubin.add_symbol(name + "_any_grid", 0);
+      if (registered.region->traits.prints) cubin.add_call(kernel, vprintf);
+      if (registered.region->traits.takes_any_grid) cubin.add_symbol(name + "_any_grid", 0);
     }
     return cubin.finish();
   }();

@@ -3,8 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <optional>
 #include <span>
 #include <string>
 
@@ -18,9 +16,11 @@ namespace funnel::fake {
 class Arguments {
  public:
   Arguments(emulator::Geometry launched, std::span<const std::byte> parameters)
-      : geometry{launched}, parameters_{parameters} {}
+      : geometry{launched},
+        slots_{reinterpret_cast<const std::uint64_t*>(parameters.data()),
+               parameters.size() / sizeof(std::uint64_t)} {}
 
-  [[nodiscard]] std::uint64_t value(std::size_t index) const { return slot(index + 1); }
+  [[nodiscard]] std::uint64_t value(std::size_t index) const { return slots_[index + 1]; }
 
   template <typename Object = std::uint64_t>
   [[nodiscard]] Object* pointer(std::size_t index) const {
@@ -29,19 +29,13 @@ class Arguments {
 
   /// The buffer of a teams reduction, which is the second word of the header.
   [[nodiscard]] std::uint64_t* reduction_buffer() const {
-    return reinterpret_cast<std::uint64_t* const*>(slot(0))[1];
+    return reinterpret_cast<std::uint64_t* const*>(slots_[0])[1];
   }
 
   emulator::Geometry geometry;
 
  private:
-  [[nodiscard]] std::uint64_t slot(std::size_t index) const {
-    std::uint64_t word = 0;
-    std::memcpy(&word, parameters_.subspan(index * sizeof word, sizeof word).data(), sizeof word);
-    return word;
-  }
-
-  std::span<const std::byte> parameters_;
+  std::span<const std::uint64_t> slots_;
 };
 
 struct RegionTraits {
@@ -75,8 +69,7 @@ class Region {
 
   const std::string name;
   const llvm::KernelEnvironment environment;
-  const bool prints;
-  const bool takes_any_grid;
+  const RegionTraits traits;
   const emulator::Twin body;
 
  private:

@@ -1,5 +1,4 @@
 // Holds the function that interrupted.c calls, which must be set before that library is loaded.
-// loaded.
 void (*mock_callback)(void);
 
 int mock_set_callback(void (*function)(void)) {

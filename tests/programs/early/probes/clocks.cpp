@@ -27,10 +27,10 @@ Action into(Read read) {
   };
 }
 
-void every_clock() {
+PROBE(every_clock) {
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"
-  const Probes clocks{
+  const Actions clocks{
       {"clock_gettime", read_clock},
       {"steady_clock", std::chrono::steady_clock::now},
       {"system_clock", std::chrono::system_clock::now},
@@ -63,9 +63,9 @@ void queue_task_until(volatile int* flag) {
   }
 }
 
-void clock_beside_task() {
+PROBE(clock_beside_task) {
   Witness witness;
-  auto* const flag = static_cast<volatile int*>(funnel_pinned_alloc(sizeof(int)));
+  volatile int* const flag = new_flag();
   *flag = 1;
   queue_task_until(flag);
 #pragma omp taskwait
@@ -87,7 +87,7 @@ void read_clock_on_signal(int /*signal*/) {
   signals = signals + 1;
 }
 
-void clock_in_signal_handler() {
+PROBE(clock_in_signal_handler) {
   std::signal(SIGALRM, read_clock_on_signal);
   Witness witness;
   witness.expect_no_wait("a clock in a signal handler", [] { std::raise(SIGALRM); });
@@ -111,7 +111,7 @@ void clock_in_signal_handler() {
 }
 
 // The test preloads an allocator that reads a clock.
-void clock_in_allocator() {
+PROBE(clock_in_allocator) {
   Witness witness;
   witness.expect_no_wait("an allocation", [] {
     void* volatile block = std::malloc(8);
@@ -122,7 +122,7 @@ void clock_in_allocator() {
   witness.expect_wait("a clock", read_clock);
 }
 
-void clock_in_runtimes() {
+PROBE(clock_in_runtimes) {
   const Mock driver{"libnvidia-mock.so"}, funnel{"libfunnel_kernels.so"}, other{"libplain.so"};
   Witness witness;
   witness.expect_wait("a library's clock", [&] { other.call("mock_read_clock"); });
@@ -146,7 +146,7 @@ void clock_in_runtimes() {
 }
 
 // As Python's modules do, the library keeps its MPI out of the global scope.
-void local_mpi() {
+PROBE(local_mpi) {
   const Mock user{"libwith_mpi.so"};
   Witness witness;
   for (const char* call : {"barrier", "profiled_barrier", "wtime", "profiled_wtime"}) {
@@ -155,7 +155,7 @@ void local_mpi() {
 }
 
 // On the emulator the kernel is host code, and would wait for itself.
-void clock_in_kernel() {
+PROBE(clock_in_kernel) {
   Witness witness;
   expect_count("early_returns", 1, [] {
 #pragma omp target
@@ -169,7 +169,7 @@ void clock_in_kernel() {
   witness.expect_wait("a clock", read_clock);
 }
 
-void deep_binding() {
+PROBE(deep_binding) {
   Witness witness;
   witness.expect_wait("dlopen", [] {
     const std::string path = path_of_mock("libplain.so");
@@ -179,7 +179,7 @@ void deep_binding() {
 }
 
 // A logger reads a clock before it formats its message.
-void clock_before_dlerror() {
+PROBE(clock_before_dlerror) {
   const Witness witness;
   expect("a missing library", dlopen(path_of_mock("none").c_str(), RTLD_LAZY) == nullptr, true);
   tms used{};
@@ -188,15 +188,3 @@ void clock_before_dlerror() {
 }
 
 }  // namespace
-
-Probes clock_probes() {
-  return {{"every-clock", every_clock},
-          {"clock-beside-task", clock_beside_task},
-          {"clock-in-signal-handler", clock_in_signal_handler},
-          {"clock-in-allocator", clock_in_allocator},
-          {"clock-in-runtimes", clock_in_runtimes},
-          {"clock-in-kernel", clock_in_kernel},
-          {"deep-binding", deep_binding},
-          {"clock-before-dlerror", clock_before_dlerror},
-          {"local-mpi", local_mpi}};
-}

@@ -78,7 +78,9 @@ void run_loop(void (*loop)(double*)) {
   std::printf("%lx\n", hash);
 }
 
-void fixed_grids() {
+PROBE(plain_grid) { run_loop(plain_loop); }
+
+PROBE(fixed_grids) {
   for (const auto loop :
        {loop_with_num_teams, loop_with_thread_limit, loop_with_variable_num_teams,
         loop_with_variable_thread_limit, loop_with_shared_memory, loop_that_sees_its_grid,
@@ -88,22 +90,16 @@ void fixed_grids() {
 }
 
 // The loop has a plan by the time of the call.
-void grid_by_routine(const Action& name_grid) {
-  run_loop(plain_loop);
-  name_grid();
-  expect_count("tuned_launches", 0, [] { run_loop(plain_loop); });
-}
-
-}  // namespace
-
-Probes grid_probes() {
+PROBE(grid_by_routine) {
   static constexpr int kNamed = 64;
-  const Probes routines{
+  const Actions routines{
       {"omp_set_num_teams", [] { omp_set_num_teams(kNamed); }},
       {"omp_set_num_teams_", [] { omp_set_num_teams_(&kNamed); }},
       {"omp_set_teams_thread_limit", [] { omp_set_teams_thread_limit(kNamed); }},
       {"omp_set_teams_thread_limit_", [] { omp_set_teams_thread_limit_(&kNamed); }}};
-  Probes probes{{"plain-loop", [] { run_loop(plain_loop); }}, {"fixed-grids", fixed_grids}};
-  for (const auto& [name, call] : routines) probes[name] = [call] { grid_by_routine(call); };
-  return probes;
+  run_loop(plain_loop);
+  routines.at(probe_ways.at(0))();
+  expect_count("tuned_launches", 0, [] { run_loop(plain_loop); });
 }
+
+}  // namespace

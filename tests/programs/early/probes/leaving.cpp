@@ -16,7 +16,7 @@ void expect_status(pid_t child, int wanted) {
   expect("the child's status", WIFEXITED(status) ? WEXITSTATUS(status) : -1, wanted);
 }
 
-void process_changes() {
+PROBE(process_changes) {
   const Mock library{"libplain.so"};
   Witness witness;
   witness.expect_wait("dlclose", [&] { library.close(); });
@@ -52,7 +52,7 @@ void process_changes() {
 }
 
 /// Each would end in status 0.
-Probes ways_out() {
+Actions ways_out() {
   static char path[] = "/bin/true";
   static char* const arguments[] = {path, nullptr};
   return {{"return", [] {}},
@@ -73,7 +73,8 @@ Probes ways_out() {
           {"fexecve", [] { fexecve(open(path, O_RDONLY), arguments, environ); }}};
 }
 
-void fault_and_leave(const Action& leave) {
+PROBE(fault_and_leave) {
+  const Action leave = ways_out().at(probe_ways.at(0));
   Witness witness;
   witness.hold(Kernel::faulty);
   std::printf("returned early\n");
@@ -83,11 +84,3 @@ void fault_and_leave(const Action& leave) {
 }
 
 }  // namespace
-
-Probes leaving_probes() {
-  Probes probes{{"process-changes", process_changes}};
-  for (const auto& [name, leave] : ways_out()) {
-    probes["fault-and-" + name] = [leave] { fault_and_leave(leave); };
-  }
-  return probes;
-}

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <utility>
 
 #include "probes.hpp"
@@ -20,14 +18,16 @@ struct Interrupting {
 // A mapper is the program's only code that runs within a construct.
 #pragma omp declare mapper(Interrupting it) map(it.data[ : length_after_interruption()])
 
-void blocks_for(const char* reason) {
+PROBE(early) { Witness{}.expect_early(); }
+
+PROBE(blocked) {
   Witness witness;
-  for (int round = 0; round < 2; ++round) witness.expect_blocked(reason);
+  for (int round = 0; round < 2; ++round) witness.expect_blocked(probe_ways.at(0).c_str());
 }
 
 // Each kernel is launched often enough to be recorded first, and then to run from its plan in
 // each way that a plan has.
-void output() {
+PROBE(output) {
   const int table[2] = {1, 2};
   for (int round = 0; round < 5; ++round) {
     expect_count("blocked_by_output", 2, [&] {
@@ -47,13 +47,6 @@ void output() {
 }
 
 }  // namespace
-
-std::string path_of_mock(const std::string& name) {
-  char buffer[4096] = {};
-  expect("the program's path", readlink("/proc/self/exe", buffer, sizeof buffer - 1) > 0, true);
-  const std::string program = buffer;
-  return program.substr(0, program.rfind('/')) + "/../lib/mocks/" + name;
-}
 
 void interrupt_construct(const Action& action) {
   static int value = 0;
@@ -76,15 +69,4 @@ void interrupt_address_region(const Action& action, const Action& body) {
   }
 }
 
-int main(int argc, char** argv) {
-  Probes probes{{"early", [] { Witness{}.expect_early(); }}, {"output", output}};
-  for (const char* reason :
-       {"blocked_by_setting", "blocked_by_tool", "blocked_by_clocks", "blocked_by_other_cuda"}) {
-    probes[reason] = [reason] { blocks_for(reason); };
-  }
-  for (const auto more : {clock_probes, grid_probes, leaving_probes, memory_probes,
-                          other_cuda_probes, thread_probes}) {
-    probes.merge(more());
-  }
-  run_probe(argc, argv, probes);
-}
+int main(int argc, char** argv) { run_probe(argc, argv); }

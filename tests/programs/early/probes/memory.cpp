@@ -4,9 +4,7 @@
 #include "probes.hpp"
 
 extern "C" {
-void* llvm_omp_target_alloc_host(std::size_t size, int device);
 void* llvm_omp_target_alloc_shared(std::size_t size, int device);
-void llvm_omp_target_free_host(void* memory, int device);
 void llvm_omp_target_free_shared(void* memory, int device);
 }
 
@@ -16,13 +14,19 @@ namespace {
 constexpr int kRounds = 4;
 
 // A kernel could find the address anywhere, so every construct blocks while the memory exists.
-void host_allocation(void* (*allocate)(std::size_t, int), void (*deallocate)(void*, int)) {
+void hold_allocation(void* (*allocate)(std::size_t, int), void (*deallocate)(void*, int)) {
   Witness witness;
   void* const memory = allocate(8, 0);
   expect("allocated", memory != nullptr, true);
   witness.expect_blocked("blocked_by_host_memory");
   deallocate(memory, 0);
   witness.expect_early();
+}
+
+PROBE(host_allocation) { hold_allocation(llvm_omp_target_alloc_host, llvm_omp_target_free_host); }
+
+PROBE(shared_allocation) {
+  hold_allocation(llvm_omp_target_alloc_shared, llvm_omp_target_free_shared);
 }
 
 void store_by_pointer(int* to, int value) {
@@ -79,12 +83,12 @@ void expect_stores_in_ordinary_memory(void (*store)(int*, int)) {
   for (int* const cell : {&global, &local, on_heap.get()}) expect_stores_in(cell, store);
 }
 
-void ordinary_memory() {
+PROBE(ordinary_memory) {
   expect_stores_in_ordinary_memory(store_by_pointer);
   expect_stores_in_ordinary_memory(store_by_closure);
 }
 
-void hidden_pointers() {
+PROBE(hidden_pointers) {
   for (const auto store :
        {store_by_device_pointer, store_by_plain_value, store_by_pointer_in_data}) {
     expect_stores_in_ordinary_memory(store);
@@ -115,12 +119,16 @@ void pointer_arguments(void (*store)(int*, int)) {
   expect("what the kernel stored in mapped data", mapped, kRounds);
 }
 
-void pinned_device_pointer() {
+PROBE(unmapped_pointer) { pointer_arguments(store_by_pointer); }
+PROBE(unmapped_pointer_first) { expect_stores_on_host(store_by_pointer); }
+PROBE(captured_pointer) { pointer_arguments(store_by_closure); }
+
+PROBE(pinned_device_pointer) {
   expect_early_stores(store_by_device_pointer, static_cast<int*>(omp_target_alloc(sizeof(int), 0)));
   expect_stores_on_host(store_by_device_pointer);
 }
 
-void copy_back() {
+PROBE(copy_back) {
   for (int round = 1; round <= kRounds; ++round) {
     int value = 0;
     expect_count("blocked_by_copy_back", 1, [&] {
@@ -131,7 +139,7 @@ void copy_back() {
   }
 }
 
-void memory_routines() {
+PROBE(memory_routines) {
   const int host = omp_get_initial_device(), last = omp_get_num_devices() - 1;
   int here = 0;
   void* const first = omp_target_alloc(sizeof here, 0);
@@ -155,7 +163,7 @@ void memory_routines() {
 }
 
 // For a device of 64 MiB, whose pool keeps 2 MiB.
-void freed_memory() {
+PROBE(freed_memory) {
   static char data[16 << 20];
   Witness witness;
   const auto map = []([[maybe_unused]] int size) {
@@ -174,19 +182,3 @@ void freed_memory() {
 }
 
 }  // namespace
-
-Probes memory_probes() {
-  return {{"host-allocation",
-           [] { host_allocation(llvm_omp_target_alloc_host, llvm_omp_target_free_host); }},
-          {"shared-allocation",
-           [] { host_allocation(llvm_omp_target_alloc_shared, llvm_omp_target_free_shared); }},
-          {"unmapped-pointer", [] { pointer_arguments(store_by_pointer); }},
-          {"unmapped-pointer-first", [] { expect_stores_on_host(store_by_pointer); }},
-          {"captured-pointer", [] { pointer_arguments(store_by_closure); }},
-          {"pinned-device-pointer", pinned_device_pointer},
-          {"ordinary-memory", ordinary_memory},
-          {"hidden-pointers", hidden_pointers},
-          {"copy-back", copy_back},
-          {"memory-routines", memory_routines},
-          {"freed-memory", freed_memory}};
-}

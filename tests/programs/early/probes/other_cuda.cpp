@@ -53,23 +53,19 @@ std::map<std::string, void (*)(const Action& body)> ways_to_addresses() {
            }}};
 }
 
-void expect_harmless_addresses(Witness& witness) {
-  for (const auto& [name, give] : ways_to_addresses()) give([&] { witness.expect_early(); });
-  witness.expect_early();
-}
-
 // These users of the driver are Funnel's, the driver's own, or idle.
-void no_other_cuda() {
+PROBE(no_other_cuda) {
   Mock{"libfunnel_kernels.so"}.open(kDriver);
   Mock{"libnvidia-mock.so"}.open(kDriver);
   const Mock idle{"libwith_cudart.so"}, mpi{"libmpi_mock.so"};
   Witness witness;
-  expect_harmless_addresses(witness);
+  for (const auto& [name, give] : ways_to_addresses()) give([&] { witness.expect_early(); });
+  witness.expect_early();
 }
 
 /// The ways in which a library comes to use the driver. `name` is a mock that links nothing, and
 /// the names of its variants begin with `prefix`.
-Probes ways_to_driver(const std::string& name, const std::string& prefix) {
+Actions ways_to_driver(const std::string& name, const std::string& prefix) {
   return {{"opens-driver", [=] { Mock{name}.open(kDriver); }},
           {"links-driver", [=] { const Mock library{prefix + "with_driver.so"}; }},
           {"opens-cudart", [=] { Mock{name}.call("mock_open_and_start_cudart"); }},
@@ -77,7 +73,8 @@ Probes ways_to_driver(const std::string& name, const std::string& prefix) {
 }
 
 // Such code can give kernels memory of its own, so no address needs to be out.
-void program_uses_driver(const Action& arrive) {
+PROBE(program_uses_driver) {
+  const Action arrive = ways_to_driver("libplain.so", "lib").at(probe_ways.at(0));
   Witness witness;
   witness.expect_wait("the arrival of other CUDA code", arrive);
   for (int round = 0; round < 2; ++round) witness.expect_blocked(kOtherCuda);
@@ -88,8 +85,9 @@ void program_uses_driver(const Action& arrive) {
   });
 }
 
-void mpi_uses_driver(const Action& arrive, void (*give_address)(const Action&)) {
-  arrive();
+PROBE(mpi_uses_driver) {
+  const auto give_address = ways_to_addresses().at(probe_ways.at(1));
+  ways_to_driver("libmpi_mock.so", "libmpi_").at(probe_ways.at(0))();
   Witness witness;
   witness.expect_early();
   give_address([&] {
@@ -100,7 +98,7 @@ void mpi_uses_driver(const Action& arrive, void (*give_address)(const Action&)) 
   witness.expect_blocked(kOtherCuda);
 }
 
-void arrival_within_construct() {
+PROBE(arrival_within_construct) {
   Witness witness;
   witness.expect_wait("a construct during which other CUDA code arrives", [] {
     expect_count(kOtherCuda, 1,
@@ -110,7 +108,7 @@ void arrival_within_construct() {
 
 // Funnel cannot see the end of a dlopen. To it, one that has failed looks like one that is still
 // loading, until a second has passed.
-void opening_on_other_thread() {
+PROBE(opening_on_other_thread) {
   Witness witness;
   std::atomic<int> asked = 0, done = 0;
   std::thread opener{[&] {
@@ -134,7 +132,7 @@ void opening_on_other_thread() {
 }
 
 // The other thread holds the loader's lock and waits for this one, which must not need that lock.
-void half_loaded_library() {
+PROBE(half_loaded_library) {
   static std::atomic<int> pauses = 0, resumed = 0;
   const Mock holder{"libcallback.so"};
   holder.call(
@@ -163,7 +161,7 @@ void half_loaded_library() {
 }
 
 // Each opening makes Funnel look at the libraries, while the other thread unloads one of them.
-void unloading_on_other_thread() {
+PROBE(unloading_on_other_thread) {
   Witness witness;
   std::atomic<bool> is_done = false;
   std::thread opener{[&] {
@@ -176,7 +174,7 @@ void unloading_on_other_thread() {
   witness.expect_wait("a clock", omp_get_wtime);
 }
 
-void associated_memory() {
+PROBE(associated_memory) {
   static int first, second;
   Witness witness;
   expect("associate",
@@ -193,7 +191,7 @@ void associated_memory() {
   expect("what the kernel stored", *static_cast<volatile int*>(foreign), 5);
 }
 
-void interop_waits() {
+PROBE(interop_waits) {
   omp_interop_t object = omp_interop_none;
 #pragma omp interop init(targetsync : object)
   Witness witness;
@@ -220,7 +218,7 @@ void interop_waits() {
 }
 
 // For FUNNEL_EARLY_RETURN=on.
-void ordered_by_regions() {
+PROBE(ordered_by_regions) {
   const Mock library{"libwith_driver.so"};
   Witness witness;
   // The end of a region that began while Funnel was off must not upset the count of open ones.
@@ -237,27 +235,3 @@ void ordered_by_regions() {
 }
 
 }  // namespace
-
-Probes other_cuda_probes() {
-  Probes probes{{"no-other-cuda", no_other_cuda},
-                {"arrival-within-construct", arrival_within_construct},
-                {"opening-on-other-thread", opening_on_other_thread},
-                {"half-loaded-library", half_loaded_library},
-                {"unloading-on-other-thread", unloading_on_other_thread},
-                {"associated-memory", associated_memory},
-                {"interop-waits", interop_waits},
-                {"ordered-by-regions", ordered_by_regions}};
-  for (const auto& [way, arrive] : ways_to_driver("libplain.so", "lib")) {
-    probes["program-" + way] = [arrive] { program_uses_driver(arrive); };
-  }
-  const Probes by_mpi = ways_to_driver("libmpi_mock.so", "libmpi_");
-  for (const auto& [way, arrive] : by_mpi) {
-    probes["mpi-" + way] = [arrive] { mpi_uses_driver(arrive, in_pointer_region); };
-  }
-  for (const auto& [way, give] : ways_to_addresses()) {
-    probes["mpi-and-" + way] = [arrive = by_mpi.at("opens-driver"), give] {
-      mpi_uses_driver(arrive, give);
-    };
-  }
-  return probes;
-}

@@ -3,21 +3,17 @@
 #pragma once
 
 #include <dlfcn.h>
-#include <funnel/funnel.h>
+
+#include <filesystem>
 
 #include "early/witness.hpp"
 
 using Kernel = Witness::Kernel;
 
-Probes clock_probes();
-Probes grid_probes();
-Probes leaving_probes();
-Probes memory_probes();
-Probes other_cuda_probes();
-Probes thread_probes();
-
 /// The path of a library that was built from mocks/.
-std::string path_of_mock(const std::string& name);
+inline std::string path_of_mock(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../lib/mocks" / name;
+}
 
 /// A mock library, in a scope of its own. It stays loaded.
 class Mock {

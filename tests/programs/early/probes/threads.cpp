@@ -58,7 +58,9 @@ void one_construct(Witness& witness) { witness.launch(Kernel::quick); }
 /// More than a thread needs to earn early return when it is alone.
 constexpr int kMany = 12;
 
-void overlap_in_team() {
+PROBE(overlap_in_own_threads) { expect_overlap(in_own_threads, kMany, one_construct); }
+
+PROBE(overlap_in_team) {
   expect_overlap(in_team, kMany, one_construct);
   expect_overlap(in_team, kMany, [](Witness& witness) { witness.run_task(); });
   expect_overlap(in_team, 1, [](Witness& witness) {
@@ -69,20 +71,20 @@ void overlap_in_team() {
 }
 
 // What a thread has earned alone does not count once it may have company.
-void overlap_after_solitude() {
+PROBE(overlap_after_solitude) {
   for (const Pair run : {in_own_threads, in_own_threads, in_team}) {
     Witness{}.earn_early_return();
     expect_overlap(run, 1, one_construct);
   }
 }
 
-void other_threads_follow() {
+PROBE(other_threads_follow) {
   Witness first, second;
   first.expect_wait_on_other_thread("a task", [&] { second.run_task(); });
   first.expect_wait_on_other_thread("a construct", [&] { one_construct(second); });
 }
 
-void lost_overlap() {
+PROBE(lost_overlap) {
   Witness first, second;
   std::atomic<bool> go = false;
   std::thread other{[&] {
@@ -129,7 +131,7 @@ void overtake(const std::function<void(const Action& interruption, const Witness
 }
 
 // If both returned early, a clock would wait for only one of them.
-void overtaken_construct() {
+PROBE(overtaken_construct) {
   overtake([](const Action& interruption, const Witness& second) {
     long blocked = 0;
     interrupt_construct([&] {
@@ -143,7 +145,7 @@ void overtaken_construct() {
 }
 
 // For FUNNEL_EARLY_RETURN=on.
-void overtaken_region() {
+PROBE(overtaken_region) {
   // The first address that is given out waits in any case.
   interrupt_address_region([] {}, [] {});
   overtake([](const Action& interruption, const Witness& second) {
@@ -153,7 +155,7 @@ void overtaken_region() {
   });
 }
 
-void teams_and_turns() {
+PROBE(teams_and_turns) {
   Witness witness;
 #pragma omp teams num_teams(1)
   witness.expect_blocked(kThreads);
@@ -165,14 +167,3 @@ void teams_and_turns() {
 }
 
 }  // namespace
-
-Probes thread_probes() {
-  return {{"overlap-in-team", overlap_in_team},
-          {"overlap-in-own-threads", [] { expect_overlap(in_own_threads, kMany, one_construct); }},
-          {"overlap-after-solitude", overlap_after_solitude},
-          {"other-threads-follow", other_threads_follow},
-          {"lost-overlap", lost_overlap},
-          {"overtaken-construct", overtaken_construct},
-          {"overtaken-region", overtaken_region},
-          {"teams-and-turns", teams_and_turns}};
-}

@@ -1,0 +1,18 @@
+# describe_cases(file...) writes cases.inc, which has each case's name and its comment lines "Path:"
+# and "Only on the emulator:". The tests are compiled with it, since their hosts may have no sources.
+function(describe_cases)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(text)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source STEM name)
+    string(APPEND text "{\"${name}\"")
+    foreach(start "^(//|!) Path: " "^(//|!) Only on the emulator: ")
+      file(STRINGS ${source} lines REGEX "${start}")
+      list(TRANSFORM lines REPLACE "${start}" "")
+      list(JOIN lines ", " lines)
+      string(APPEND text ", \"${lines}\"")
+    endforeach()
+    string(APPEND text "},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT cases.inc CONTENT "${text}")
+endfunction()
