@@ -9,13 +9,11 @@
 namespace funnel::test {
 namespace {
 
-enum class Backend : std::uint8_t { kEmulator, kSeededEmulator, kNvidia };
-
-class Conformance : public DriverTest, public testing::WithParamInterface<Backend> {
+class Conformance : public DriverTest, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() != Backend::kNvidia) {
-      start_emulator({.seed = GetParam() == Backend::kEmulator ? std::nullopt : std::optional{1U}});
+    if (GetParam() != "Nvidia") {
+      start_emulator({.seed = GetParam() == "Emulator" ? std::nullopt : std::optional{1U}});
       return;
     }
     std::string why_not;
@@ -55,7 +53,7 @@ class Conformance : public DriverTest, public testing::WithParamInterface<Backen
         action();
       }}.join();
     };
-    if (GetParam() != Backend::kNvidia) {
+    if (GetParam() != "Nvidia") {
       emulator::begin_capture();
       run();
       return emulator::end_capture();
@@ -412,15 +410,9 @@ TEST_P(Conformance, RefusesMalformedGraphsAndPatches) {
   EXPECT_EQ(cu.graph_exec_set_kernel(executable, node, no_blocks.node()), CUDA_ERROR_INVALID_VALUE);
 }
 
-std::string name_of(const testing::TestParamInfo<Backend>& backend) {
-  constexpr std::array kNames{"Emulator", "SeededEmulator", "Nvidia"};
-  return kNames[static_cast<std::size_t>(backend.param)];
-}
-
 INSTANTIATE_TEST_SUITE_P(Driver, Conformance,
-                         testing::Values(Backend::kEmulator, Backend::kSeededEmulator,
-                                         Backend::kNvidia),
-                         name_of);
+                         testing::Values("Emulator", "SeededEmulator", "Nvidia"),
+                         [](const auto& info) { return info.param; });
 
 }  // namespace
 }  // namespace funnel::test

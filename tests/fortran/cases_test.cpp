@@ -12,26 +12,23 @@ const std::vector<CaseSource> kCases{
 #include "cases.inc"
 };
 
-class FortranCase : public EveryCase {
+template <typename Fixture>
+class WithFortran : public Fixture {
  protected:
   void SetUp() override {
-    EveryCase::SetUp();
+    Fixture::SetUp();
     if (!kWhyNoFortran.empty()) GTEST_SKIP() << kWhyNoFortran;
   }
 };
+
+using FortranCase = WithFortran<EveryCase>;
 
 TEST_P(FortranCase, IsRight) { check({"fortran-cases", source.name}, 1, 20); }
 TEST_P(FortranCase, IsRightUnoptimised) { check({"fortran-cases-O0", source.name}, 1, 5); }
 
 FUNNEL_FOR_EVERY_CASE(FortranCase, kCases);
 
-class FortranProgram : public EveryRig {
- protected:
-  void SetUp() override {
-    if (!kWhyNoFortran.empty()) GTEST_SKIP() << kWhyNoFortran;
-    EveryRig::SetUp();
-  }
-};
+using FortranProgram = WithFortran<EveryRig>;
 
 TEST_P(FortranProgram, SampleIsRight) {
   for (const Result& result : expect_successes(2, {"sample-waves"})) {

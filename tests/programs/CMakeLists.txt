@@ -20,10 +20,14 @@ if(CMAKE_CROSSCOMPILING AND CMAKE_CROSSCOMPILING_EMULATOR)
     APPEND PROPERTY COMPILE_DEFINITIONS "CROSS_EMULATOR=\"${words}\"")
 endif()
 
-funnel_add_offload_program(probe SOURCES
-  probes/interface.cpp probes/lifetime.cpp probes/main.cpp probes/process.cpp probes/progress.cpp
-  probes/waits.cpp)
-funnel_compile_by_folder(probe)
+# add_probes(NAME FOLDER) makes a program of the probes in a folder.
+function(add_probes name folder)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  funnel_add_offload_program(${name} SOURCES ${sources})
+  funnel_compile_by_folder(${name})
+endfunction()
+
+add_probes(probe probes)
 target_compile_options(probe PRIVATE -gline-tables-only)
 funnel_add_offload_program(shared-memory SOURCES loading/shared_memory.cpp)
 funnel_add_offload_program(probe-reset SOURCES loading/reset.cpp)
@@ -31,9 +35,7 @@ target_include_directories(probe-reset SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS
 # Unlike GNU ld, lld would not export this for libomptarget to call.
 target_link_options(probe-reset PRIVATE "LINKER:--export-dynamic-symbol=*getPermanentLibrary*")
 
-funnel_add_offload_program(probe-foreign SOURCES
-  foreign/interop.cpp foreign/launches.cpp foreign/main.cpp foreign/neighbours.cpp)
-funnel_compile_by_folder(probe-foreign)
+add_probes(probe-foreign foreign)
 funnel_cuda_sources(probe-foreign foreign/kernels.cu)
 target_link_libraries(probe-foreign PRIVATE funnel_pragmas)
 if(TARGET CUDA::cufft)

@@ -64,18 +64,7 @@ enum class Op {
 inline constexpr unsigned kTokens = 2 * Place::kCount;
 
 /// Token numbers by dependence type.
-class Dependences {
- public:
-  std::vector<unsigned>& operator[](Access access) {
-    return lists_[static_cast<std::size_t>(access)];
-  }
-  const std::vector<unsigned>& operator[](Access access) const {
-    return lists_[static_cast<std::size_t>(access)];
-  }
-
- private:
-  std::array<std::vector<unsigned>, 5> lists_;
-};
+using Dependences = std::array<std::vector<unsigned>, Access::in + 1>;
 
 struct Action;
 using Actions = std::vector<Action>;

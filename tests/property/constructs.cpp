@@ -88,7 +88,7 @@ void conditional(const Action& action) {
 void host(const Action& action) {
   FUNNEL_OPERANDS;
   // clang-format off
-#define FUNNEL_BODY { spin(value % 4 * 50); FUNNEL_LOOP }
+#define FUNNEL_BODY { spin(value % 4 * 0.05); FUNNEL_LOOP }
   if (action.in_untied_task) {
     FUNNEL_EVERY_WAY((task), untied, if (false), FUNNEL_BODY)
   } else {
@@ -294,11 +294,6 @@ void overwrite(const Action& action) {
 }
 
 const Word* shared_words() { return buffers[kSharedBuffer].words; }
-
-void spin(unsigned microseconds) {
-  for (const double start = omp_get_wtime(); omp_get_wtime() - start < microseconds * 1e-6;) {
-  }
-}
 
 void fail(const char* what, const Action& action) {
   std::fprintf(stderr, "%s (buffer %u of bank %u, device %u)\n", what, action.target % kBankSize,

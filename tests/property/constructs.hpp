@@ -1,8 +1,7 @@
 // The real data, and the actions that work on it, as OpenMP constructs.
 #pragma once
 
-#include <cstdint>
-
+#include "../programs/case.hpp"
 #include "action.hpp"
 
 namespace funnel::property {
@@ -18,8 +17,6 @@ void overwrite(const Action& action);
 
 /// The words of `kSharedBuffer`.
 const Word* shared_words();
-
-void spin(unsigned microseconds);
 
 /// Says what went wrong, and ends the program with status 1.
 [[noreturn]] void fail(const char* what, const Action& action);

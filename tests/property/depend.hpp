@@ -35,7 +35,6 @@ class DependObjects {
   static constexpr int kCount = 4;
 
   explicit DependObjects(const Action& action) {
-    using enum Access;
     std::size_t used = 0;
     for (const Access access : {inout, out, mutexinoutset, inoutset, in}) {
       for (int i = 0; i < length(action, access); ++i) {

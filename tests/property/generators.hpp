@@ -9,7 +9,6 @@ namespace funnel::property {
 
 inline rc::Gen<Step> steps_of(std::vector<Kind> kinds, std::vector<Spelling> spellings,
                               rc::Gen<unsigned> extent, rc::Gen<unsigned> device) {
-  using enum Access;
   using enum Drift;
   using rc::gen::set;
   return rc::gen::build<Step>(

@@ -1,5 +1,5 @@
 // property-interpreter FILE runs a task program with real constructs, and compares what it computes
-// with sequential execution. It exits with 0 and prints Funnel's statistics if all is right.
+// with sequential execution. It exits with 0 if all is right.
 #include <thread>
 
 #include "common/interpreter.hpp"
@@ -57,7 +57,7 @@ void run_behind_detached_task(const Action& action) {
 void run(const Action& action) {
   switch (action.op) {
     case Op::pause:
-      spin(action.value % 800);
+      spin(action.value % 800 / 1e3);
       break;
     case Op::taskwait: {
 #pragma omp taskwait
@@ -156,7 +156,7 @@ void run_epochs(const Phase& phase, const std::vector<Epoch>& epochs) {
 
 // NOLINTEND(bugprone-branch-clone)
 
-void interpret(const Program& program, unsigned devices) {
+void interpret(Program program, unsigned devices) {
   omp_set_max_active_levels(omp_get_supported_active_levels());
   create_buffers(devices);
   Scripter scripter{devices};

@@ -21,7 +21,7 @@ BOOST_DEFINE_ENUM_CLASS(Team, serial, team_of_one, single_producer, every_thread
 /// How a construct's dependences are written. `blocking` is without `nowait`, or undeferred.
 enum class Spelling { plain, iterators, objects, all_memory, blocking };
 /// The dependence type on what a step writes.
-enum class Access { inout, out, mutexinoutset, inoutset, in };
+enum Access : unsigned { inout, out, mutexinoutset, inoutset, in };
 /// What changes from one round to the next.
 enum class Drift { nothing, value, value_now_and_then, pointer, trip_count, buffers };
 

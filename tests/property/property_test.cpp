@@ -85,16 +85,9 @@ class RandomPrograms : public EveryRig {
       last_failure_ = report.str();
       RC_FAIL(last_failure_);
     }
-    add_to_totals(result);
-  }
-
-  void add_to_totals(const Result& result) {
-    auto counts = result.counts;
-    std::istringstream statistics{result.out};
-    for (const char* name : {"tasks", "slow_path_tasks", "plan_hits", "graph_tasks"}) {
-      RC_ASSERT(static_cast<bool>(statistics >> counts[name]));
-    }
-    for (const auto& [name, count] : counts) totals_[name] += count;
+    // A program that has run to its end has left its statistics.
+    RC_ASSERT(result.counts.contains("tasks"));
+    for (const auto& [name, count] : result.counts) totals_[name] += count;
   }
 
   std::map<std::string, std::uint64_t> totals_;

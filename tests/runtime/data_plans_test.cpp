@@ -337,10 +337,7 @@ TEST_F(PlannedData, ThreadsCountEachOthersReferences) {
   EXPECT_EQ(references_of(x), 1);
 }
 
-class PlannedDataOnTwoDevices : public PlannedData {
- protected:
-  PlannedDataOnTwoDevices() : PlannedData{fake::ProcessOptions{.devices = 2}} {}
-};
+using PlannedDataOnTwoDevices = With<PlannedData, {.devices = 2}>;
 
 TEST_F(PlannedDataOnTwoDevices, EachDeviceHasItsOwnHandover) {
   for (const llvm::DeviceNumber device : {0, 1}) {

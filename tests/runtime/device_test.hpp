@@ -46,8 +46,6 @@ class DeviceTest : public testing::Test {
     pump.stop();
     emulator::stop();
   }
-  DeviceTest(const DeviceTest&) = delete;
-  DeviceTest& operator=(const DeviceTest&) = delete;
 
  protected:
   static constexpr std::size_t kDeviceMemory = 256 * kMiB;

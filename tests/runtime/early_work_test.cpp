@@ -178,10 +178,7 @@ TEST(FirstBlockingConstruct, LeavesNoEarlyWorkWhenItHasWaitedForTheImage) {
   EXPECT_EQ(word_at(process.libomptarget->mapped_address(host_address(&word), 0)), 5);
 }
 
-class EarlyWorkOnTwoDevices : public EarlyWork {
- protected:
-  EarlyWorkOnTwoDevices() : EarlyWork{fake::ProcessOptions{.devices = 2}} {}
-};
+using EarlyWorkOnTwoDevices = With<EarlyWork, {.devices = 2}>;
 
 TEST_F(EarlyWorkOnTwoDevices, AWaitCoversBoth) {
   return_early();

@@ -62,8 +62,7 @@ TEST_F(Interops, WithNowaitTheDeviceKeepsKernelsAndTheStreamInOrder) {
   append_on_stream(there, 2);
   use({inout(x)}, kNowait);
   append_task(x, 3);
-  latch.open();
-  omp::taskwait();
+  finish_tasks();
   EXPECT_EQ(there, 123);
   EXPECT_EQ(count(Counter::interop_constructs), 2);
   EXPECT_EQ(count(Counter::interop_waits), 0);
@@ -74,8 +73,7 @@ TEST_F(Interops, AnUploadSeesWhatTheStreamWritesToHostMemory) {
   append_on_stream(x, 1, &latch);
   use({inout(x)}, kNowait);
   append_task(x, 2);
-  latch.open();
-  omp::taskwait();
+  finish_tasks();
   EXPECT_EQ(x, 12);
 }
 

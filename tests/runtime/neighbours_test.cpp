@@ -139,8 +139,7 @@ TEST_F(Neighbours, FreedMemoryIsBackWhenAHostTaskThatDependsOnItStarts) {
     append_task(x, 1, &latch);
     omp::exit_data({map::alloc(*large)}).nowait({depend::inout(x)});
     omp::task({depend::in(x)}, [this] { y = has_memory_back() ? 1 : 2; });
-    latch.open();
-    omp::taskwait();
+    finish_tasks();
   });
   EXPECT_EQ(y, 1);
 }

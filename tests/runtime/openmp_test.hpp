@@ -128,6 +128,12 @@ class OpenMpTest : public testing::Test {
     latch.open();
   }
 
+  /// Lets the held tasks run, and waits for them.
+  void finish_tasks() {
+    latch.open();
+    omp::taskwait();
+  }
+
   /// Runs `body` on a thread whose tasks stay queued until `latch` is opened.
   [[nodiscard]] std::jthread queue_on_another_thread(const omp::Body& body) {
     std::jthread thread{[this, body] {
@@ -203,6 +209,12 @@ class OpenMpTest : public testing::Test {
   }
 
   std::array<std::uint64_t, kCounterNames.size()> counted_before_{};
+};
+
+/// The same fixture in a process with other options.
+template <typename Fixture, fake::ProcessOptions kOptions>
+struct With : Fixture {
+  With() : Fixture{kOptions} {}
 };
 
 }  // namespace funnel::test

@@ -21,11 +21,6 @@ class Recordings : public OpenMpTest {
   /// Each task that depends on `z` is then queued before any of them runs, until `latch` is opened.
   void hold_the_queue() { append_task(z, 1, &latch); }
 
-  void finish() {
-    latch.open();
-    omp::taskwait();
-  }
-
   /// Sends the words to the device and back three times, with nothing but their addresses to order
   /// the copies.
   void expect_round_trips(std::span<Word> words) {
@@ -35,7 +30,7 @@ class Recordings : public OpenMpTest {
       omp::target(kStepAll, {map::tofrom(words), map::value(words.size()), map::value(term)})
           .nowait(term == 1 ? depend::List{inout(z)} : depend::List{});
     }
-    finish();
+    finish_tasks();
     EXPECT_EQ(std::ranges::count(words, 9 + 6 + 3), words.size());
     EXPECT_EQ(count(Counter::inline_waits), 0);
   }
@@ -63,7 +58,7 @@ TEST_F(Recordings, AnUploadFollowsSeveralCopiesBackThatEachWriteAPart) {
   append(map::tofrom(pair[0]), 1).nowait({in(z)});
   append(map::tofrom(pair[1]), 2).nowait({in(z)});
   omp::target(kStepAll, {map::tofrom(pair), map::value(2), map::value(0)}).nowait();
-  finish();
+  finish_tasks();
   EXPECT_EQ(pair, (std::array<Word, 2>{3, 6}));
 }
 
@@ -78,7 +73,7 @@ TEST_F(Recordings, FirstprivatesOfEverySizeAreCopiedAtCreation) {
     omp::target(kCopy, {map::from(seen.at(index)), map::firstprivate(table)}).nowait({in(z)});
     table.front() = 0;
   }
-  finish();
+  finish_tasks();
   EXPECT_EQ(seen, (std::array<Word, 3>{1, 2, 3}));
 }
 
@@ -102,7 +97,7 @@ TEST_F(Recordings, ACopyBackLeavesAttachedPointersAlone) {
                                   map::tofrom(x).behind(holder.target).member_of(0)})
         .nowait({inout(z)});
   }
-  finish();
+  finish_tasks();
   EXPECT_EQ(x, 777);
   EXPECT_EQ(holder.after, 777);
   EXPECT_EQ(holder.target, &x);
@@ -169,7 +164,7 @@ TEST_F(Recordings, FreedMemoryIsNotReusedWhileAKernelMayWriteIt) {
   y = 5;
   omp::enter_data({map::to(y)}).nowait();
   dawdle();
-  finish();
+  finish_tasks();
   EXPECT_EQ(on_device(y), 5);
 }
 

@@ -63,8 +63,6 @@ class Spy {
     count<&driver::Table::mem_free_host, &Spy::pinned_blocks, -1>();
   }
   ~Spy() { current = nullptr; }
-  Spy(const Spy&) = delete;
-  Spy& operator=(const Spy&) = delete;
 
   /// Makes every call of one entry fail. No other thread may be using the table.
   template <auto kEntry>

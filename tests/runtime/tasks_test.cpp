@@ -12,8 +12,7 @@ TEST_F(Tasks, TheCreatorRunsAheadOfAChainThatKeepsItsOrder) {
   for (const Word digit : {2U, 3U, 4U}) append_task(x, digit);
   omp::exit_data({map::from(x)}).nowait({inout(x)});
   dawdle();
-  latch.open();
-  omp::taskwait();
+  finish_tasks();
   EXPECT_EQ(x, 1234);
   EXPECT_EQ(count(Counter::tasks), 6);
   EXPECT_EQ(count(Counter::slow_path_tasks), 0);
@@ -39,8 +38,7 @@ TEST_F(Tasks, TaskwaitDependWaitsOnlyForItsPredecessors) {
   append_task(y, 2, &latch);
   omp::taskwait({in(x)});
   EXPECT_EQ(x, 1);
-  latch.open();
-  omp::taskwait();
+  finish_tasks();
   EXPECT_EQ(y, 2);
 }
 
@@ -58,8 +56,7 @@ TEST_F(Tasks, AnEmptyTaskLinksItsPredecessorsToItsSuccessors) {
   omp::taskwait_nowait({in(x), inout(z)});
   omp::target(kCopy, {map::from(y), map::alloc(x)}).nowait({in(z)});
   dawdle();
-  latch.open();
-  omp::taskwait();
+  finish_tasks();
   EXPECT_EQ(y, 1);
 }
 
@@ -117,15 +114,11 @@ TEST_F(Tasks, AParentsRecordOutlastsThoseOfManyWithoutWork) {
   nest(100);
   omp::target(kCopy, {map::from(z), map::to(x)}).nowait({in(x)});
   dawdle();
-  latch.open();
-  omp::taskwait();
+  finish_tasks();
   EXPECT_EQ(z, 1);
 }
 
-class TasksOnTwoDevices : public OpenMpTest {
- protected:
-  TasksOnTwoDevices() : OpenMpTest{{.devices = 2}} {}
-};
+using TasksOnTwoDevices = With<OpenMpTest, {.devices = 2}>;
 
 TEST_F(TasksOnTwoDevices, KeepTheirOrder) {
   for (Word digit = 1; digit <= 6; ++digit) {
@@ -133,15 +126,11 @@ TEST_F(TasksOnTwoDevices, KeepTheirOrder) {
         .on_device(static_cast<llvm::DeviceNumber>(digit % 2))
         .nowait({inout(x)});
   }
-  latch.open();
-  omp::taskwait();
+  finish_tasks();
   EXPECT_EQ(x, 123456);
 }
 
-class SynchronousTasks : public OpenMpTest {
- protected:
-  SynchronousTasks() : OpenMpTest{{.synchronous = true}} {}
-};
+using SynchronousTasks = With<OpenMpTest, {.synchronous = true}>;
 
 TEST_F(SynchronousTasks, AreCompleteWhenTheyHaveBeenCreated) {
   append_task(x, 1);

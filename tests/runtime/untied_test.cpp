@@ -44,6 +44,17 @@ class UntiedTasks : public OpenMpTest {
     while (children < kParents) omp::taskyield();
   }
 
+  void expect_to_forget_an_earlier_region(const omp::Body& construct) {
+    with_other_thread_at(latch, [&] {
+      run_many_parents();
+      latch.open();
+    });
+    omp::parallel(2, [&] {
+      construct();
+      EXPECT_EQ(run_in_two_parts([] {}, [] {}), 1);
+    });
+  }
+
  private:
   bool has_begun_ = false;
   int finisher_ = -1;
@@ -59,8 +70,7 @@ TEST_F(UntiedTasks, OneWithDeviceWorkStaysAndKeepsItsOrder) {
   const auto first = [&] { append_task(x, 1, &latch); };
   const auto second = [&] {
     append_task(x, 2);
-    latch.open();
-    omp::taskwait();
+    finish_tasks();
     EXPECT_EQ(x, 12);
   };
   omp::parallel(2, [&] { EXPECT_EQ(run_in_two_parts(first, second), 0); });
@@ -120,25 +130,11 @@ TEST_F(UntiedTasks, ParentsThatEndedBeforeABarrierKeepNoneOnTheirThread) {
 
 // The barrier at the end of a region has no hook.
 TEST_F(UntiedTasks, ParentsThatEndedInAnEarlierRegionKeepNoneAfterATaskwait) {
-  with_other_thread_at(latch, [&] {
-    run_many_parents();
-    latch.open();
-  });
-  omp::parallel(2, [&] {
-    omp::taskwait();
-    EXPECT_EQ(run_in_two_parts([] {}, [] {}), 1);
-  });
+  expect_to_forget_an_earlier_region([] { omp::taskwait(); });
 }
 
 TEST_F(UntiedTasks, ParentsThatEndedInAnEarlierRegionKeepNoneAfterAMasterConstruct) {
-  with_other_thread_at(latch, [&] {
-    run_many_parents();
-    latch.open();
-  });
-  omp::parallel(2, [&] {
-    std::ignore = omp::master();
-    EXPECT_EQ(run_in_two_parts([] {}, [] {}), 1);
-  });
+  expect_to_forget_an_earlier_region(omp::master);
 }
 
 /// The summary of host children, by itself. Parents are numbered from 1.

@@ -15,9 +15,10 @@ namespace funnel::emulator {
 /// that changes nothing goes unseen. Any thread may use it.
 class ConstantMemory {
  public:
-  void add(const std::string& name, std::span<std::byte> variable);
-  /// Does nothing if no constant variable starts there.
-  void remove(const std::byte* start);
+  using Variables = std::map<std::string, std::span<std::byte>>;
+
+  void add(const Variables& added);
+  void remove(const Variables& removed);
 
   /// Carries out a copy, whether its destination is constant or not.
   void copy(std::byte* destination, std::span<const std::byte> source);
@@ -30,9 +31,6 @@ class ConstantMemory {
     std::string name;
     std::vector<std::byte> value;
   };
-
-  [[nodiscard]] bool copy_if_constant(std::byte* destination, std::span<const std::byte> source);
-  [[nodiscard]] bool report_changes();
 
   std::mutex mutex_;
   std::map<const std::byte*, Variable> variables_;

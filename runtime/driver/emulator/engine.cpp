@@ -23,13 +23,13 @@ constexpr std::size_t kBacklogBytes = std::size_t{32} << 20U;
 constexpr std::size_t kOperationBytes = 512;
 
 std::size_t bytes_held_by(const Operation& operation) {
-  const auto* const staged = std::get_if<StagedCopy>(operation.work.get());
-  return kOperationBytes + (staged != nullptr ? staged->source.size() : 0);
+  const auto* const copy = std::get_if<Copy>(operation.work.get());
+  return kOperationBytes + (copy != nullptr && copy->staged ? copy->source.size() : 0);
 }
 
 bool is_copying(const Operation& operation) {
-  return operation.state == Operation::State::kRunning &&
-         std::holds_alternative<Copy>(*operation.work);
+  const auto* const copy = std::get_if<Copy>(operation.work.get());
+  return operation.state == Operation::State::kRunning && copy != nullptr && !copy->staged;
 }
 
 }  // namespace

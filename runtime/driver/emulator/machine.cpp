@@ -80,12 +80,8 @@ Point Machine::enqueue(Stream& stream, SharedWork work, Point after) {
 void Machine::place(Operation& operation, const Stream& stream) {
   operation.site = {device(stream.device).output.get(), &constants};
   if (engine.sink == nullptr || operation.work == nullptr) return;
-  using Kind = driver::Activity::Kind;
   driver::Activity activity;
-  if (const auto* const staged = std::get_if<StagedCopy>(operation.work.get())) {
-    activity.kind = Kind::upload;
-    activity.bytes = staged->source.size();
-  } else if (const auto* const copy = std::get_if<Copy>(operation.work.get())) {
+  if (const auto* const copy = std::get_if<Copy>(operation.work.get())) {
     activity.kind = copy->kind;
     activity.bytes = copy->source.size();
   } else if (!std::holds_alternative<Kernel>(*operation.work)) {

@@ -70,7 +70,6 @@ struct Module {
   std::unique_ptr<TwinLibrary> library;
   std::map<std::string, CUfunction> functions;
   std::set<const std::byte*> variables;
-  std::vector<const std::byte*> constants;
 };
 
 struct Node {

@@ -3,19 +3,11 @@
 
 #include <cuda.h>
 
-#include <exception>
-
 namespace funnel::emulator {
 
 /// Ends a driver call with an error code. It never leaves the driver table.
-class Refusal : public std::exception {
- public:
-  explicit Refusal(CUresult code) noexcept : code_{code} {}
-  [[nodiscard]] CUresult code() const noexcept { return code_; }
-  [[nodiscard]] const char* what() const noexcept override { return "driver call refused"; }
-
- private:
-  CUresult code_;
+struct Refusal {
+  CUresult code;
 };
 
 inline void require(bool condition, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {

@@ -50,18 +50,12 @@ struct Kernel {
   }
 };
 
-/// A copy that touches both ends only when it runs.
 struct Copy {
   std::byte* destination;
   std::span<const std::byte> source;
   driver::Activity::Kind kind = driver::Activity::Kind::copy_on_device;
-  void operator()(Site site) const { site.constants->copy(destination, source); }
-};
-
-/// A copy from pageable memory, whose source was read at the call.
-struct StagedCopy {
-  std::byte* destination;
-  std::vector<std::byte> source;
+  /// Pageable memory is read at the call. This then has the bytes that `source` names.
+  std::shared_ptr<const std::vector<std::byte>> staged{};
   void operator()(Site site) const { site.constants->copy(destination, source); }
 };
 
@@ -82,7 +76,7 @@ struct Await {
   void operator()(Site /*site*/) const {}
 };
 
-using Work = std::variant<Kernel, Copy, StagedCopy, HostCall, Await>;
+using Work = std::variant<Kernel, Copy, HostCall, Await>;
 
 /// Work never changes, so a graph and its launches in flight share it.
 using SharedWork = std::shared_ptr<const Work>;

@@ -48,10 +48,7 @@ function(add_early_probe target)
   add_dependencies(early_probes ${target})
 endfunction()
 
-funnel_add_offload_program(probe-early SOURCES
-  probes/clocks.cpp probes/grids.cpp probes/leaving.cpp probes/main.cpp probes/memory.cpp
-  probes/other_cuda.cpp probes/threads.cpp)
-funnel_compile_by_folder(probe-early)
+add_probes(probe-early probes)
 add_early_probe(probe-early)
 
 add_library(unseen_clocks OBJECT unseen_clocks.cpp)

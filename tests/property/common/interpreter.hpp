@@ -1,4 +1,4 @@
-// The command line and the output that the property test expects of an interpreter.
+// What the two interpreters share: the command line, and the frame around a phase.
 #pragma once
 
 #include <omp.h>
@@ -36,11 +36,11 @@ void run_phase(const auto& program, const auto& phase, const auto& work) {
   run_in_mode(phase.in_other_mode ? other : mode(), work);
 }
 
-/// Gives `interpret` the program in the file that `command` names and the number of devices to use,
-/// and then prints Funnel's statistics. Returns the exit status.
+/// Gives `interpret` the program in the file that `command` names and the number of devices to use.
+/// Returns the exit status.
 template <typename Program>
 int interpret_file(const std::vector<std::string>& command,
-                   void (*interpret)(const Program&, unsigned)) try {
+                   void (*interpret)(Program, unsigned)) try {
   std::ifstream file{command.size() == 2 ? command[1] : ""};
   if (!file) throw std::runtime_error{"usage: " + command.at(0) + " FILE"};
   alarm(kSecondsForPhase);
@@ -51,9 +51,6 @@ int interpret_file(const std::vector<std::string>& command,
   read_text(words, program);
   if (!words.empty()) throw std::runtime_error{"the program has a stray word: " + words.front()};
   interpret(program, devices);
-  const Statistics totals = statistics();
-  std::cout << totals.tasks << ' ' << totals.slow_path_tasks << ' ' << totals.plan_hits << ' '
-            << totals.graph_tasks << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -1,6 +1,5 @@
 // property-ordinary FILE runs an ordinary program with real constructs, and compares what it
-// computes with sequential execution. It exits with 0 and prints Funnel's statistics if all is
-// right.
+// computes with sequential execution. It exits with 0 if all is right.
 #include "common/interpreter.hpp"
 
 #include <sys/time.h>
@@ -162,10 +161,13 @@ void run_turns(const Phase& phase, Scripter& scripter) {
   run(checks);
 }
 
-void interpret(const Program& program, unsigned devices) {
+void interpret(Program program, unsigned devices) {
   create_arrays();
   Scripter scripter{devices};
-  for (const Phase& phase : program.phases) {
+  for (Phase& phase : program.phases) {
+    for (unsigned* count : {&phase.threads, &phase.banks, &phase.rounds})
+      *count = std::max(*count, 1U);
+    for (Step& step : phase.steps) step.period = std::max(step.period, 1U);
     run_phase(program, phase, [&] { run_turns(phase, scripter); });
     if (phase.ending == Ending::keep && &phase != &program.phases.back()) continue;
     run_in_mode(phase.ending == Ending::unmap_with_funnel_off ? Mode::off : mode(),

@@ -1,6 +1,6 @@
 // An ordinary program as data: loops of constructs that mostly have no `nowait` and no `depend`.
-// Any values make a valid program, if no period or count of threads, banks or rounds is 0. So it
-// can be shrunk freely. The scripter adds the mappings and waits that keep it free of races.
+// Any values make a valid program, so it can be shrunk freely. The scripter adds the mappings and
+// waits that keep it free of races.
 #pragma once
 
 #include <vector>

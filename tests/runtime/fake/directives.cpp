@@ -15,9 +15,6 @@ using llvm::calling_thread;
 using llvm::kNowhere;
 using llvm::TaskFlags;
 
-/// Any address that is not libomp's will do for the program's code.
-constexpr HostAddress kProgramCode = libomp::kOwnCode + 1;
-
 /// A host task's only private variable.
 using Parts = std::vector<Body>;
 
@@ -50,15 +47,15 @@ llvm::Task& allocate(TaskFlags flags, Parts parts) {
   return task;
 }
 
-void submit(llvm::Task& task, depend::List dependences = {}, HostAddress caller = kProgramCode) {
+}  // namespace
+
+void submit(llvm::Task& task, depend::List dependences, HostAddress caller) {
   if (dependences.empty()) {
     order::submit_task(&kNowhere, calling_thread(), task, true);
   } else {
     order::submit_task(creation(dependences), task, caller, true);
   }
 }
-
-}  // namespace
 
 void parallel(int threads, const Body& body) {
   if (threads > 1) {

@@ -41,6 +41,9 @@ void untied_task(std::vector<Body> parts);
 [[nodiscard]] llvm::EventHandle detached_task(depend::List dependences);
 void fulfill(llvm::EventHandle event);
 
+/// Any `caller` that is not libomp's stands for the program's code.
+void submit(llvm::Task& task, depend::List dependences = {}, HostAddress caller = 0);
+
 [[nodiscard]] inline llvm::Creation creation(depend::List& dependences) {
   return {&llvm::kNowhere, llvm::calling_thread(), dependences};
 }

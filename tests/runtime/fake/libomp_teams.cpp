@@ -67,23 +67,17 @@ void end_implicit_task() {
 }  // namespace
 
 std::shared_ptr<const llvm::TaskId> new_identity() {
-  struct Identities {
-    std::mutex mutex;
-    std::deque<llvm::TaskId> all;
-    std::vector<const llvm::TaskId*> unused;
-  };
-  // It is never destroyed, since each thread's initial task gives its identity back at exit.
-  static auto* const identities = new Identities;
-  const std::lock_guard guard{identities->mutex};
-  if (identities->unused.empty()) {
-    identities->unused.push_back(
-        &identities->all.emplace_back(llvm::TaskId{identities->all.size() + 1}));
-  }
-  const llvm::TaskId* const id = identities->unused.back();
-  identities->unused.pop_back();
+  // They are never destroyed, since each thread's initial task gives its identity back at exit.
+  static auto& unused = *new std::vector<const llvm::TaskId*>;
+  static auto& lock = *new std::mutex;
+  static std::uintptr_t made = 0;
+  const std::lock_guard guard{lock};
+  if (unused.empty()) unused.push_back(new llvm::TaskId{++made});
+  const llvm::TaskId* const id = unused.back();
+  unused.pop_back();
   return {id, [](const llvm::TaskId* ended) {
-            const std::lock_guard giving_back{identities->mutex};
-            identities->unused.push_back(ended);
+            const std::lock_guard giving_back{lock};
+            unused.push_back(ended);
           }};
 }
 

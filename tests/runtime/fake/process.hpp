@@ -24,8 +24,6 @@ class Process {
  public:
   explicit Process(const ProcessOptions& options);
   ~Process();
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
 
   [[nodiscard]] static Process& current() { return *current_; }
 

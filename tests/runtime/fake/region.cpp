@@ -14,13 +14,8 @@ namespace {
 /// Clang's default.
 constexpr std::uint32_t kReductionSlots = 1024;
 
-struct Registered {
-  const Region* region;
-  CUfunction function;
-};
-
-std::map<std::string, Registered>& regions() {
-  static std::map<std::string, Registered> all;
+std::map<std::string, const Region*>& regions() {
+  static std::map<std::string, const Region*> all;
   return all;
 }
 
@@ -111,19 +106,20 @@ Region::Region(RegionTraits traits, emulator::Twin twin)
     : name{"region" + std::to_string(regions().size())},
       environment{environment_for(traits)},
       traits{traits},
-      body{twin} {
-  regions()[name] = {this, emulator::register_twin(name, twin, traits.resources)};
+      body{twin},
+      function{emulator::register_twin(name, twin, traits.resources)} {
+  regions()[name] = this;
 }
 
 llvm::Image image_of_regions() {
   static const std::vector<std::byte> image = [] {
     CubinWriter cubin;
     const std::int32_t vprintf = cubin.add_symbol("vprintf", 0);
-    for (const auto& [name, registered] : regions()) {
+    for (const auto& [name, region] : regions()) {
       const std::int32_t kernel = cubin.add_symbol(name, 0);
-      cubin.add_variable(name + "_kernel_environment", registered.region->environment);
-      if (registered.region->traits.prints) cubin.add_call(kernel, vprintf);
-      if (registered.region->traits.takes_any_grid) cubin.add_symbol(name + "_any_grid", 0);
+      cubin.add_variable(name + "_kernel_environment", region->environment);
+      if (region->traits.prints) cubin.add_call(kernel, vprintf);
+      if (region->traits.takes_any_grid) cubin.add_symbol(name + "_any_grid", 0);
     }
     return cubin.finish();
   }();
@@ -143,7 +139,7 @@ driver::Table with_regions(const driver::Table& emulated) {
     if (module != module_of_regions()) {
       return the_emulator.module_get_function(function, module, name);
     }
-    *function = regions().at(name).function;
+    *function = regions().at(name)->function;
     return CUDA_SUCCESS;
   };
   return table;

@@ -71,6 +71,7 @@ class Region {
   const llvm::KernelEnvironment environment;
   const RegionTraits traits;
   const emulator::Twin body;
+  CUfunction function;
 
  private:
   Region(RegionTraits traits, emulator::Twin twin);

@@ -179,11 +179,7 @@ void Directive::nowait(depend::List dependences, TaskClauses clauses) const {
     deferred->clauses.destructor();
     return 0;
   };
-  if (dependences.empty()) {
-    order::submit_task(&llvm::kNowhere, llvm::calling_thread(), task, true);
-  } else {
-    order::submit_task(creation(dependences), task, 0, true);
-  }
+  submit(task, std::move(dependences));
 }
 
 capture::Effects Directive::effects() const {

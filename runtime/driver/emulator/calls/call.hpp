@@ -15,6 +15,8 @@ namespace funnel::emulator::calls {
 
 enum class CallKind : std::uint8_t {
   kOrdinary,
+  /// CUDA terms it unsafe beside a stream capture. So are synchronizations, allocations and polls.
+  kUnsafe,
   /// Answers even after a fault.
   kInformation,
   /// Starts even after a fault, so that it flushes what the kernels had printed. Its wait fails.
@@ -85,6 +87,9 @@ inline void admit(Call& call, CallKind kind) {
     require(call->engine.fault() == CUDA_SUCCESS, call->engine.fault());
   }
   if (kind == kSubmission) call.wait_for_room();
+  if (kind == kUnsafe || kind == kSynchronization || kind == kAllocation || kind == kPoll) {
+    call->capture.check_unsafe_call();
+  }
 }
 
 /// A thread that does nothing but poll gives its core to the workers, which a GPU would not need.
@@ -118,7 +123,7 @@ CUresult entry(Parameters... parameters) {
     yield_if_spinning(result);
     return result;
   } catch (const Refusal& refusal) {
-    return refusal.code();
+    return refusal.code;
   } catch (const std::bad_alloc&) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   } catch (const std::system_error&) {

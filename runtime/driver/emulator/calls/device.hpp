@@ -118,7 +118,7 @@ inline void destroy_context(Call& call, Device& device) {
   std::vector<std::unique_ptr<TwinLibrary>> libraries;
   for (auto& [handle, module] : call->modules) {
     if (!on_device(module)) continue;
-    for (const std::byte* variable : module.constants) call->constants.remove(variable);
+    call->constants.remove(module.library->constant_variables());
     libraries.push_back(std::move(module.library));
   }
   call->modules.erase_if(on_device);
@@ -205,8 +205,7 @@ inline void ctx_get_limit(Call& call, std::size_t* value, CUlimit limit) {
   required(value) = limit_of(call->current_device(), limit);
 }
 
-inline void ctx_set_limit(Call& call, CUlimit limit, std::size_t value) {
-  call->capture.check_unsafe_call();
+inline void ctx_set_limit(CallOf<kUnsafe>& call, CUlimit limit, std::size_t value) {
   Device& device = call->current_device();
   if (limit == CU_LIMIT_STACK_SIZE) call->resize_stacks(device, value);
   if (limit == CU_LIMIT_PRINTF_FIFO_SIZE) device.output->resize(value);

@@ -63,9 +63,8 @@ inline void graph_add_edges(Call& call, CUgraph graph, const CUgraphNode* from,
 }
 #endif
 
-inline void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph,
+inline void graph_instantiate(CallOf<kUnsafe>& call, CUgraphExec* handle, CUgraph graph,
                               unsigned long long flags) {
-  call->capture.check_unsafe_call();
   constexpr unsigned long long kFlags = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
                                         CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
   Device& device = call->current_device();
@@ -80,8 +79,7 @@ inline void graph_instantiate(Call& call, CUgraphExec* handle, CUgraph graph,
   *handle = call->executables.add({device.number, graph, nodes, nullptr});
 }
 
-inline void graph_exec_destroy(Call& call, CUgraphExec handle) {
-  call->capture.check_unsafe_call();
+inline void graph_exec_destroy(CallOf<kUnsafe>& call, CUgraphExec handle) {
   call->executables.take(handle);
 }
 

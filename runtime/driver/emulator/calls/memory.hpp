@@ -13,7 +13,6 @@ inline void mem_get_info(Call& call, std::size_t* free, std::size_t* total) {
 }
 
 inline void allocate(Call& call, MemoryKind kind, CUdeviceptr* address, std::size_t size) {
-  call->capture.check_unsafe_call();
   const CUdevice device = call->current_device().number;
   require(address != nullptr && size > 0);
   *address = address_of(call->memory.allocate(kind, device, size));
@@ -31,7 +30,6 @@ inline void mem_alloc_managed(CallOf<kAllocation>& call, CUdeviceptr* address, s
 
 inline void mem_host_alloc(CallOf<kAllocation>& call, void** pointer, std::size_t size,
                            unsigned flags) {
-  call->capture.check_unsafe_call();
   constexpr unsigned kFlags =
       CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
   const CUdevice device = call->current_device().number;
@@ -45,8 +43,7 @@ inline Allocation starting_at(const Memory& memory, const std::byte* start) {
   return allocation;
 }
 
-inline void mem_free(Call& call, CUdeviceptr address) {
-  call->capture.check_unsafe_call();
+inline void mem_free(CallOf<kUnsafe>& call, CUdeviceptr address) {
   if (address == 0) return;
   const Allocation allocation = starting_at(call->memory, to_pointer(address));
   require(allocation.kind == MemoryKind::kDevice || allocation.kind == MemoryKind::kManaged);
@@ -54,8 +51,7 @@ inline void mem_free(Call& call, CUdeviceptr address) {
   call->memory.release(allocation.bytes.data());
 }
 
-inline void mem_free_host(Call& call, void* pointer) {
-  call->capture.check_unsafe_call();
+inline void mem_free_host(CallOf<kUnsafe>& call, void* pointer) {
   if (pointer == nullptr) return;
   const Allocation allocation = starting_at(call->memory, static_cast<std::byte*>(pointer));
   require(allocation.kind == MemoryKind::kPinned);
@@ -116,13 +112,14 @@ inline void copy_to_device_async(CallOf<kSubmission>& call, CUdeviceptr address,
                                  std::size_t size, CUstream handle) {
   Stream& stream = copy_stream(call, handle);
   if (size == 0) return;
-  std::byte* const destination = to_pointer(address);
   const std::span source{static_cast<const std::byte*>(host), size};
-  call->memory.holding({destination, size});
-  call->enqueue(stream, std::make_shared<const Work>(
-                            is_pageable(call->memory, source)
-                                ? Work{StagedCopy{destination, {source.begin(), source.end()}}}
-                                : Work{Copy{destination, source, driver::Activity::Kind::upload}}));
+  Copy copy{to_pointer(address), source, driver::Activity::Kind::upload};
+  call->memory.holding({copy.destination, size});
+  if (is_pageable(call->memory, source)) {
+    copy.staged = std::make_shared<std::vector<std::byte>>(source.begin(), source.end());
+    copy.source = *copy.staged;
+  }
+  call->enqueue(stream, std::make_shared<const Work>(std::move(copy)));
 }
 
 inline void copy_to_host_async(CallOf<kSubmission>& call, void* host, CUdeviceptr address,

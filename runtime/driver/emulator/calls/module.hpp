@@ -9,9 +9,9 @@
 
 namespace funnel::emulator::calls {
 
-inline void module_load(Call& call, CUmodule* handle, const void* cubin, unsigned /*option_count*/,
-                        const CUjit_option* /*options*/, void* const* /*option_values*/) {
-  call->capture.check_unsafe_call();
+inline void module_load(CallOf<kUnsafe>& call, CUmodule* handle, const void* cubin,
+                        unsigned /*option_count*/, const CUjit_option* /*options*/,
+                        void* const* /*option_values*/) {
   const CUdevice device = call->current_device().number;
   require(handle != nullptr && cubin != nullptr);
   const auto image = registered_image(static_cast<const std::byte*>(cubin));
@@ -29,22 +29,17 @@ inline void module_load(Call& call, CUmodule* handle, const void* cubin, unsigne
   });
   call->engine.record_fault(fault);
   require(fault == CUDA_SUCCESS, fault);
-  std::vector<const std::byte*> constants;
-  for (const auto& [name, variable] : library->constant_variables()) {
-    call->constants.add(name, variable);
-    constants.push_back(variable.data());
-  }
-  *handle = call->modules.add({device, std::move(library), {}, {}, std::move(constants)});
+  call->constants.add(library->constant_variables());
+  *handle = call->modules.add({device, std::move(library), {}, {}});
 }
 
-inline void module_unload(Call& call, CUmodule handle) {
-  call->capture.check_unsafe_call();
+inline void module_unload(CallOf<kUnsafe>& call, CUmodule handle) {
   const Device& device = call->device(call->modules.at(handle).device);
   call.wait(call->end_of_work(device));
   Module module = call->modules.take(handle);
   for (const auto& [name, function] : module.functions) call->functions.take(function);
   for (const std::byte* variable : module.variables) call->memory.release(variable);
-  for (const std::byte* variable : module.constants) call->constants.remove(variable);
+  call->constants.remove(module.library->constant_variables());
   call.without_lock([&] {
     device.output->flush();
     module.library = nullptr;

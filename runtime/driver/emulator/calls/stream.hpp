@@ -66,7 +66,6 @@ inline void stream_destroy(Call& call, CUstream handle) {
 }
 
 inline CUresult stream_query(CallOf<kPoll>& call, CUstream handle) {
-  call->capture.check_unsafe_call();
   const CUresult result = readiness(end_of(*call, handle));
   // libomptarget ends most target tasks by this call alone, and on a GPU their text has come out.
   if (result == CUDA_SUCCESS) call.flush_at_end(call->stream(handle).device);
@@ -74,7 +73,6 @@ inline CUresult stream_query(CallOf<kPoll>& call, CUstream handle) {
 }
 
 inline void stream_synchronize(CallOf<kSynchronization>& call, CUstream handle) {
-  call->capture.check_unsafe_call();
   call.flush_at_end(call->stream(handle).device);
   call.wait(end_of(*call, handle));
 }
@@ -119,12 +117,10 @@ inline void event_record(CallOf<kSubmission>& call, CUevent handle, CUstream str
 }
 
 inline CUresult event_query(CallOf<kPoll>& call, CUevent handle) {
-  call->capture.check_unsafe_call();
   return readiness(call->events.at(handle).record);
 }
 
 inline void event_synchronize(CallOf<kSynchronization>& call, CUevent handle) {
-  call->capture.check_unsafe_call();
   const Event& event = call->events.at(handle);
   call.flush_at_end(event.device);
   call.wait(event.record);
@@ -135,8 +131,8 @@ inline void event_synchronize(CallOf<kSynchronization>& call, CUevent handle) {
 inline constexpr float kBriefLaunch = 0.001F;
 inline constexpr float kLongerLaunch = 0.035F;
 
-inline void event_elapsed_time(Call& call, float* milliseconds, CUevent first, CUevent second) {
-  call->capture.check_unsafe_call();
+inline void event_elapsed_time(CallOf<kUnsafe>& call, float* milliseconds, CUevent first,
+                               CUevent second) {
   const Event& start = call->events.at(first);
   const Event& end = call->events.at(second);
   require(start.timed && end.timed && start.record != nullptr && end.record != nullptr &&

@@ -2,13 +2,8 @@
 // calls these where clang's twin calls those of libomp.
 #pragma once
 
-#include <alloca.h>
-
 #include <algorithm>
-#include <bit>
-#include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "driver/emulator/twin/openmp.hpp"
 #include "driver/emulator/twin/openmp_loops.hpp"
@@ -32,14 +27,8 @@ inline std::int32_t target_init() {
 inline void parallel(const SourceLocation* /*location*/, ThreadId /*thread*/,
                      std::int32_t /*condition*/, std::int32_t /*threads*/, std::int32_t /*binding*/,
                      Code region, Code /*wrapper*/, const Word* captured, std::int64_t count) {
-  const auto size = static_cast<std::size_t>(count);
-  // On the stack, because a fault abandons this frame.
-  const std::span arguments{static_cast<Word*>(alloca((size + 2) * sizeof(Word))), size + 2};
-  ThreadId thread = 0;
-  arguments[0] = arguments[1] = std::bit_cast<Word>(&thread);
-  std::copy_n(captured, size, arguments.begin() + 2);
   enter_parallel();
-  invoke(region, arguments);
+  run_region(region, count, 0, [&] { return *captured++; });
   leave_parallel();
 }
 

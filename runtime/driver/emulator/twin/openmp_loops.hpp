@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 
 #include "driver/emulator/twin/openmp.hpp"
@@ -68,28 +69,20 @@ class DynamicLoop {
   static void init(const SourceLocation* /*location*/, ThreadId /*thread*/,
                    std::int32_t /*schedule*/, Index lower, Index upper, Step step, Step /*chunk*/) {
     untaken = std::nullopt;
-    if (step > 0 ? lower <= upper : upper <= lower) untaken = Bounds{lower, upper, step};
+    if (step > 0 ? lower <= upper : upper <= lower) untaken = {lower, upper, step};
   }
 
   static std::int32_t next(const SourceLocation* /*location*/, ThreadId /*thread*/,
                            std::int32_t* last, Index* lower, Index* upper, Step* step) {
     if (!untaken) return 0;
     *last = 1;
-    *lower = untaken->lower;
-    *upper = untaken->upper;
-    *step = untaken->step;
+    std::tie(*lower, *upper, *step) = *untaken;
     untaken = std::nullopt;
     return 1;
   }
 
  private:
-  struct Bounds {
-    Index lower;
-    Index upper;
-    Step step;
-  };
-
-  static inline thread_local std::optional<Bounds> untaken;
+  static inline thread_local std::optional<std::tuple<Index, Index, Step>> untaken;
 };
 
 }  // namespace funnel::emulator::openmp

@@ -13,14 +13,14 @@
 namespace funnel::emulator::openmp {
 
 /// Runs an outlined region `teams` times, or once in the present team if that is 0. The region
-/// takes the addresses of two thread numbers, and then the captured variables.
-inline void run_region(Code region, std::int32_t captured, std::va_list variables, int teams) {
+/// takes the addresses of two thread numbers, and then the variables that `next_variable` gives.
+void run_region(Code region, std::int64_t captured, int teams, auto next_variable) {
   const auto count = static_cast<std::size_t>(captured) + 2;
   // On the stack, because a fault abandons this frame.
   const std::span arguments{static_cast<Word*>(alloca(count * sizeof(Word))), count};
   ThreadId thread = 0;
   arguments[0] = arguments[1] = std::bit_cast<Word>(&thread);
-  for (Word& argument : arguments.subspan(2)) argument = va_arg(variables, Word);
+  for (Word& argument : arguments.subspan(2)) argument = next_variable();
 
   if (teams == 0) invoke(region, arguments);
   for (int team = 0; team < teams; ++team) {
@@ -36,7 +36,7 @@ inline void fork_teams(const SourceLocation* /*location*/, std::int32_t captured
   state.teams = static_cast<int>(state.geometry.blocks);
   std::va_list variables;
   va_start(variables, region);
-  run_region(region, captured, variables, state.teams);
+  run_region(region, captured, state.teams, [&] { return va_arg(variables, Word); });
   va_end(variables);
   state.teams = 1;
   state.team = 0;
@@ -50,7 +50,7 @@ inline void fork_parallel(const SourceLocation* /*location*/, std::int32_t captu
   enter_parallel();
   std::va_list variables;
   va_start(variables, region);
-  run_region(region, captured, variables, 0);
+  run_region(region, captured, 0, [&] { return va_arg(variables, Word); });
   va_end(variables);
   leave_parallel();
 }

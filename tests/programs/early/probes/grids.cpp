@@ -12,38 +12,22 @@ namespace {
 constexpr int kCells = 40'001;
 constexpr int kLaunches = 8;
 
-void plain_loop(double* x) {
-#pragma omp target teams distribute parallel for
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
-
-void loop_with_num_teams(double* x) {
-#pragma omp target teams distribute parallel for num_teams(1000)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
-
-void loop_with_thread_limit(double* x) {
-#pragma omp target teams distribute parallel for thread_limit(64)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
-
 // The compiler does not know these values.
 volatile int named_teams = 3000, named_threads = 128;
 
-void loop_with_variable_num_teams(double* x) {
-#pragma omp target teams distribute parallel for num_teams(named_teams)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define LOOP_WITH(name, ...)                                     \
+  void name(double* x) {                                         \
+    PRAGMA(omp target teams distribute parallel for __VA_ARGS__) \
+    for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;        \
+  }
 
-void loop_with_variable_thread_limit(double* x) {
-#pragma omp target teams distribute parallel for thread_limit(named_threads)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
-
-void loop_with_shared_memory(double* x) {
-#pragma omp target teams distribute parallel for ompx_dyn_cgroup_mem(64)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
+LOOP_WITH(plain_loop, )
+LOOP_WITH(loop_with_num_teams, num_teams(1000))
+LOOP_WITH(loop_with_thread_limit, thread_limit(64))
+LOOP_WITH(loop_with_variable_num_teams, num_teams(named_teams))
+LOOP_WITH(loop_with_variable_thread_limit, thread_limit(named_threads))
+LOOP_WITH(loop_with_shared_memory, ompx_dyn_cgroup_mem(64))
 
 void loop_that_sees_its_grid(double* x) {
 #pragma omp target teams distribute parallel for
