@@ -5,20 +5,14 @@ namespace funnel::test {
 namespace {
 
 /// x, y and z are mapped, and the kernels have their plans.
-class EarlyWork : public OpenMpTest {
+class MappedWords : public OpenMpTest {
  protected:
-  explicit EarlyWork(fake::ProcessOptions options = {}) : OpenMpTest{options} {
+  explicit MappedWords(fake::ProcessOptions options = {}) : OpenMpTest{options} {
     omp::enter_data({map::to(x), map::to(y), map::to(z)}).run();
     append(map::alloc(x), 0).run();
     omp::target(kCopy, {map::alloc(y), map::alloc(x)}).run();
     process.pump.drain();
     restart_counts();
-  }
-
-  /// The kernel that appends 1 to x has returned, and waits at the latch.
-  void return_early() {
-    append(map::alloc(x), 1, &latch).run();
-    ASSERT_EQ(count(Counter::early_returns), 1);
   }
 
   [[nodiscard]] omp::Directive copy_x_to_y() const {
@@ -36,8 +30,16 @@ class EarlyWork : public OpenMpTest {
   }
 };
 
+/// The kernel that appends 1 to x has returned, and waits at the latch.
+class EarlyWork : public MappedWords {
+ protected:
+  explicit EarlyWork(fake::ProcessOptions options = {}) : MappedWords{options} {
+    append(map::alloc(x), 1, &latch).run();
+    EXPECT_EQ(count(Counter::early_returns), 1);
+  }
+};
+
 TEST_F(EarlyWork, TheNextBlockingConstructFollowsIt) {
-  return_early();
   copy_x_to_y().run();
   open_latch_late();
   EXPECT_EQ(on_device(y), 1);
@@ -45,21 +47,18 @@ TEST_F(EarlyWork, TheNextBlockingConstructFollowsIt) {
 }
 
 TEST_F(EarlyWork, ATaskFollowsIt) {
-  return_early();
   copy_x_to_y().nowait();
   open_latch_late();
   EXPECT_EQ(on_device(y), 1);
 }
 
 TEST_F(EarlyWork, AnotherThreadsTaskFollowsIt) {
-  return_early();
   const auto other = queue_on_another_thread([&] { copy_x_to_y().nowait(); });
   open_latch_late();
   EXPECT_EQ(on_device(y), 1);
 }
 
 TEST_F(EarlyWork, AnotherThreadsBlockingConstructFollowsIt) {
-  return_early();
   std::jthread other{[&] { copy_x_to_y().run(); }};
   wait_until([&] { return count(Counter::plan_misses) == 1; });
   open_latch_late();
@@ -68,7 +67,6 @@ TEST_F(EarlyWork, AnotherThreadsBlockingConstructFollowsIt) {
 }
 
 TEST_F(EarlyWork, ACopyBackWaitsForIt) {
-  return_early();
   const auto opener = open_latch_soon();
   omp::update({map::from(x)}).run();
   EXPECT_EQ(x, 1);
@@ -76,12 +74,11 @@ TEST_F(EarlyWork, ACopyBackWaitsForIt) {
 }
 
 TEST_F(EarlyWork, AMemoryRoutineWaitsForIt) {
-  return_early();
   const auto opener = open_latch_soon();
   EXPECT_EQ(copy_from(device_address(x)), 1);
 }
 
-TEST_F(EarlyWork, AWaitForItIsNoWaitForTasks) {
+TEST_F(MappedWords, AWaitForEarlyWorkIsNoWaitForTasks) {
   append(map::alloc(z), 1, &latch).nowait();
   append(map::alloc(x), 2).run();
   EXPECT_EQ(copy_from(device_address(x)), 2);
@@ -90,7 +87,6 @@ TEST_F(EarlyWork, AWaitForItIsNoWaitForTasks) {
 }
 
 TEST_F(EarlyWork, ASmallUploadHasCopiedItsSource) {
-  return_early();
   y = 5;
   omp::update({map::to(y)}).run();
   y = 6;
@@ -102,7 +98,6 @@ TEST_F(EarlyWork, ASmallUploadHasCopiedItsSource) {
 
 TEST_F(EarlyWork, ALargeUploadWaitsUntilItHasReadItsSource) {
   std::vector<Word> array(2 * memory::StagingPool::kLargest / sizeof(Word), 5);
-  return_early();
   const auto opener = open_latch_soon();
   omp::enter_data({map::to(array)}).run();
   array.back() = 6;
@@ -111,7 +106,6 @@ TEST_F(EarlyWork, ALargeUploadWaitsUntilItHasReadItsSource) {
 }
 
 TEST_F(EarlyWork, DataThatItUploadsIsEnteredAgainWithoutAWait) {
-  return_early();
   const Word word = 5;
   omp::enter_data({map::to(word)}).run();
   copy_x_to_y().run();
@@ -122,7 +116,7 @@ TEST_F(EarlyWork, DataThatItUploadsIsEnteredAgainWithoutAWait) {
 }
 
 // The construct has no commands of its own, and a later reader need not name the data.
-TEST_F(EarlyWork, EnteringDataWaitsForTheTaskThatUploadsIt) {
+TEST_F(MappedWords, EnteringDataWaitsForTheTaskThatUploadsIt) {
   std::array<Word, 2> words{5, 6};
   const auto opener = open_latch_soon();
   append(map::alloc(z), 1, &latch).nowait({depend::inout(z)});
@@ -135,7 +129,7 @@ TEST_F(EarlyWork, EnteringDataWaitsForTheTaskThatUploadsIt) {
   EXPECT_EQ(count(Counter::planned_mappings), 1);
 }
 
-TEST_F(EarlyWork, EnteringAPointerWaitsForTheTaskThatAttachesIt) {
+TEST_F(MappedWords, EnteringAPointerWaitsForTheTaskThatAttachesIt) {
   Holder holder{1, &x};
   const auto attach = [&] {
     return omp::enter_data(
@@ -158,7 +152,6 @@ TEST_F(EarlyWork, EnteringAPointerWaitsForTheTaskThatAttachesIt) {
 }
 
 TEST_F(EarlyWork, OnlyOneOfTwoThreadsExtendsTheChainFromTheSameMark) {
-  return_early();
   schedule::EarlyWork& work = process.platform->early_work;
   const auto mark = work.mark();
   copy_x_to_y().run();
@@ -181,7 +174,6 @@ TEST(FirstBlockingConstruct, LeavesNoEarlyWorkWhenItHasWaitedForTheImage) {
 using EarlyWorkOnTwoDevices = With<EarlyWork, {.devices = 2}>;
 
 TEST_F(EarlyWorkOnTwoDevices, AWaitCoversBoth) {
-  return_early();
   append(map::to(y), 1).on_device(1).run();
   EXPECT_EQ(count(Counter::early_returns), 2);
   const auto opener = open_latch_soon();
@@ -189,7 +181,7 @@ TEST_F(EarlyWorkOnTwoDevices, AWaitCoversBoth) {
 }
 
 /// `work` is mapped, and a kernel that has yet to write it is about to be left behind.
-class Heirs : public EarlyWork {
+class Heirs : public MappedWords {
  protected:
   Heirs() {
     omp::enter_data({map::to(work)}).run();

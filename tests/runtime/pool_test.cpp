@@ -15,11 +15,12 @@ using std::chrono::milliseconds;
 class Pools : public DeviceTest {
  protected:
   /// Frees a block that one more queued command uses.
-  void release_in_use(Block block, const Progress* heir = nullptr) {
+  Block release_in_use(Block block, const Progress* heir = nullptr) {
     ++lane.promised;
     Fence users;
     users.include(lane);
     pool.release(block, users, {.heir = heir, .is_blocking = heir != nullptr});
+    return block;
   }
 
   /// The first of the blocks, if all are in stock.
@@ -58,8 +59,7 @@ class Pools : public DeviceTest {
 };
 
 TEST_F(Pools, ABlockIsReusedOnlyAfterItsUsers) {
-  const Block block = pool.allocate(1000);
-  release_in_use(block);
+  const Block block = release_in_use(pool.allocate(1000));
   EXPECT_NE(pool.allocate(1000).address, block.address);
   ++lane.retired;
   EXPECT_EQ(pool.allocate(990).address, block.address);
@@ -67,8 +67,7 @@ TEST_F(Pools, ABlockIsReusedOnlyAfterItsUsers) {
 }
 
 TEST_F(Pools, OnlyItsHeirTakesABlockBeforeItsUsersHaveFinished) {
-  const Block block = pool.allocate(1000);
-  release_in_use(block, &lane);
+  const Block block = release_in_use(pool.allocate(1000), &lane);
   const Progress stranger;
   EXPECT_EQ(take({1000}, nullptr), std::nullopt);
   EXPECT_EQ(take({1000}, &stranger), std::nullopt);
@@ -79,16 +78,14 @@ TEST_F(Pools, OnlyItsHeirTakesABlockBeforeItsUsersHaveFinished) {
 }
 
 TEST_F(Pools, ABequestThatIsNotTakenGoesToAnyoneAfterItsUsers) {
-  const Block block = pool.allocate(1000);
-  release_in_use(block, &lane);
+  const Block block = release_in_use(pool.allocate(1000), &lane);
   ++lane.retired;
   EXPECT_EQ(take({1000}, nullptr), block.address);
   EXPECT_EQ(take({1000}, &lane), std::nullopt);
 }
 
 TEST_F(Pools, AnHeirTakesAllItsBlocksOrNone) {
-  const Block block = pool.allocate(1000);
-  release_in_use(block, &lane);
+  const Block block = release_in_use(pool.allocate(1000), &lane);
   EXPECT_EQ(take({1000, 1000}, &lane), std::nullopt);
   EXPECT_EQ(take({1000}, &lane), block.address);
 }
@@ -103,11 +100,7 @@ TEST_F(Pools, AFullDeviceWaitsForBequestsToo) {
 
 TEST_F(Pools, ASizeThatQueuedWorkUsesUpGrowsInFewCalls) {
   std::set<CUdeviceptr> addresses;
-  for (int i = 0; i < 200; ++i) {
-    const Block block = pool.allocate(kKiB);
-    addresses.insert(block.address);
-    release_in_use(block);
-  }
+  for (int i = 0; i < 200; ++i) addresses.insert(release_in_use(pool.allocate(kKiB)).address);
   EXPECT_EQ(addresses.size(), 200);
   EXPECT_LE(spy.device_blocks, 16);
 
@@ -275,8 +268,7 @@ TEST_F(Pools, TheTemporariesOfTasksGrowInFewCallsAndNoLastingBlockKeepsTheirSlab
   for (int i = 0; i < 9; ++i) {
     pool.stock(sizes, nullptr, one_task);
     ASSERT_TRUE(pool.take_all(sizes, nullptr, blocks, one_task));
-    addresses.insert(blocks[0].address);
-    release_in_use(blocks[0]);
+    addresses.insert(release_in_use(blocks[0]).address);
   }
   EXPECT_EQ(addresses.size(), 9);
   EXPECT_LE(spy.device_blocks, 5);

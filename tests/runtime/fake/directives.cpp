@@ -65,7 +65,7 @@ void parallel(int threads, const Body& body) {
   libomp::begin_serial_region();
   order::begin_serial_region();
   body();
-  order::end_serial_region(libomp::end_serial_region);
+  order::end_serial_region(libomp::end_region);
 }
 
 void parallel_master(int threads, const Body& body) {

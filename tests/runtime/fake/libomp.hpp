@@ -34,7 +34,7 @@ void fork(int threads, const std::function<void()>& body);
 [[nodiscard]] int thread_number();
 void barrier();
 void begin_serial_region();
-void end_serial_region();
+void end_region();
 
 void begin_taskgroup();
 /// The group's tasks that have not started are skipped, but their destructors run.

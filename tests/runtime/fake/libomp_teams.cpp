@@ -59,11 +59,6 @@ TaskRecord& begin_implicit_task(std::shared_ptr<Team> team, int thread_number) {
   return *record;
 }
 
-void end_implicit_task() {
-  barrier();
-  frames().pop_back();
-}
-
 }  // namespace
 
 std::shared_ptr<const llvm::TaskId> new_identity() {
@@ -95,7 +90,7 @@ void fork(int threads, const std::function<void()>& body) {
   const auto take_part = [&](int number) {
     begin_implicit_task(team, number);
     body();
-    end_implicit_task();
+    end_region();
   };
   int unfinished_jobs = 0;
   std::unique_lock guard{mutex};
@@ -133,7 +128,10 @@ void begin_serial_region() {
   if (outer.task == nullptr && outer.team->size == 1 && outer.team->level != 0) inner.id = outer.id;
 }
 
-void end_serial_region() { end_implicit_task(); }
+void end_region() {
+  barrier();
+  frames().pop_back();
+}
 
 void shut_down() {
   std::unique_lock guard{mutex};
