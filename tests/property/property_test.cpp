@@ -72,29 +72,22 @@ class RandomPrograms : public EveryRig {
     if (!failed_at_) ++emulator_seed_;
     const TemporaryFolder folder;
     const auto file = folder.path() / "program";
-    std::ofstream{file} << program;
+    std::ostringstream report;
+    property::write_text(report, program);
+    std::ofstream{file} << report.str();
     const Result result = run({family.interpreter, file}, emulator_seed_, {{kAttachAlways, "1"}});
     if (result.status != 0) {
       if (!failed_at_) failed_at_ = Clock::now();
-      std::ostringstream report;
-      report << program << "\nFUNNEL_DRIVER=" << GetParam().driver
-             << " FUNNEL_MODE=" << GetParam().mode
+      report << "\n\nFUNNEL_DRIVER=" << GetParam().driver << " FUNNEL_MODE=" << GetParam().mode
              << " FUNNEL_EMULATOR_DEVICES=2 FUNNEL_EMULATOR_SEED=" << emulator_seed_ << ' '
              << kAttachAlways << "=1 " << family.interpreter << " FILE\n"
              << (result.signal == SIGALRM ? "it hung: " : "") << result;
       last_failure_ = report.str();
       RC_FAIL(last_failure_);
     }
-    add_to_totals(result);
-  }
-
-  void add_to_totals(const Result& result) {
-    auto counts = result.counts;
-    std::istringstream statistics{result.out};
-    for (const char* name : {"tasks", "slow_path_tasks", "plan_hits", "graph_tasks"}) {
-      RC_ASSERT(static_cast<bool>(statistics >> counts[name]));
-    }
-    for (const auto& [name, count] : counts) totals_[name] += count;
+    // A program that has run to its end has left its statistics.
+    RC_ASSERT(result.counts.contains("tasks"));
+    for (const auto& [name, count] : result.counts) totals_[name] += count;
   }
 
   std::map<std::string, std::uint64_t> totals_;

@@ -199,7 +199,7 @@ TEST_F(PlannedData, AHandoverKeepsTheDataIfItMakesLibomptargetLoadAnImage) {
   x = 7;
   omp::enter_data({map::to(x)}).run();
   const CUdeviceptr there = device_address(x);
-  libomptarget.add_image();
+  libomptarget.plugin().add_image();
   hand_over();
   ASSERT_EQ(device_address(x), there);
   EXPECT_EQ(on_device(x), 7);
@@ -337,10 +337,7 @@ TEST_F(PlannedData, ThreadsCountEachOthersReferences) {
   EXPECT_EQ(references_of(x), 1);
 }
 
-class PlannedDataOnTwoDevices : public PlannedData {
- protected:
-  PlannedDataOnTwoDevices() : PlannedData{fake::ProcessOptions{.devices = 2}} {}
-};
+using PlannedDataOnTwoDevices = With<PlannedData, {.devices = 2}>;
 
 TEST_F(PlannedDataOnTwoDevices, EachDeviceHasItsOwnHandover) {
   for (const llvm::DeviceNumber device : {0, 1}) {

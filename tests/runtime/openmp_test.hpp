@@ -15,6 +15,8 @@
 
 namespace funnel::test {
 
+using depend::in;
+using depend::inout;
 using fake::Arguments;
 using fake::Region;
 
@@ -26,8 +28,7 @@ class Latch {
 
   /// A test that would hang here fails instead.
   void wait() {
-    const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds{30};
-    wait_until([&] { return is_open() || std::chrono::steady_clock::now() > limit; });
+    wait_at_most(std::chrono::seconds{30}, [&] { return is_open(); });
     EXPECT_TRUE(is_open_.exchange(true)) << "whatever was to open the latch is waiting for it";
   }
 
@@ -127,6 +128,12 @@ class OpenMpTest : public testing::Test {
     latch.open();
   }
 
+  /// Lets the held tasks run, and waits for them.
+  void finish_tasks() {
+    latch.open();
+    omp::taskwait();
+  }
+
   /// Runs `body` on a thread whose tasks stay queued until `latch` is opened.
   [[nodiscard]] std::jthread queue_on_another_thread(const omp::Body& body) {
     std::jthread thread{[this, body] {
@@ -166,9 +173,7 @@ class OpenMpTest : public testing::Test {
   /// A zero in pinned memory, which the emulator frees when it is started again.
   template <typename Object = Word>
   [[nodiscard]] Object& pinned() {
-    void* memory = nullptr;
-    EXPECT_EQ(libomptarget.driver().mem_host_alloc(&memory, sizeof(Object), 0), CUDA_SUCCESS);
-    return *new (memory) Object{};
+    return *new (answer_of(libomptarget.driver().mem_host_alloc, sizeof(Object), 0)) Object{};
   }
 
   /// Where a word is on the device. libomptarget may not have been told of its mapping yet.
@@ -204,6 +209,12 @@ class OpenMpTest : public testing::Test {
   }
 
   std::array<std::uint64_t, kCounterNames.size()> counted_before_{};
+};
+
+/// The same fixture in a process with other options.
+template <typename Fixture, fake::ProcessOptions kOptions>
+struct With : Fixture {
+  With() : Fixture{kOptions} {}
 };
 
 }  // namespace funnel::test

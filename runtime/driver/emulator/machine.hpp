@@ -70,7 +70,6 @@ struct Module {
   std::unique_ptr<TwinLibrary> library;
   std::map<std::string, CUfunction> functions;
   std::set<const std::byte*> variables;
-  std::vector<const std::byte*> constants;
 };
 
 struct Node {
@@ -155,7 +154,7 @@ struct Machine {
 };
 
 /// The calling thread's current context.
-[[nodiscard]] CUcontext& current_context();
+inline thread_local CUcontext current_context = nullptr;
 
 /// Null before start(), and in the child of a fork.
 [[nodiscard]] Machine* running_machine();

@@ -38,7 +38,6 @@ add_mock(libcallback.so SOURCES mocks/callback.c)
 add_mock(libinterrupted.so SOURCES mocks/interrupted.c LINKS libcallback.so libcuda.so.1)
 
 add_library(witness SHARED witness.cpp)
-target_include_directories(witness PUBLIC ..)
 target_link_libraries(witness PUBLIC funnel PRIVATE funnel_offload funnel_warnings)
 set_target_properties(witness PROPERTIES BUILD_RPATH "$ORIGIN;${FUNNEL_LLVM_LIBRARY_DIR}")
 
@@ -49,10 +48,7 @@ function(add_early_probe target)
   add_dependencies(early_probes ${target})
 endfunction()
 
-funnel_add_offload_program(probe-early SOURCES
-  probes/clocks.cpp probes/grids.cpp probes/leaving.cpp probes/main.cpp probes/memory.cpp
-  probes/other_cuda.cpp probes/threads.cpp)
-funnel_compile_by_folder(probe-early)
+add_probes(probe-early probes)
 add_early_probe(probe-early)
 
 add_library(unseen_clocks OBJECT unseen_clocks.cpp)

@@ -59,31 +59,20 @@ TaskRecord& begin_implicit_task(std::shared_ptr<Team> team, int thread_number) {
   return *record;
 }
 
-void end_implicit_task() {
-  barrier();
-  frames().pop_back();
-}
-
 }  // namespace
 
 std::shared_ptr<const llvm::TaskId> new_identity() {
-  struct Identities {
-    std::mutex mutex;
-    std::deque<llvm::TaskId> all;
-    std::vector<const llvm::TaskId*> unused;
-  };
-  // It is never destroyed, since each thread's initial task gives its identity back at exit.
-  static auto* const identities = new Identities;
-  const std::lock_guard guard{identities->mutex};
-  if (identities->unused.empty()) {
-    identities->unused.push_back(
-        &identities->all.emplace_back(llvm::TaskId{identities->all.size() + 1}));
-  }
-  const llvm::TaskId* const id = identities->unused.back();
-  identities->unused.pop_back();
+  // They are never destroyed, since each thread's initial task gives its identity back at exit.
+  static auto& unused = *new std::vector<const llvm::TaskId*>;
+  static auto& lock = *new std::mutex;
+  static std::uintptr_t made = 0;
+  const std::lock_guard guard{lock};
+  if (unused.empty()) unused.push_back(new llvm::TaskId{++made});
+  const llvm::TaskId* const id = unused.back();
+  unused.pop_back();
   return {id, [](const llvm::TaskId* ended) {
-            const std::lock_guard giving_back{identities->mutex};
-            identities->unused.push_back(ended);
+            const std::lock_guard giving_back{lock};
+            unused.push_back(ended);
           }};
 }
 
@@ -101,7 +90,7 @@ void fork(int threads, const std::function<void()>& body) {
   const auto take_part = [&](int number) {
     begin_implicit_task(team, number);
     body();
-    end_implicit_task();
+    end_region();
   };
   int unfinished_jobs = 0;
   std::unique_lock guard{mutex};
@@ -139,7 +128,10 @@ void begin_serial_region() {
   if (outer.task == nullptr && outer.team->size == 1 && outer.team->level != 0) inner.id = outer.id;
 }
 
-void end_serial_region() { end_implicit_task(); }
+void end_region() {
+  barrier();
+  frames().pop_back();
+}
 
 void shut_down() {
   std::unique_lock guard{mutex};

@@ -12,38 +12,22 @@ namespace {
 constexpr int kCells = 40'001;
 constexpr int kLaunches = 8;
 
-void plain_loop(double* x) {
-#pragma omp target teams distribute parallel for
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
-
-void loop_with_num_teams(double* x) {
-#pragma omp target teams distribute parallel for num_teams(1000)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
-
-void loop_with_thread_limit(double* x) {
-#pragma omp target teams distribute parallel for thread_limit(64)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
-
 // The compiler does not know these values.
 volatile int named_teams = 3000, named_threads = 128;
 
-void loop_with_variable_num_teams(double* x) {
-#pragma omp target teams distribute parallel for num_teams(named_teams)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define LOOP_WITH(name, ...)                                     \
+  void name(double* x) {                                         \
+    PRAGMA(omp target teams distribute parallel for __VA_ARGS__) \
+    for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;        \
+  }
 
-void loop_with_variable_thread_limit(double* x) {
-#pragma omp target teams distribute parallel for thread_limit(named_threads)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
-
-void loop_with_shared_memory(double* x) {
-#pragma omp target teams distribute parallel for ompx_dyn_cgroup_mem(64)
-  for (int i = 0; i < kCells; ++i) x[i] = x[i] / 3 + i;
-}
+LOOP_WITH(plain_loop, )
+LOOP_WITH(loop_with_num_teams, num_teams(1000))
+LOOP_WITH(loop_with_thread_limit, thread_limit(64))
+LOOP_WITH(loop_with_variable_num_teams, num_teams(named_teams))
+LOOP_WITH(loop_with_variable_thread_limit, thread_limit(named_threads))
+LOOP_WITH(loop_with_shared_memory, ompx_dyn_cgroup_mem(64))
 
 void loop_that_sees_its_grid(double* x) {
 #pragma omp target teams distribute parallel for
@@ -68,17 +52,20 @@ void loop_with_inner_reduction(double* x) {
   }
 }
 
-void run_loop(void (*loop)(double*), int launches = kLaunches) {
+void run_loop(void (*loop)(double*)) {
   static double cells[kCells];
   for (double& cell : cells) cell = 1;
 #pragma omp target data map(tofrom : cells)
-  for (int launch = 0; launch < launches; ++launch) loop(cells);
+  for (int launch = 0; launch < kLaunches; ++launch) loop(cells);
   unsigned long hash = 0;
   for (const double cell : cells) hash = 31 * hash + __builtin_bit_cast(unsigned long, cell);
   std::printf("%lx\n", hash);
 }
 
-void fixed_grids() {
+PROBE(plain_grid) { run_loop(plain_loop); }
+PROBE(one_launch) { run_loop(plain_loop, 1); }
+
+PROBE(fixed_grids) {
   for (const auto loop :
        {loop_with_num_teams, loop_with_thread_limit, loop_with_variable_num_teams,
         loop_with_variable_thread_limit, loop_with_shared_memory, loop_that_sees_its_grid,
@@ -88,24 +75,16 @@ void fixed_grids() {
 }
 
 // The loop has a plan by the time of the call.
-void grid_by_routine(const Action& name_grid) {
-  run_loop(plain_loop);
-  name_grid();
-  expect_count("tuned_launches", 0, [] { run_loop(plain_loop); });
-}
-
-}  // namespace
-
-Probes grid_probes() {
+PROBE(grid_by_routine) {
   static constexpr int kNamed = 64;
-  const Probes routines{
+  const Actions routines{
       {"omp_set_num_teams", [] { omp_set_num_teams(kNamed); }},
       {"omp_set_num_teams_", [] { omp_set_num_teams_(&kNamed); }},
       {"omp_set_teams_thread_limit", [] { omp_set_teams_thread_limit(kNamed); }},
       {"omp_set_teams_thread_limit_", [] { omp_set_teams_thread_limit_(&kNamed); }}};
-  Probes probes{{"plain-loop", [] { run_loop(plain_loop); }},
-                {"one-launch", [] { run_loop(plain_loop, 1); }},
-                {"fixed-grids", fixed_grids}};
-  for (const auto& [name, call] : routines) probes[name] = [call] { grid_by_routine(call); };
-  return probes;
+  run_loop(plain_loop);
+  routines.at(probe_ways.at(0))();
+  expect_count("tuned_launches", 0, [] { run_loop(plain_loop); });
 }
+
+}  // namespace
