@@ -52,11 +52,11 @@ void loop_with_inner_reduction(double* x) {
   }
 }
 
-void run_loop(void (*loop)(double*)) {
+void run_loop(void (*loop)(double*), int launches = kLaunches) {
   static double cells[kCells];
   for (double& cell : cells) cell = 1;
 #pragma omp target data map(tofrom : cells)
-  for (int launch = 0; launch < kLaunches; ++launch) loop(cells);
+  for (int launch = 0; launch < launches; ++launch) loop(cells);
   unsigned long hash = 0;
   for (const double cell : cells) hash = 31 * hash + __builtin_bit_cast(unsigned long, cell);
   std::printf("%lx\n", hash);
