@@ -20,12 +20,10 @@ using Time = std::chrono::steady_clock::time_point;
 }
 
 /// Tags the calling thread's driver calls while it lives.
-class Tagging {
+class Tagging : boost::noncopyable {
  public:
   explicit Tagging(const Tag& tag) : outer_{std::exchange(this_thread.tag, tag)} {}
   ~Tagging() { this_thread.tag = outer_; }
-  Tagging(const Tagging&) = delete;
-  Tagging& operator=(const Tagging&) = delete;
 
   [[nodiscard]] static const Tag& current() { return this_thread.tag; }
 

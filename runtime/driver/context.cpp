@@ -8,16 +8,13 @@ namespace funnel::driver {
 namespace {
 
 /// The list by which the driver takes a launch's parameters as one buffer.
-class ParameterBuffer {
+class ParameterBuffer : boost::noncopyable {
  public:
   explicit ParameterBuffer(const Launch& launch)
       : launch_{&launch},
         size_{(launch.parameters.size() * sizeof(std::uint64_t)) - launch.padding},
         list_{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::uint64_t*>(launch.parameters.data()),
               CU_LAUNCH_PARAM_BUFFER_SIZE, &size_, CU_LAUNCH_PARAM_END} {}
-  ~ParameterBuffer() = default;
-  ParameterBuffer(const ParameterBuffer&) = delete;
-  ParameterBuffer& operator=(const ParameterBuffer&) = delete;
 
   void** list() { return size_ != 0 ? list_.data() : nullptr; }
 

@@ -73,8 +73,6 @@ class Context {
    public:
     explicit Current(const Context& context);
     ~Current();
-    Current(const Current&) = delete;
-    Current& operator=(const Current&) = delete;
 
    private:
     const Table* table_;
@@ -84,8 +82,6 @@ class Context {
 
   Context(const Table& table, CUdevice device);
   ~Context();
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
 
   /// Throws a DriverError unless the call has succeeded.
   void check(CUresult result, const char* call) const {

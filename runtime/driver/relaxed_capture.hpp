@@ -9,7 +9,7 @@ namespace funnel::driver {
 /// While any thread captures a stream in CUDA's default mode, a call that allocates, frees, queries
 /// or waits fails on every thread, and the capture fails with it. Funnel's work is never part of a
 /// capture, so this exempts the calling thread while it lives. It costs nothing inside another.
-class RelaxedCapture {
+class RelaxedCapture : boost::noncopyable {
  public:
   /// A driver that refuses the change will also refuse the call that follows, which reports it.
   explicit RelaxedCapture(const Table& table) {
@@ -23,8 +23,6 @@ class RelaxedCapture {
     table_->exchange_capture_mode(&mode_);
     this_thread.has_relaxed_capture = false;
   }
-  RelaxedCapture(const RelaxedCapture&) = delete;
-  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
 
  private:
   /// Null unless this object has changed the mode.

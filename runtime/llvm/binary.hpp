@@ -1,6 +1,7 @@
 // The device code of an executable or a shared library, and how libomptarget is given it.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <cstddef>
 #include <list>
 #include <span>
@@ -33,12 +34,10 @@ struct DeviceCode {
 
 /// What libomptarget is given in place of a binary. It looks at the images again whenever another
 /// binary is registered, even after a dlclose, so this must never be destroyed.
-class Registration {
+class Registration : boost::noncopyable {
  public:
   /// libomptarget gets these of the binary's images, and no others.
   Registration(const Binary& binary, std::span<const Image> images);
-  Registration(const Registration&) = delete;
-  Registration& operator=(const Registration&) = delete;
 
   /// For each image, the bytes that libomptarget will hand to the driver in its place.
   [[nodiscard]] Image shown(std::size_t index) const;

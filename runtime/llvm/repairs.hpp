@@ -3,6 +3,7 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <boost/core/noncopyable.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -42,11 +43,9 @@ class SavedDescriptors {
 
 /// A construct that `needs_repair`, with the items that its compiler should have given it. In LLVM
 /// 19 those are a lambda's captures. It reads the lambda, so make it after `substitute`.
-class RepairedConstruct {
+class RepairedConstruct : boost::noncopyable {
  public:
   explicit RepairedConstruct(const Construct& construct);
-  RepairedConstruct(const RepairedConstruct&) = delete;
-  RepairedConstruct& operator=(const RepairedConstruct&) = delete;
 
   [[nodiscard]] const Construct& get() const { return construct_; }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "llvm/kernel.hpp"
 #include "support/loaded_object.hpp"

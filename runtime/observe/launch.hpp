@@ -17,8 +17,6 @@ class Launch {
  public:
   explicit Launch(const Tag& tag);
   ~Launch();
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
 
  private:
   driver::Tagging tagging_;

@@ -1,7 +1,6 @@
 // What is known about a run.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <funnel/funnel.hpp>

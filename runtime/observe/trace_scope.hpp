@@ -36,8 +36,6 @@ class TraceScope {
     if (scope_) [[unlikely]]
       end(*scope_);
   }
-  TraceScope(const TraceScope&) = delete;
-  TraceScope& operator=(const TraceScope&) = delete;
 
  private:
   struct Scope {
@@ -58,12 +56,10 @@ class TraceScope {
 };
 
 /// Time that a thread spends for no pragma. The journal may start meanwhile.
-class TimeScope {
+class TimeScope : boost::noncopyable {
  public:
   explicit TimeScope(TimeUse use) : use_{use} {}
   ~TimeScope();
-  TimeScope(const TimeScope&) = delete;
-  TimeScope& operator=(const TimeScope&) = delete;
 
  private:
   TimeUse use_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
-#include <cstdlib>
 #include <mutex>
 
 #include "capture/data/handover.hpp"

@@ -6,7 +6,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "driver/emulator/emulator.hpp"
 #include "support/early_return_setting.hpp"

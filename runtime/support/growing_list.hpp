@@ -10,10 +10,7 @@ namespace funnel {
 template <typename Element>
 class GrowingList {
  public:
-  GrowingList() = default;
   ~GrowingList() { clear(); }
-  GrowingList(const GrowingList&) = delete;
-  GrowingList& operator=(const GrowingList&) = delete;
 
   template <typename... Arguments>
   Element& add(Arguments&&... arguments) {

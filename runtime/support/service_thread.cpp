@@ -67,7 +67,7 @@ Binding& binding() {
   return *instance;
 }
 
-class SignalsBlocked {
+class SignalsBlocked : boost::noncopyable {
  public:
   SignalsBlocked() {
     sigset_t blocked;
@@ -76,8 +76,6 @@ class SignalsBlocked {
     pthread_sigmask(SIG_SETMASK, &blocked, &previous_);
   }
   ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
 
  private:
   sigset_t previous_{};

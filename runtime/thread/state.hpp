@@ -1,6 +1,7 @@
 // Everything that the runtime keeps for each thread. Only the emulator has other thread-locals.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -127,12 +128,10 @@ struct ThreadState {
 constinit inline thread_local ThreadState this_thread;
 
 /// Sets `this_thread.is_internal` while it lives.
-class InternalScope {
+class InternalScope : boost::noncopyable {
  public:
   InternalScope() : outer_{std::exchange(this_thread.is_internal, true)} {}
   ~InternalScope() { this_thread.is_internal = outer_; }
-  InternalScope(const InternalScope&) = delete;
-  InternalScope& operator=(const InternalScope&) = delete;
 
  private:
   bool outer_;

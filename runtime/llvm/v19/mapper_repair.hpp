@@ -1,6 +1,7 @@
 // Corrects the components that a user-defined mapper names, before libomptarget gets them.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <cstddef>
@@ -22,12 +23,10 @@ namespace funnel::llvm {
 ///   only the first few indices, so the later ones all get the same value.
 /// - For each element of an array that it copies, libomptarget goes through the attached pointers
 ///   of all elements. So the copies of neighbouring elements are joined.
-class MapperRepair {
+class MapperRepair : boost::noncopyable {
  public:
   explicit MapperRepair(const MapItems& items);
   ~MapperRepair();
-  MapperRepair(const MapperRepair&) = delete;
-  MapperRepair& operator=(const MapperRepair&) = delete;
 
   /// The mappers to give libomptarget in place of the construct's own.
   [[nodiscard]] const Mapper* mappers() const {
