@@ -1,6 +1,9 @@
 #include "process/output_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -10,8 +13,8 @@
 
 #include "process/exit_status.hpp"
 #include "process/launcher.hpp"
-#include "process/rank_turn.hpp"
 #include "process/write_file.hpp"
+#include "support/backoff.hpp"
 #include "support/error.hpp"
 
 namespace funnel::process {
@@ -31,6 +34,26 @@ bool is_plain_file(const std::string& path) {
   std::error_code ignored;
   const auto status = std::filesystem::status(path, ignored);
   return !std::filesystem::exists(status) || std::filesystem::is_regular_file(status);
+}
+
+/// A launcher forwards each rank's output in pieces of 4 KiB. So a rank waits until no other on its
+/// machine is writing, and keeps its turn until the launcher has read all that it wrote. Both waits
+/// are bounded, since a mixed report is better than a job that hangs. Returns an `errno`, or 0.
+int print_in_turn(const std::string& text, std::FILE* stream) {
+  const auto print = [&] {
+    return std::fputs(text.c_str(), stream) == EOF || std::fflush(stream) != 0 ? errno : 0;
+  };
+  // Every machine has a /tmp of its own, and a lock on it leaves no file behind.
+  const int folder = rank_among_several() ? open("/tmp", O_RDONLY | O_CLOEXEC) : -1;
+  if (folder < 0) return print();
+  wait_at_most(std::chrono::seconds{5}, [&] { return flock(folder, LOCK_EX | LOCK_NB) == 0; });
+  const int error = print();
+  wait_at_most(std::chrono::milliseconds{500}, [&] {
+    int unread = 0;
+    return ioctl(fileno(stream), FIONREAD, &unread) != 0 || unread <= 0;
+  });
+  close(folder);
+  return error;
 }
 
 }  // namespace
@@ -63,10 +86,7 @@ void OutputFile::write(const std::function<void(std::ostream&)>& content) const 
       std::ostringstream text;
       content(text);
       std::fflush(stdout);
-      const RankTurn turn{stream};
-      if (std::fputs(text.str().c_str(), stream) == EOF || std::fflush(stream) != 0) {
-        refuse_file(path_, errno);
-      }
+      if (const int error = print_in_turn(text.str(), stream)) refuse_file(path_, error);
     } else {
       write_file(path_, content);
     }
