@@ -1,7 +1,7 @@
-// The functions of <funnel/funnel.hpp>.
+// The functions of <funnel/funnel.hpp>, but for `is_pinned`.
 #include <funnel/funnel.hpp>
 
-#include "api/default_target.hpp"
+#include "llvm/tasking.hpp"
 #include "observe/journal.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
@@ -41,15 +41,6 @@ std::optional<DeviceInfo> device_info(int device) {
     const driver::Context::Current current{context};
     return DeviceInfo{context.free_memory() + target->device.memory.idle_bytes(),
                       context.multiprocessors(), memory::Copier::most_threads()};
-  });
-}
-
-bool is_pinned(std::span<const std::byte> memory) {
-  const capture::Target* const target = default_target();
-  if (target == nullptr || memory.empty()) return false;
-  return guarded([&] {
-    const driver::Context::Current current{target->device.context};
-    return target->device.context.is_pinned(HostRange::of(memory));
   });
 }
 

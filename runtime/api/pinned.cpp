@@ -1,4 +1,4 @@
-// The pinned allocator of <funnel/funnel.h>.
+// The pinned allocator of <funnel/funnel.h>, and `is_pinned`.
 #include <fmt/core.h>
 #include <funnel/funnel.h>
 
@@ -7,7 +7,8 @@
 #include <map>
 #include <mutex>
 
-#include "api/default_target.hpp"
+#include "llvm/offloading.hpp"
+#include "process/binaries.hpp"
 #include "process/process.hpp"
 #include "process/runtime.hpp"
 #include "support/error.hpp"
@@ -29,6 +30,15 @@ struct Allocations {
 Allocations& allocations() {
   static auto* const all = new Allocations;  // Static containers free their memory late.
   return *all;
+}
+
+/// Null if the default device is the host. Ends the program if it does not exist.
+const capture::Target* default_target() {
+  Runtime* const runtime = process::runtime();
+  if (runtime == nullptr) return nullptr;
+  const auto device = static_cast<int>(llvm::default_device());
+  process::check_device_number(device);
+  return runtime->platform.target(device);
 }
 
 Allocation allocate(std::size_t size) {
@@ -71,6 +81,16 @@ void free(const std::byte* memory) {
 }
 
 }  // namespace
+
+bool is_pinned(std::span<const std::byte> memory) {
+  const capture::Target* const target = default_target();
+  if (target == nullptr || memory.empty()) return false;
+  return guarded([&] {
+    const driver::Context::Current current{target->device.context};
+    return target->device.context.is_pinned(HostRange::of(memory));
+  });
+}
+
 }  // namespace funnel
 
 void* funnel_pinned_alloc(size_t size) {

@@ -66,10 +66,7 @@ Context::Current::~Current() {
 
 Context::Context(const Table& table, CUdevice device) : table_{&table}, device_{device} {
 #if CUDA_VERSION >= 12030
-  int generation = 0;
-  check(
-      table.device_get_attribute(&generation, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
-      "cuDeviceGetAttribute");
+  const int generation = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   has_programmatic_edges_ = table.graph_add_edges != nullptr && generation >= 9;
 #endif
   check(table.primary_ctx_retain(&context_, device), "cuDevicePrimaryCtxRetain");
@@ -109,19 +106,18 @@ std::size_t Context::total_memory() const {
   return total;
 }
 
+int Context::attribute(CUdevice_attribute which) const {
+  int value = 0;
+  check(table_->device_get_attribute(&value, which, device_), "cuDeviceGetAttribute");
+  return value;
+}
+
 std::size_t Context::multiprocessors() const {
-  int count = 0;
-  check(table_->device_get_attribute(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device_),
-        "cuDeviceGetAttribute");
-  return static_cast<std::size_t>(count);
+  return static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
 }
 
 bool Context::shares_page_tables() const {
-  int does = 0;
-  check(table_->device_get_attribute(
-            &does, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device_),
-        "cuDeviceGetAttribute");
-  return does != 0;
+  return attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 0;
 }
 
 std::size_t Context::free_memory() const {

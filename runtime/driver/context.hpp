@@ -167,6 +167,7 @@ class Context {
 
  private:
   [[noreturn]] void fail(CUresult result, const char* call) const;
+  [[nodiscard]] int attribute(CUdevice_attribute which) const;
   [[nodiscard]] std::uint32_t attribute(CUfunction function, CUfunction_attribute which) const;
   [[nodiscard]] bool is_ready(CUresult result) const;
   [[nodiscard]] Event create_event(unsigned flags) const;

@@ -84,17 +84,13 @@ Tag Journal::enter(const Construct& construct, llvm::TaskId parent, Time now) {
     return {id};
   }
   begin_ = std::min(begin_, now);
-  return {id, keep_call(id, construct, parent)};
-}
-
-CallId Journal::keep_call(PragmaId pragma, const Construct& construct, llvm::TaskId parent) {
   std::uint64_t& siblings = sibling_groups_[parent];
   if (siblings == 0) siblings = ++sibling_groups_made_;
   auto& dependences = records_.dependences;
   records_.calls.push_back(
-      {pragma, thread_number(), siblings, dependences.size(), construct.dependences.size()});
+      {id, thread_number(), siblings, dependences.size(), construct.dependences.size()});
   dependences.insert(dependences.end(), construct.dependences.begin(), construct.dependences.end());
-  return static_cast<CallId>(records_.calls.size());
+  return {id, static_cast<CallId>(records_.calls.size())};
 }
 
 void Journal::identify(PragmaId task, const Construct& construct) {

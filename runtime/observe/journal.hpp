@@ -95,7 +95,6 @@ class Journal {
   [[nodiscard]] PragmaId pragma_of(const Construct& construct);
   void describe(Pragma& pragma, const Construct& construct);
   [[nodiscard]] PragmaId pragma_of_stranger(const Activity& activity);
-  [[nodiscard]] CallId keep_call(PragmaId pragma, const Construct& construct, llvm::TaskId parent);
   void tally(const Command& command);
   void keep(Activity activity, bool in_graph);
   void complete(GraphLaunches::iterator launch);

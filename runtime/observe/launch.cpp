@@ -4,8 +4,6 @@
 
 #include <exception>
 
-#include "support/environment.hpp"
-
 namespace funnel::observe {
 namespace {
 
@@ -21,8 +19,6 @@ void start(Excerpt excerpt, Time began, bool labels) {
     if (is_on()) journal().note_slowdown(driver::Tagging::current().pragma, reason);
   };
 }
-
-bool is_nvtx_attached() { return environment_variable("NVTX_INJECTION64_PATH") != nullptr; }
 
 Launch::Launch(const Tag& tag) : tagging_{tag}, exceptions_{std::uncaught_exceptions()} {
   if (has_labels) nvtxRangePushA(journal().label(tag).c_str());

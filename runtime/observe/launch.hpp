@@ -9,9 +9,6 @@ namespace funnel::observe {
 /// range.
 void start(Excerpt excerpt, Time began, bool labels);
 
-/// Whether a tool such as Nsight is listening for NVTX ranges.
-[[nodiscard]] bool is_nvtx_attached();
-
 /// Around the driver call that submits the tag's work.
 class Launch {
  public:

@@ -90,7 +90,8 @@ void prepare_observation(const Observation& wanted) {
 void start_observation(const Observation& wanted, DriverKind driver) {
   const bool wants_times =
       !wanted.report.empty() || !wanted.trace.empty() || !wanted.timeline.empty();
-  const bool has_labels = observe::is_nvtx_attached();
+  // A tool such as Nsight sets this when it listens for NVTX ranges.
+  const bool has_labels = environment_variable("NVTX_INJECTION64_PATH") != nullptr;
   if (!wants_times && !wants_calls(wanted) && !has_labels) return;
   observe::start({wanted.skip, wants_calls(wanted) ? wanted.limit : 0}, began, has_labels);
   if (!wants_times) return;

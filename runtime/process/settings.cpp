@@ -12,12 +12,11 @@
 namespace funnel {
 namespace {
 
-class Reader {
- public:
-  explicit Reader(const Environment& environment) : environment_{&environment} {}
+struct Reader {
+  const Environment& environment;
 
   [[nodiscard]] std::string_view text(const char* name) const {
-    const char* const value = (*environment_)(name);
+    const char* const value = environment(name);
     return value != nullptr ? value : "";
   }
 
@@ -53,9 +52,6 @@ class Reader {
     }
     return result;
   }
-
- private:
-  const Environment* environment_;
 };
 
 }  // namespace
