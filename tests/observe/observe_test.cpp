@@ -8,9 +8,6 @@ namespace funnel::test {
 namespace {
 
 using nlohmann::json;
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
 
 const std::string kOddFile = R"(my "odd" <dir> & co\/solver.cpp)";
 /// The first construct also loads the image, for which libomptarget uploads a little.
@@ -30,8 +27,7 @@ class Observed : public EveryRig {
   std::string output(const std::string& setting, Environment more = {},
                      const std::string& work = std::to_string(kRounds)) {
     more[setting] = file;
-    result = run({"observed", work}, 1, more);
-    EXPECT_EQ(result.status, 0) << result;
+    result = expect_success({"observed", work}, more);
     return read_file(file);
   }
 
@@ -46,6 +42,7 @@ class Observed : public EveryRig {
 
   TemporaryFolder folder;
   std::string file = folder.path() / "output.json";
+  std::string tools = program("../lib/libobserved-tools.so");
   Result result;
 };
 
@@ -106,9 +103,8 @@ TEST_P(Observed, PragmasAndParentsThatShareAnAddressStayApart) {
 
 TEST_P(Observed, FunnelRunPrintsTheReportAndWritesTheFiles) {
   const auto path = [&](const char* name) { return (folder.path() / name).string(); };
-  result = run({"funnel", "run", "--report", "--trace", path("a"), "--timeline", path("b"),
+  result = expect_success({"funnel", "run", "--report", "--trace", path("a"), "--timeline", path("b"),
                 "--graph", path("c"), "--", program("observed"), "detours"});
-  ASSERT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.err, AllOf(HasSubstr("solver.cpp:110"), HasSubstr("unfinished host task")));
   EXPECT_THAT(read_file(path("a")), HasSubstr("traceEvents"));
   EXPECT_THAT(read_file(path("b")), HasSubstr("<svg"));
@@ -176,10 +172,8 @@ TEST_P(Observed, NamesStayTextInThePictureAndTheGraph) {
 }
 
 TEST_P(Observed, TheTimelineSampleShowsItsLastRoundInBothModes) {
-  result =
-      run({"sample-timeline"}, 1,
+  expect_success({"sample-timeline"},
           {{"FUNNEL_TIMELINE", file}, {"FUNNEL_TRACE_SKIP", "1961"}, {"FUNNEL_TRACE_LIMIT", "98"}});
-  ASSERT_EQ(result.status, 0) << result;
   EXPECT_EQ(occurrences(read_file(file), "Stock LLVM"), 1);
   EXPECT_EQ(occurrences(read_file(file), "Funnel, per-thread"), 1);
 }
@@ -202,17 +196,14 @@ TEST_P(Observed, CuptiIsLoadedOnlyWhenAskedFor) {
 
 TEST_P(Observed, OmptToolsGetEveryTargetCallback) {
   result =
-      run({"observed", "3"}, 1, {{"OMP_TOOL_LIBRARIES", program("../lib/libobserved-tools.so")}});
-  ASSERT_EQ(result.status, 0) << result;
+      expect_success({"observed", "3"}, {{"OMP_TOOL_LIBRARIES", tools}});
   EXPECT_EQ(occurrences(result.out, "ompt target"), 3 * 8 * 3);
   EXPECT_EQ(occurrences(result.out, "ompt submit"), 3 * 8 * 3);
   EXPECT_EQ(occurrences(result.out, "ompt download 1024"), 3);
 }
 
 TEST_P(Observed, NvtxRangesLabelConstructsAndLaunches) {
-  result = run({"observed", "40"}, 1,
-               {{"NVTX_INJECTION64_PATH", program("../lib/libobserved-tools.so")}});
-  ASSERT_EQ(result.status, 0) << result;
+  result = expect_success({"observed", "40"}, {{"NVTX_INJECTION64_PATH", tools}});
   EXPECT_GE(occurrences(result.out, "solver.cpp:20"), kSteps);
   EXPECT_THAT(result.out, HasSubstr("nvtx push graph of"));
   EXPECT_EQ(occurrences(result.out, "nvtx push"), occurrences(result.out, "nvtx pop"));

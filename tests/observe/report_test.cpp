@@ -39,8 +39,7 @@ class Advised : public EveryRig {
   /// Returns the checksum.
   std::string run_advised(const std::string& name, const char* form, Environment more = {}) {
     more["FUNNEL_REPORT"] = folder.path() / "report.json";
-    const Result result = run({"advised", name, form}, 1, more);
-    EXPECT_EQ(result.status, 0) << result;
+    const Result result = expect_success({"advised", name, form}, more);
     report = nlohmann::json::parse(read_file(more["FUNNEL_REPORT"]));
     return result.out;
   }

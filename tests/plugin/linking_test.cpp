@@ -30,13 +30,13 @@ class SharedKernel : public PluginTest {
 };
 
 TEST_F(SharedKernel, IsMarkedOnceIfAllAgree) {
-  const Words plugin{"-fpass-plugin=" FUNNEL_PLUGIN};
+  const Words plugin{kLoadPlugin};
   EXPECT_EQ(link(compile("one", "i", plugin), compile("two", "i", plugin)), (Marks{{3, true}}));
 }
 
 // The linker takes the first definition, and here the two differ.
 TEST_F(SharedKernel, DoesNotTakeTheMarkOfADiscardedDefinition) {
-  const std::string marked = compile("one", "i", {"-fpass-plugin=" FUNNEL_PLUGIN});
+  const std::string marked = compile("one", "i", {kLoadPlugin});
   const std::string unmarked = compile("two", "omp_get_team_num()", {});
   EXPECT_EQ(link(unmarked, marked), (Marks{{3, false}}));
   EXPECT_EQ(link(marked, unmarked), (Marks{{3, true}}));

@@ -31,7 +31,7 @@ class Loading : public PluginTest {
 
 TEST_F(Loading, WorksWithoutLinkTimeOptimisation) {
   ASSERT_THAT(
-      plain_clang({std::string{"-fpass-plugin="} + FUNNEL_PLUGIN,
+      plain_clang({kLoadPlugin,
                    __clang_major__ >= 22 ? "-fno-offload-lto"
                                          : "--libomptarget-nvptx-bc-path=" FUNNEL_LLVM_LIBRARY_DIR,
                    write("a.c", kOneLoop), "-o", path("a")}),
@@ -40,7 +40,7 @@ TEST_F(Loading, WorksWithoutLinkTimeOptimisation) {
 }
 
 TEST_F(Loading, TwiceIsTheSameAsOnce) {
-  ASSERT_THAT(run({program("funnel-cc"), "-O1", std::string{"-fpass-plugin="} + FUNNEL_PLUGIN,
+  ASSERT_THAT(run({program("funnel-cc"), "-O1", kLoadPlugin,
                    write("a.c", kOneLoop), "-o", path("a")}),
               SucceedsQuietly());
   const Outcome symbols = run({FUNNEL_PLUGIN_TESTS_DIR "/cubin-symbols", path("a")});

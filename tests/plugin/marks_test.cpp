@@ -102,7 +102,7 @@ TEST_F(Plugin, WithoutReshapingChangesNoLineOfPtxButTheMarks) {
                               std::regex{R"(anon_\$_[0-9a-f]{32})"}, "anon");
   };
   const std::string stock = ptx({});
-  const std::string marked = ptx({"-fpass-plugin=" FUNNEL_PLUGIN, "-Xclang=-default-function-attr",
+  const std::string marked = ptx({kLoadPlugin, "-Xclang=-default-function-attr",
                                   "-Xclang=funnel-no-reshape"});
   EXPECT_THAT(stock, testing::HasSubstr(".entry"));
   EXPECT_TRUE(marked != stock);

@@ -26,6 +26,8 @@ inline constexpr const char* kOneLoop = R"(int main(void) {
 }
 )";
 
+inline constexpr const char* kLoadPlugin = "-fpass-plugin=" FUNNEL_PLUGIN;
+
 MATCHER(Succeeds, "exits with 0") { return arg.status == 0; }
 
 class PluginTest : public Workspace {

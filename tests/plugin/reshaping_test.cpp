@@ -12,6 +12,7 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
+constexpr const char* kSum = "distribute parallel for reduction(+ : s)";
 constexpr const char* kDot = "for (int i = 0; i < n; ++i) s += a[i] * b[i];";
 
 auto is_flat() {
@@ -42,9 +43,8 @@ class Reshaped : public PluginTest {
 
   /// The optimised IR of one target region. The verifier has seen it.
   std::string ir_of(const std::string& directive, const std::string& loop, Words flags = {}) {
-    flags.emplace_back("-fpass-plugin=" FUNNEL_PLUGIN);
     flags.insert(flags.end(),
-                 {"-foffload-lto", "-fverify-intermediate-code", "-w", "--offload-device-only",
+                 {kLoadPlugin, "-foffload-lto", "-fverify-intermediate-code", "-w", "--offload-device-only",
                   "-S", "-emit-llvm", source_of(directive, loop), "-o", "-"});
     const Outcome outcome = plain_clang(flags);
     EXPECT_THAT(outcome, Succeeds());
@@ -66,7 +66,7 @@ TEST_F(Reshaped, ALoopHasNoBarrierAndTakesLargerBlocks) {
 }
 
 TEST_F(Reshaped, ASumIsUnrolledAndReducesOnceOnAGridOfItsOwn) {
-  const std::string ir = ir_of("distribute parallel for reduction(+ : s)", kDot, {"-g"});
+  const std::string ir = ir_of(kSum, kDot, {"-g"});
   EXPECT_THAT(ir, AllOf(is_flat(), reduces_once()));
   EXPECT_GE(count_in(ir, "call double @llvm.fmuladd"), 4);
   EXPECT_THAT(ir, ContainsRegex("_own_grid = [^\n]*i32 256, i32 256, i32 4, i32 1024"));
@@ -75,19 +75,18 @@ TEST_F(Reshaped, ASumIsUnrolledAndReducesOnceOnAGridOfItsOwn) {
 
 TEST_F(Reshaped, WithoutLinkTimeOptimisationTheGridFitsTheLaunchBounds) {
   if (__clang_major__ > 19) GTEST_SKIP() << "only LLVM 19 is known to work without it";
-  const std::string plugin = "-fpass-plugin=" FUNNEL_PLUGIN;
   // Clang links this in by itself only when it compiles for the host too.
   const std::string runtime = "-Xclang=" FUNNEL_DEVICE_RUNTIME_DIR "/libomptarget-nvptx-sm_90.bc";
   const Outcome ptx =
-      plain_clang({plugin, "-Xclang=-mlink-builtin-bitcode", runtime, "-w", "--offload-device-only",
-                   "-S", "-o", "-", source_of("distribute parallel for reduction(+ : s)", kDot)});
+      plain_clang({kLoadPlugin, "-Xclang=-mlink-builtin-bitcode", runtime, "-w", "--offload-device-only",
+                   "-S", "-o", "-", source_of(kSum, kDot)});
   ASSERT_THAT(ptx, Succeeds());
   EXPECT_THAT(ptx.out, HasSubstr(".maxntid 128,"));
   EXPECT_THAT(ptx.out, ContainsRegex(R"(_own_grid\[16\] = \{128, 0, 0, 0,)"));
 }
 
 TEST_F(Reshaped, ALoopThatStoresIsNotUnrolled) {
-  const std::string ir = ir_of("distribute parallel for reduction(+ : s)",
+  const std::string ir = ir_of(kSum,
                                "for (int i = 0; i < n; ++i) s += a[i] = a[i] * b[i] + 1;");
   EXPECT_THAT(ir, AllOf(is_flat(), reduces_once()));
   EXPECT_EQ(count_in(ir, "call double @llvm.fmuladd"), 1);
@@ -122,7 +121,7 @@ TEST_F(Reshaped, ANamedScheduleStaysThoughItsReductionIsReplaced) {
 }
 
 TEST_F(Reshaped, ALoopThatAsksForItsTeamKeepsItsIterationsThere) {
-  EXPECT_THAT(ir_of("distribute parallel for reduction(+ : s)",
+  EXPECT_THAT(ir_of(kSum,
                     "for (int i = 0; i < n; ++i) s += omp_get_team_num();"),
               AllOf(is_chunked(), reduces_once(), Not(HasSubstr("_grid ="))));
 }
@@ -134,7 +133,7 @@ TEST_F(Reshaped, AReductionOfOtherVariablesAtEachLevelIsLeftAlone) {
 }
 
 TEST_F(Reshaped, AKernelAwaitsItsPredecessorBeforeItsFirstLoad) {
-  const std::string ir = ir_of("distribute parallel for reduction(+ : s)", kDot);
+  const std::string ir = ir_of(kSum, kDot);
   EXPECT_THAT(ir, HasSubstr("_awaits_predecessor ="));
   const std::size_t kernel = ir.find("@__omp_offloading_", ir.find("\ndefine weak_odr"));
   EXPECT_LT(ir.find("griddepcontrol.wait", kernel), ir.find("= load ", kernel));
@@ -155,14 +154,14 @@ TEST_F(Reshaped, OnlyAFlatLoopHasTheWait) {
 }
 
 TEST_F(Reshaped, NothingChangesBelowO2) {
-  EXPECT_THAT(ir_of("distribute parallel for reduction(+ : s)", kDot, {"-O1"}),
+  EXPECT_THAT(ir_of(kSum, kDot, {"-O1"}),
               AllOf(is_chunked(), reduces_as_clang_does()));
 }
 
 TEST_F(Reshaped, TheWrappersFlagTurnsItOff) {
   const auto symbols_with = [&](Words flags) {
     flags.insert(flags.begin(), {program("funnel-cc"), "-O2", "-o", path("a"),
-                                 source_of("distribute parallel for reduction(+ : s)", kDot)});
+                                 source_of(kSum, kDot)});
     EXPECT_THAT(run(flags), SucceedsQuietly());
     return run({FUNNEL_PLUGIN_TESTS_DIR "/cubin-symbols", path("a")}).out;
   };
