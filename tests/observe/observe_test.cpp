@@ -103,8 +103,8 @@ TEST_P(Observed, PragmasAndParentsThatShareAnAddressStayApart) {
 
 TEST_P(Observed, FunnelRunPrintsTheReportAndWritesTheFiles) {
   const auto path = [&](const char* name) { return (folder.path() / name).string(); };
-  result = expect_success({"funnel", "run", "--report", "--trace", path("a"), "--timeline", path("b"),
-                "--graph", path("c"), "--", program("observed"), "detours"});
+  result = expect_success({"funnel", "run", "--report", "--trace", path("a"), "--timeline",
+                           path("b"), "--graph", path("c"), "--", program("observed"), "detours"});
   EXPECT_THAT(result.err, AllOf(HasSubstr("solver.cpp:110"), HasSubstr("unfinished host task")));
   EXPECT_THAT(read_file(path("a")), HasSubstr("traceEvents"));
   EXPECT_THAT(read_file(path("b")), HasSubstr("<svg"));
@@ -172,8 +172,9 @@ TEST_P(Observed, NamesStayTextInThePictureAndTheGraph) {
 }
 
 TEST_P(Observed, TheTimelineSampleShowsItsLastRoundInBothModes) {
-  expect_success({"sample-timeline"},
-          {{"FUNNEL_TIMELINE", file}, {"FUNNEL_TRACE_SKIP", "1961"}, {"FUNNEL_TRACE_LIMIT", "98"}});
+  expect_success(
+      {"sample-timeline"},
+      {{"FUNNEL_TIMELINE", file}, {"FUNNEL_TRACE_SKIP", "1961"}, {"FUNNEL_TRACE_LIMIT", "98"}});
   EXPECT_EQ(occurrences(read_file(file), "Stock LLVM"), 1);
   EXPECT_EQ(occurrences(read_file(file), "Funnel, per-thread"), 1);
 }
@@ -195,8 +196,7 @@ TEST_P(Observed, CuptiIsLoadedOnlyWhenAskedFor) {
 }
 
 TEST_P(Observed, OmptToolsGetEveryTargetCallback) {
-  result =
-      expect_success({"observed", "3"}, {{"OMP_TOOL_LIBRARIES", tools}});
+  result = expect_success({"observed", "3"}, {{"OMP_TOOL_LIBRARIES", tools}});
   EXPECT_EQ(occurrences(result.out, "ompt target"), 3 * 8 * 3);
   EXPECT_EQ(occurrences(result.out, "ompt submit"), 3 * 8 * 3);
   EXPECT_EQ(occurrences(result.out, "ompt download 1024"), 3);

@@ -40,9 +40,9 @@ TEST_F(Loading, WorksWithoutLinkTimeOptimisation) {
 }
 
 TEST_F(Loading, TwiceIsTheSameAsOnce) {
-  ASSERT_THAT(run({program("funnel-cc"), "-O1", kLoadPlugin,
-                   write("a.c", kOneLoop), "-o", path("a")}),
-              SucceedsQuietly());
+  ASSERT_THAT(
+      run({program("funnel-cc"), "-O1", kLoadPlugin, write("a.c", kOneLoop), "-o", path("a")}),
+      SucceedsQuietly());
   const Outcome symbols = run({FUNNEL_PLUGIN_TESTS_DIR "/cubin-symbols", path("a")});
   EXPECT_THAT(symbols.out, testing::HasSubstr("_any_grid\n"));
   EXPECT_THAT(symbols.out, testing::Not(testing::ContainsRegex("_any_grid[^\n]")));

@@ -102,8 +102,8 @@ TEST_F(Plugin, WithoutReshapingChangesNoLineOfPtxButTheMarks) {
                               std::regex{R"(anon_\$_[0-9a-f]{32})"}, "anon");
   };
   const std::string stock = ptx({});
-  const std::string marked = ptx({kLoadPlugin, "-Xclang=-default-function-attr",
-                                  "-Xclang=funnel-no-reshape"});
+  const std::string marked =
+      ptx({kLoadPlugin, "-Xclang=-default-function-attr", "-Xclang=funnel-no-reshape"});
   EXPECT_THAT(stock, testing::HasSubstr(".entry"));
   EXPECT_TRUE(marked != stock);
   EXPECT_TRUE(std::regex_replace(marked, std::regex{".*_any_grid = 1;\n"}, "") == stock);

@@ -43,9 +43,9 @@ class Reshaped : public PluginTest {
 
   /// The optimised IR of one target region. The verifier has seen it.
   std::string ir_of(const std::string& directive, const std::string& loop, Words flags = {}) {
-    flags.insert(flags.end(),
-                 {kLoadPlugin, "-foffload-lto", "-fverify-intermediate-code", "-w", "--offload-device-only",
-                  "-S", "-emit-llvm", source_of(directive, loop), "-o", "-"});
+    flags.insert(flags.end(), {kLoadPlugin, "-foffload-lto", "-fverify-intermediate-code", "-w",
+                               "--offload-device-only", "-S", "-emit-llvm",
+                               source_of(directive, loop), "-o", "-"});
     const Outcome outcome = plain_clang(flags);
     EXPECT_THAT(outcome, Succeeds());
     return outcome.out;
@@ -78,16 +78,15 @@ TEST_F(Reshaped, WithoutLinkTimeOptimisationTheGridFitsTheLaunchBounds) {
   // Clang links this in by itself only when it compiles for the host too.
   const std::string runtime = "-Xclang=" FUNNEL_DEVICE_RUNTIME_DIR "/libomptarget-nvptx-sm_90.bc";
   const Outcome ptx =
-      plain_clang({kLoadPlugin, "-Xclang=-mlink-builtin-bitcode", runtime, "-w", "--offload-device-only",
-                   "-S", "-o", "-", source_of(kSum, kDot)});
+      plain_clang({kLoadPlugin, "-Xclang=-mlink-builtin-bitcode", runtime, "-w",
+                   "--offload-device-only", "-S", "-o", "-", source_of(kSum, kDot)});
   ASSERT_THAT(ptx, Succeeds());
   EXPECT_THAT(ptx.out, HasSubstr(".maxntid 128,"));
   EXPECT_THAT(ptx.out, ContainsRegex(R"(_own_grid\[16\] = \{128, 0, 0, 0,)"));
 }
 
 TEST_F(Reshaped, ALoopThatStoresIsNotUnrolled) {
-  const std::string ir = ir_of(kSum,
-                               "for (int i = 0; i < n; ++i) s += a[i] = a[i] * b[i] + 1;");
+  const std::string ir = ir_of(kSum, "for (int i = 0; i < n; ++i) s += a[i] = a[i] * b[i] + 1;");
   EXPECT_THAT(ir, AllOf(is_flat(), reduces_once()));
   EXPECT_EQ(count_in(ir, "call double @llvm.fmuladd"), 1);
 }
@@ -121,8 +120,7 @@ TEST_F(Reshaped, ANamedScheduleStaysThoughItsReductionIsReplaced) {
 }
 
 TEST_F(Reshaped, ALoopThatAsksForItsTeamKeepsItsIterationsThere) {
-  EXPECT_THAT(ir_of(kSum,
-                    "for (int i = 0; i < n; ++i) s += omp_get_team_num();"),
+  EXPECT_THAT(ir_of(kSum, "for (int i = 0; i < n; ++i) s += omp_get_team_num();"),
               AllOf(is_chunked(), reduces_once(), Not(HasSubstr("_grid ="))));
 }
 
@@ -154,14 +152,13 @@ TEST_F(Reshaped, OnlyAFlatLoopHasTheWait) {
 }
 
 TEST_F(Reshaped, NothingChangesBelowO2) {
-  EXPECT_THAT(ir_of(kSum, kDot, {"-O1"}),
-              AllOf(is_chunked(), reduces_as_clang_does()));
+  EXPECT_THAT(ir_of(kSum, kDot, {"-O1"}), AllOf(is_chunked(), reduces_as_clang_does()));
 }
 
 TEST_F(Reshaped, TheWrappersFlagTurnsItOff) {
   const auto symbols_with = [&](Words flags) {
-    flags.insert(flags.begin(), {program("funnel-cc"), "-O2", "-o", path("a"),
-                                 source_of(kSum, kDot)});
+    flags.insert(flags.begin(),
+                 {program("funnel-cc"), "-O2", "-o", path("a"), source_of(kSum, kDot)});
     EXPECT_THAT(run(flags), SucceedsQuietly());
     return run({FUNNEL_PLUGIN_TESTS_DIR "/cubin-symbols", path("a")}).out;
   };
