@@ -9,16 +9,11 @@ namespace funnel::observe {
 /// range.
 void start(Excerpt excerpt, Time began, bool labels);
 
-/// Whether a tool such as Nsight is listening for NVTX ranges.
-[[nodiscard]] bool is_nvtx_attached();
-
 /// Around the driver call that submits the tag's work.
 class Launch {
  public:
   explicit Launch(const Tag& tag);
   ~Launch();
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
 
  private:
   driver::Tagging tagging_;
