@@ -51,8 +51,15 @@ double steps_on_gpu(Matrix& state, const Matrix& factor, int n, int warm_up, int
               cublasCreate(&blas) == CUBLAS_STATUS_SUCCESS &&
               cublasSetStream(blas, stream) == CUBLAS_STATUS_SUCCESS,
           "cuBLAS does not start");
-  // Stock LLVM does not order a task after the stream, so the thread must wait for it.
-  const bool is_stock = funnel::mode() == funnel::Mode::off;
+  // Stock LLVM 19 does not order a task after the stream and 22 aborts, so the thread must wait.
+  const auto meet_stream = [&, is_stock = funnel::mode() == funnel::Mode::off] {
+    if (is_stock) {
+#pragma omp taskwait depend(in : a[0]) depend(out : c[0])
+      cudaStreamSynchronize(stream);
+    } else {
+#pragma omp interop use(object) nowait depend(in : a[0]) depend(out : c[0])
+    }
+  };
 
   double seconds = 0;
 #pragma omp target data map(tofrom : x[ : size]) map(to : b[ : size]) \
@@ -70,12 +77,11 @@ double steps_on_gpu(Matrix& state, const Matrix& factor, int n, int warm_up, int
 #pragma omp target teams distribute parallel for nowait depend(in : x[0]) depend(out : a[0])
       for (int i = 0; i < size; ++i) a[i] = x[i] + step % 7;
 
-#pragma omp interop use(object) nowait depend(in : a[0]) depend(out : c[0])
+      meet_stream();
       require(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a_there, n, b_there, n,
                           &zero, c_there, n) == CUBLAS_STATUS_SUCCESS,
               "cublasDgemm failed");
-      if (is_stock) cudaStreamSynchronize(stream);
-#pragma omp interop use(object) nowait depend(in : a[0]) depend(out : c[0])
+      meet_stream();
 
 #pragma omp target teams distribute parallel for nowait depend(in : c[0]) depend(out : x[0])
       for (int i = 0; i < size; ++i) x[i] = static_cast<int>(c[i]) % kModulus;

@@ -201,6 +201,7 @@ class Report {
     for (const Advice& piece : advise(pragmas_)) {
       if (number == pieces || !matters(piece.saves)) break;
       std::vector<std::string> places;
+      places.reserve(piece.pragmas.size());
       for (const Pragma* pragma : piece.pragmas)
         places.push_back(pragma->place.line != 0 ? short_place(*pragma) : short_name(*pragma, 60));
       const std::string items = listed({piece.items.begin(), piece.items.end()}, 24);

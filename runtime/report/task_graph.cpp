@@ -77,6 +77,7 @@ Predecessors find_predecessors(const Records& records) {
 
 void write_task_graph(std::ostream& out, const Records& records) {
   std::vector<std::string> labels;
+  labels.reserve(records.pragmas.size());
   for (const Pragma& pragma : records.pragmas) {
     // DOT quotes as JSON does, but Graphviz reads character entities even in a quoted string.
     labels.push_back(as_text(boost::replace_all_copy(printable(pragma.label()), "&", "&amp;")));

@@ -61,6 +61,7 @@ class Picture {
 
   void draw() {
     std::vector<Time> starts;
+    starts.reserve(records_->works.size());
     for (const Work& work : records_->works) starts.push_back(work.activity.begin);
     std::ranges::sort(starts);
     const bool has_detail = starts.size() > 4 * kWorksInDetail;

@@ -2,7 +2,6 @@
 // take the next places that come free, rather than waiting for all the blocks queued before them.
 //
 // `#pragma omp task priority(1)` around the target construct does the same as funnel::Priority.
-// Run such a program with OMP_MAX_TASK_PRIORITY=1.
 #include <omp.h>
 
 #include <cstdio>

@@ -161,7 +161,10 @@ void kernels() {
 }
 
 void output() {
-  if (is_changed) return kernels();
+  if (is_changed) {
+    kernels();
+    return;
+  }
   in_each_step([](unsigned step) {
 #pragma omp target teams distribute parallel for
     for (int i = 0; i < kSize; ++i) {

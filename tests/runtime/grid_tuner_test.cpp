@@ -115,9 +115,9 @@ class TunedLaunches : public OpenMpTest {
 
 TEST_F(TunedLaunches, AMarkedKernelTriesSmallerGrids) {
   const std::set<Word> seen = blocks_of(kCountAnyBlocks, {.trip_count = kTrips});
-  EXPECT_EQ(seen.size(), 4) << "the first launch has LLVM's grid, and three candidates follow";
-  EXPECT_EQ(*seen.rbegin(), *llvms_grid.begin());
-  EXPECT_GE(count(Counter::tuned_launches), 2);
+  EXPECT_EQ(seen.size(), 3) << "three candidates take turns from the first launch on";
+  EXPECT_LT(*seen.rbegin(), *llvms_grid.begin());
+  EXPECT_EQ(count(Counter::tuned_launches), 6);
 }
 
 TEST_F(TunedLaunches, AKernelWithoutTheMarkKeepsLlvmsGrid) {

@@ -96,6 +96,12 @@ TEST_F(Report, AProgramOfPlainClangHasItsFunctionsAsPlaces) {
   EXPECT_THAT(emulate("funnel run --report -- ./bare").err, HasSubstr("#1 at bare+0x"));
 }
 
+TEST_F(Report, APathWithASemicolonStillRunsButHasNoFileNames) {
+  write("a;b/a.c", kOffloadingProgram);
+  EXPECT_THAT(emulate("funnel-cc 'a;b/a.c' -o a && FUNNEL_MODE=off FUNNEL_REPORT=- ./a"),
+              FailsWith(0, "main:5 target"));
+}
+
 TEST_F(Report, SaysThatAProgramHasNoKernelsButNotThatOfItsLauncher) {
   write("a.c", "int main(void) {}");
   ASSERT_THAT(shell("funnel-cc a.c -o offloading && " FUNNEL_CLANG " a.c -o plain"),
