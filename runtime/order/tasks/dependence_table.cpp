@@ -1,6 +1,8 @@
 #include "order/tasks/dependence_table.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "schedule/lane.hpp"
 
@@ -17,13 +19,6 @@ void add_unretired(const From& points, To& to) {
   for (const schedule::Point point : points) {
     if (!schedule::has_retired(point)) to.push_back(point);
   }
-}
-
-/// Neighbouring addresses often have the same last users. Dropping the repeats early is cheapest.
-bool is_recent_entry(const schedule::Points& points, schedule::Point point) {
-  const std::span all{points.data(), points.size()};
-  const auto recent = all.last(std::min<std::size_t>(all.size(), 4));
-  return std::ranges::find(recent, point) != recent.end();
 }
 
 /// Drops what has retired or is there twice.
@@ -59,6 +54,8 @@ void DependenceTable::begin_task(std::span<const llvm::Dependence> dependences,
                                  schedule::Points& points) {
   if (items_.size() + dependences.size() > room_) make_room(dependences.size());
   uses_.clear();
+  // Neighbouring addresses often have the same last users. Dropping the repeats here is cheapest.
+  std::array<schedule::Point, 4> recent{};
   for (const llvm::Dependence& dependence : dependences) {
     const Access access = dependence.access();
     if (access == Access::none) continue;
@@ -72,7 +69,8 @@ void DependenceTable::begin_task(std::span<const llvm::Dependence> dependences,
       found = items_.emplace(dependence.address, Item{Access::out, everything_, {}}).first;
     }
     for (const schedule::Point point : found->second.followed_by(access)) {
-      if (!is_recent_entry(points, point) && !schedule::has_retired(point)) points.push_back(point);
+      const bool is_new = std::exchange(recent[point.serial % recent.size()], point) != point;
+      if (is_new && !schedule::has_retired(point)) points.push_back(point);
     }
     uses_.push_back({&found->second, access});
   }
