@@ -99,7 +99,9 @@ TEST_P(Advised, TheWallTimeAddsUpAndAClockHasItsFunction) {
        {"kernels", "copies", "host_code", "start_up", "copy_back", "clock_reads"}) {
     EXPECT_GT(report["wall_us"][use], 0) << use;
   }
-  EXPECT_THAT(advice_for("clock_waits")["pragmas"].dump(), testing::HasSubstr("in clocks"));
+  // A bundle's programs are stripped.
+  EXPECT_THAT(advice_for("clock_waits")["pragmas"].dump(),
+              testing::ContainsRegex(GetParam().emulated() ? "in clocks" : "in clocks|at advised"));
 }
 
 TEST_P(Advised, AReportWithMuchToSayFitsAScreen) {
