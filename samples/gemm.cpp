@@ -51,8 +51,10 @@ double steps_on_gpu(Matrix& state, const Matrix& factor, int n, int warm_up, int
               cublasCreate(&blas) == CUBLAS_STATUS_SUCCESS &&
               cublasSetStream(blas, stream) == CUBLAS_STATUS_SUCCESS,
           "cuBLAS does not start");
-  // Stock LLVM 19 does not order a task after the stream and 22 aborts, so the thread must wait.
-  const auto meet_stream = [&, is_stock = funnel::mode() == funnel::Mode::off] {
+  // Stock LLVM 19 does not order a task after the stream, so the thread must wait for it. Stock
+  // LLVM 22 aborts at `interop use` and `interop destroy`.
+  const bool is_stock = funnel::mode() == funnel::Mode::off;
+  const auto meet_stream = [&] {
     if (is_stock) {
 #pragma omp taskwait depend(in : a[0]) depend(out : c[0])
       cudaStreamSynchronize(stream);
@@ -90,7 +92,9 @@ double steps_on_gpu(Matrix& state, const Matrix& factor, int n, int warm_up, int
     seconds += omp_get_wtime();
   }
   cublasDestroy(blas);
+  if (!is_stock) {
 #pragma omp interop destroy(object)
+  }
   return seconds / steps;
 }
 

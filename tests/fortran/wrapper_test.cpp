@@ -71,7 +71,7 @@ class Flang : public Workspace {
 };
 
 TEST_F(Flang, BuildsSeveralSourcesAtEachLevel) {
-  for (const std::string level : {"", "-O1", "-O2 -g", "-O3 -march=native -Werror"}) {
+  for (const std::string level : {"", "-O1 -lstdc++", "-O2 -g", "-O3 -march=native -Werror"}) {
     expect_builds("funnel-flang " + level + " terms.f90 adding.f90 main.f90");
   }
 }

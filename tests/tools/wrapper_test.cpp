@@ -51,6 +51,10 @@ TEST_F(Wrapper, BuildsCInOneStepWhereThePathHasSpaces) {
   expect_built("funnel-cc -Wall -Wextra 'my project/the main.c' -o 'my project/a b'; mv my*/a* a");
 }
 
+TEST_F(Wrapper, LinksFunnelBesideLinkerInputsThatClangRewrites) {
+  expect_built("funnel-cc main.c -lstdc++ -Wl,--no-demangle -o a");
+}
+
 TEST_F(Wrapper, FindsTheHeaderAndItsFunctions) {
   write("main.cpp", R"(
     #include <funnel/funnel.hpp>
