@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "report/reasons.hpp"
+#include "report/totals.hpp"
 
 namespace funnel::report {
 namespace {
@@ -32,11 +33,6 @@ Language language_of(const Pragma& pragma) {
   if (type.starts_with(".f") || pragma.place.function.starts_with("_Q")) return Language::fortran;
   const bool is_cxx = type == ".cpp" || type == ".cc" || type == ".cxx" || type == ".hpp";
   return is_cxx || pragma.place.function.ends_with(')') ? Language::cxx : Language::c;
-}
-
-std::uint64_t count_of(const Pragma& pragma, Counter reason) {
-  const auto found = pragma.slowdowns.find(reason);
-  return found != pragma.slowdowns.end() ? found->second : 0;
 }
 
 /// The share of the pragma's copied bytes that these are.

@@ -10,10 +10,10 @@ namespace {
 Json json_of(const observe::Pragma& total, bool has_device_times) {
   Json reasons = Json::array();
   for (const Reason& reason : kReasons) {
-    const auto found = total.slowdowns.find(reason.counter);
-    if (found == total.slowdowns.end()) continue;
+    const std::uint64_t count = count_of(total, reason.counter);
+    if (count == 0) continue;
     reasons.push_back({{"reason", reason.name()},
-                       {"count", found->second},
+                       {"count", count},
                        {"what", reason.what},
                        {"change", reason.change}});
   }

@@ -49,16 +49,20 @@ std::string wrapped(const std::string& head, const std::string& text) {
 class Report {
  public:
   Report(const Records& records, Extent extent)
-      : records_{&records}, pragmas_{totals_by_line(records)}, is_full_{extent == Extent::all} {}
+      : records_{&records},
+        pragmas_{totals_by_line(records)},
+        advice_{advise(pragmas_)},
+        is_full_{extent == Extent::all} {}
 
   [[nodiscard]] std::string text() const {
     const std::string head = fmt::format("Funnel report: {}\n", shortened(records_->title, 100)) +
                              kernels_missing() + wall_time();
-    // The table gives way first, and then the advice.
+    const std::string causes = early_return() + other_reasons();
+    // If the report is too long, the table loses rows first, and then the advice loses pieces.
     for (std::size_t rows = kMostPragmas, pieces = kMostAdvice;;
          --(rows > kFewestPragmas ? rows : pieces)) {
-      std::string text = head + table(most(rows)) + early_return() + other_reasons() +
-                         advice(most(pieces)) + footer();
+      std::string text = fmt::format("{}{}{}{}{}", head, table(most(rows)), causes,
+                                     advice(most(pieces)), footer());
       if (is_full_ || std::ranges::count(text, '\n') <= kScreenLines) return text;
     }
   }
@@ -160,13 +164,14 @@ class Report {
   [[nodiscard]] std::string reasons(const auto& is_wanted) const {
     std::vector<std::pair<std::uint64_t, std::string>> entries;
     for (const Reason& reason : kReasons) {
+      if (!is_wanted(reason)) continue;
       std::uint64_t count = 0;
       std::string details;
       for (const Pragma& total : pragmas_) {
-        const auto found = total.slowdowns.find(reason.counter);
-        if (found == total.slowdowns.end() || !is_wanted(reason)) continue;
-        count += found->second;
-        details += fmt::format("{:>20}  {}\n", found->second, printable(total.label()));
+        const std::uint64_t here = count_of(total, reason.counter);
+        if (here == 0) continue;
+        count += here;
+        details += fmt::format("{:>20}  {}\n", here, printable(total.label()));
       }
       if (count == 0) continue;
       details += wrapped("            What to change:", std::string{reason.change});
@@ -198,7 +203,7 @@ class Report {
   [[nodiscard]] std::string advice(std::size_t pieces) const {
     std::string text;
     std::size_t number = 0;
-    for (const Advice& piece : advise(pragmas_)) {
+    for (const Advice& piece : advice_) {
       if (number == pieces || !matters(piece.saves)) break;
       std::vector<std::string> places;
       places.reserve(piece.pragmas.size());
@@ -231,6 +236,8 @@ class Report {
 
   const Records* records_;
   std::vector<Pragma> pragmas_;
+  /// It points into `pragmas_`.
+  std::vector<Advice> advice_;
   bool is_full_;
 };
 

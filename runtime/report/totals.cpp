@@ -48,6 +48,11 @@ std::vector<Pragma> grouped(const auto& pragmas, const auto& key_of, const auto&
 
 }  // namespace
 
+std::uint64_t count_of(const Pragma& pragma, Counter reason) {
+  const auto found = pragma.slowdowns.find(reason);
+  return found != pragma.slowdowns.end() ? found->second : 0;
+}
+
 std::vector<Pragma> totals_by_construct(const observe::Records& records) {
   auto totals = grouped(records.pragmas, std::mem_fn(&Pragma::label),
                         [](Pragma& total, const Pragma& part) { total.count += part.count; });

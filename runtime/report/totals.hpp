@@ -7,6 +7,9 @@
 
 namespace funnel::report {
 
+/// How often the pragma was slowed for this reason.
+[[nodiscard]] std::uint64_t count_of(const observe::Pragma& pragma, Counter reason);
+
 /// Instances of a template, and a pragma's runs in several modes, become one. The busiest on the
 /// device comes first.
 [[nodiscard]] std::vector<observe::Pragma> totals_by_construct(const observe::Records& records);
