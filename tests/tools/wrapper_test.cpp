@@ -175,7 +175,8 @@ TEST_F(Wrapper, KeepsFunnelAndTheEmulatorUnderAnExistingBuildsFlags) {
 TEST_F(Wrapper, ServesAsCMakesCompiler) {
   write("project/main.cpp", kOffloadingProgram);
   write("project/CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.25)\nproject(User CXX)\nadd_executable(a main.cpp)\n");
+        "cmake_minimum_required(VERSION 3.25)\nproject(User CXX)\nadd_executable(a main.cpp)\n"
+        "find_library(MATHEMATICS m REQUIRED)\n");
   const Outcome built = shell(R"("$CMAKE" -G Ninja -S project -B build &&
                                  "$CMAKE" --build build)",
                               {{"CMAKE", FUNNEL_CMAKE}, {"CXX", "funnel-c++"}});
