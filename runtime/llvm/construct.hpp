@@ -137,12 +137,12 @@ struct Construct {
   [[nodiscard]] const char* place() const { return site != nullptr ? site->text : nullptr; }
 };
 
-[[nodiscard]] GridRequest decode_grid(const KernelCall& call);
+[[nodiscard]] GridRequest decode_grid(KernelCall call);
 
 /// These two throw an Error if the construct has a map type or a version that this build does not
 /// know. Code that gets a Construct can therefore rely on having seen all that it means.
 [[nodiscard]] Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
-                                      const KernelCall& call);
+                                      KernelCall call);
 [[nodiscard]] Construct decode_data(ConstructKind kind, const Site* site, DeviceNumber device,
                                     const MapArrays& arrays, bool nowait);
 

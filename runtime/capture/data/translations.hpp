@@ -19,8 +19,8 @@ class Translations {
   explicit Translations(const Mappings& mappings) : mappings_{&mappings} {}
 
   /// The device address of a range's first byte. Adds the upload that a user must follow, if any.
-  [[nodiscard]] std::optional<CUdeviceptr> find(HostRange range, const Reservation& reservation,
-                                                schedule::Points& predecessors) {
+  [[nodiscard, gnu::always_inline]] std::optional<CUdeviceptr> find(
+      HostRange range, const Reservation& reservation, schedule::Points& predecessors) {
     const Known* known = recent_[slot_of(range.begin)];
     if (known == nullptr || !known->host.contains(range)) known = search(range);
     if (known != nullptr && reservation.covers(*known->lease, predecessors)) [[likely]] {

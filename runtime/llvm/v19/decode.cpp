@@ -78,7 +78,7 @@ std::size_t padding_before(const MapItems& items, std::size_t index) {
   return item.range.begin % (std::size_t{1} << std::countr_zero(item.base | kMostStructAlignment));
 }
 
-GridRequest decode_grid(const KernelCall& call) {
+GridRequest decode_grid(KernelCall call) {
   const KernelArguments& arguments = *call.arguments;
   // The first version of the struct ends before the grid.
   if (arguments.version < KernelArguments::kOldestVersion) return {};
@@ -86,8 +86,7 @@ GridRequest decode_grid(const KernelCall& call) {
           arguments.trip_count, arguments.dynamic_memory};
 }
 
-Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region,
-                        const KernelCall& call) {
+Construct decode_kernel(const Site* site, DeviceNumber device, RegionId region, KernelCall call) {
   const KernelArguments& arguments = *call.arguments;
   if (arguments.version < KernelArguments::kOldestVersion ||
       arguments.version > KernelArguments::kVersion) [[unlikely]] {

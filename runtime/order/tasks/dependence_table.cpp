@@ -16,7 +16,7 @@ constexpr std::size_t kSmallTable = 1024;
 
 template <typename From, typename To>
 void add_unretired(const From& points, To& to) {
-  for (const schedule::Point point : points) {
+  for (const schedule::Point& point : points) {
     if (!schedule::has_retired(point)) to.push_back(point);
   }
 }
@@ -55,7 +55,7 @@ void DependenceTable::begin_task(std::span<const llvm::Dependence> dependences,
   if (items_.size() + dependences.size() > room_) make_room(dependences.size());
   uses_.clear();
   // Neighbouring addresses often have the same last users. Dropping the repeats here is cheapest.
-  std::array<schedule::Point, 4> recent{};
+  std::array<const schedule::Point*, 4> recent{};
   for (const llvm::Dependence& dependence : dependences) {
     const Access access = dependence.access();
     if (access == Access::none) continue;
@@ -64,16 +64,19 @@ void DependenceTable::begin_task(std::span<const llvm::Dependence> dependences,
       uses_.assign(1, {nullptr, access});
       return;
     }
-    auto found = items_.find(dependence.address);
-    if (found == items_.end()) {
-      found = items_.emplace(dependence.address, Item{Access::out, everything_, {}}).first;
+    const auto found = items_.find(dependence.address);
+    Item& item = found != items_.end() ? found->second : add_item(dependence.address);
+    for (const schedule::Point& point : item.followed_by(access)) {
+      const auto* const earlier = std::exchange(recent[point.serial % recent.size()], &point);
+      if (earlier != nullptr && *earlier == point) continue;
+      if (!schedule::has_retired(point)) points.push_back(point);
     }
-    for (const schedule::Point point : found->second.followed_by(access)) {
-      const bool is_new = std::exchange(recent[point.serial % recent.size()], point) != point;
-      if (is_new && !schedule::has_retired(point)) points.push_back(point);
-    }
-    uses_.push_back({&found->second, access});
+    uses_.push_back({&item, access});
   }
+}
+
+DependenceTable::Item& DependenceTable::add_item(std::uintptr_t address) {
+  return items_.emplace(address, Item{Access::none, everything_, {}}).first->second;
 }
 
 void DependenceTable::end_task(std::span<const schedule::Point> ends) {
@@ -92,17 +95,18 @@ void DependenceTable::end_task(std::span<const schedule::Point> ends) {
       return;
     }
     Group& latest = item->latest;
-    if (!item->is_joined_by(access)) {
+    if (access != item->open_to) {
       // Only a group that others may join needs to know the one before it.
-      item->access = access;
+      const bool is_open = access == Access::in || access == Access::set;
+      item->open_to = is_open ? access : Access::none;
       item->before.clear();
-      if (item->is_joined_by(access)) add_unretired(latest, item->before);
+      if (is_open) add_unretired(latest, item->before);
       latest.clear();
     } else if (latest.size() >= kLargeGroup && latest.size() + ends.size() > latest.capacity()) {
       compact(latest);
       latest.reserve(2 * latest.size());
     }
-    for (const schedule::Point end : ends) latest.push_back(end);
+    for (const schedule::Point& end : ends) latest.push_back(end);
   }
 }
 

@@ -31,15 +31,13 @@ class DependenceTable {
   /// The tasks on one address form groups, each of which follows the one before. Readers share a
   /// group, and so do the members of an `inoutset`. A `mutexinoutset` is taken as `inout`.
   struct Item {
-    llvm::Access access = llvm::Access::out;
+    /// The access by which a task joins the latest group; `none` if no task can.
+    llvm::Access open_to = llvm::Access::none;
     Group latest;
     Group before;
 
-    [[nodiscard]] bool is_joined_by(llvm::Access other) const {
-      return other == access && (other == llvm::Access::in || other == llvm::Access::set);
-    }
-    [[nodiscard]] const Group& followed_by(llvm::Access other) const {
-      return is_joined_by(other) ? before : latest;
+    [[nodiscard]] const Group& followed_by(llvm::Access access) const {
+      return access == open_to ? before : latest;
     }
   };
 
@@ -50,6 +48,7 @@ class DependenceTable {
   };
 
   void add_everything(schedule::Points& points) const;
+  [[nodiscard, gnu::noinline]] Item& add_item(std::uintptr_t address);
   void make_room(std::size_t addresses);
 
   boost::unordered_flat_map<std::uintptr_t, Item> items_;
