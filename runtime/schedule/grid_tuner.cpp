@@ -11,25 +11,35 @@ namespace {
 /// A candidate must beat a preferred one by more than the noise of timing a single launch.
 constexpr float kClearShare = 0.97F;
 constexpr driver::Duration kClearTime{1.0F};
-constexpr std::uint32_t kManyBlocks = 8192;
+constexpr std::uint32_t kFewWaves = 4;
+constexpr std::uint32_t kManyWaves = 16;
 
 }  // namespace
 
 driver::Geometry GridTuner::candidate(std::size_t index, const driver::Geometry& stock,
                                       std::uint64_t trip_count) const {
   // A loop of a few small blocks starts as quickly as any, and full ones would leave SMs unused.
-  const bool is_short = stock.blocks <= resident_blocks_ / 8 && loop_ != Loop::reduction;
+  const bool is_short = stock.blocks <= large_.blocks / 8 && loop_ != Loop::reduction;
   if (is_short) return stock;
-  // Many short blocks even out the SMs' loads. Small ones suit a kernel with many registers.
-  if (loop_ == Loop::flat) {
-    return driver::Geometry::of_loop(trip_count, index == 0 ? threads_ / 2 : threads_,
-                                     index == 2 ? resident_blocks_ : kManyBlocks);
-  }
+  if (loop_ == Loop::flat) return flat_candidate(index, trip_count);
   if (index == 1) return stock;
   const std::uint32_t share =
       loop_ == Loop::reduction ? (index == 0 ? 16 : 4) : (index == 0 ? 1 : 2);
-  return driver::Geometry::of_loop(trip_count, threads_,
-                                   std::clamp(resident_blocks_ / share, 1U, stock.blocks));
+  return driver::Geometry::of_loop(trip_count, large_.threads,
+                                   std::clamp(large_.blocks / share, 1U, stock.blocks));
+}
+
+// The first candidate is all that a kernel gets if it runs once. Small blocks spread a short loop
+// evenly over the SMs. In a long loop, many waves keep the blocks that run at the same time on
+// neighbouring memory.
+driver::Geometry GridTuner::flat_candidate(std::size_t index, std::uint64_t trip_count) const {
+  // If a kernel has many registers, small blocks may fit more threads on an SM.
+  const Wave& fullest = small_.all_threads() > large_.all_threads() ? small_ : large_;
+  if (index == 2) return fullest.grid(trip_count, 1);
+  // Loops that share a trial must agree on this.
+  const bool is_long = std::bit_floor(trip_count) > kFewWaves * small_.all_threads();
+  return is_long == (index == 0) ? fullest.grid(trip_count, kManyWaves)
+                                 : small_.grid(trip_count, kFewWaves);
 }
 
 std::size_t GridTuner::advance(Trial& trial, const driver::Geometry& stock,
@@ -58,9 +68,9 @@ GridTuner::Choice GridTuner::choose(const driver::Geometry& stock, std::uint64_t
   const auto bits = static_cast<std::size_t>(std::bit_width(trip_count));
   Trial& trial = trials_[std::min(bits, trials_.size() - 1)];
   std::size_t index = trial.best.load(std::memory_order_relaxed);
-  if (index == kUndecided) [[unlikely]]
-    index = advance(trial, stock, trip_count);
-  return {candidate(index, stock, trip_count), &trial.estimates[index]};
+  const bool is_final = index != kUndecided;
+  if (!is_final) index = advance(trial, stock, trip_count);
+  return {candidate(index, stock, trip_count), &trial.estimates[index], is_final};
 }
 
 }  // namespace funnel::schedule

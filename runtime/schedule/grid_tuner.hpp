@@ -26,14 +26,27 @@ class GridTuner {
     reduction
   };
 
-  /// `threads` is the largest block that the kernel takes. The device can run `resident_blocks` of
-  /// those at once.
-  GridTuner(std::uint32_t threads, std::uint32_t resident_blocks, Loop loop = Loop::chunked)
-      : threads_{threads}, resident_blocks_{resident_blocks}, loop_{loop} {}
+  /// As many blocks of one size as the device can run at once.
+  struct Wave {
+    std::uint32_t blocks;
+    std::uint32_t threads;
+
+    [[nodiscard]] std::uint64_t all_threads() const { return std::uint64_t{blocks} * threads; }
+    /// A thread for each iteration, in at most this many waves.
+    [[nodiscard]] driver::Geometry grid(std::uint64_t trip_count, std::uint32_t waves) const {
+      return driver::Geometry::of_loop(trip_count, threads, waves * blocks);
+    }
+  };
+
+  /// `large` has the largest blocks that the kernel takes, and `small` has blocks of half that
+  /// size.
+  GridTuner(Wave large, Wave small, Loop loop) : large_{large}, small_{small}, loop_{loop} {}
 
   struct Choice {
     driver::Geometry geometry;
     Estimate* estimate;
+    /// Whether the trial is over, so that this loop will get no other grid.
+    bool is_final;
   };
 
   /// `stock` is LLVM's grid for the loop. Only a flat loop may get more blocks than that.
@@ -55,12 +68,13 @@ class GridTuner {
 
   [[nodiscard]] driver::Geometry candidate(std::size_t index, const driver::Geometry& stock,
                                            std::uint64_t trip_count) const;
+  [[nodiscard]] driver::Geometry flat_candidate(std::size_t index, std::uint64_t trip_count) const;
   /// Returns the best candidate if all have been timed, and otherwise the next one to try.
   [[nodiscard]] std::size_t advance(Trial& trial, const driver::Geometry& stock,
                                     std::uint64_t trip_count) const;
 
-  std::uint32_t threads_;
-  std::uint32_t resident_blocks_;
+  Wave large_;
+  Wave small_;
   Loop loop_;
   /// By the number of bits in the trip count.
   std::array<Trial, 26> trials_;

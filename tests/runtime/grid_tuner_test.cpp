@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <set>
+#include <vector>
 
 #include "openmp_test.hpp"
 
@@ -12,6 +13,9 @@ namespace {
 class GridTuners : public testing::Test {
  protected:
   using Blocks = std::set<std::uint32_t>;
+  using Grids = std::vector<driver::Geometry>;
+  using Loop = schedule::GridTuner::Loop;
+  using Wave = schedule::GridTuner::Wave;
 
   static constexpr std::uint32_t kThreads = 128;
   static constexpr std::uint32_t kResident = 2112;
@@ -22,7 +26,7 @@ class GridTuners : public testing::Test {
                 std::uint64_t trips = 1 << 20) {
     Blocks seen;
     for (int times = 0; times < 10; ++times) {
-      const auto [geometry, estimate] = tuner.choose(kStock, trips);
+      const auto [geometry, estimate, is_final] = tuner.choose(kStock, trips);
       estimate->add(driver::Duration{micros(geometry.blocks)});
       seen.insert(geometry.blocks);
     }
@@ -33,7 +37,18 @@ class GridTuners : public testing::Test {
     return [best](std::uint32_t blocks) { return blocks == best ? 50.0F : 100.0F; };
   }
 
-  schedule::GridTuner tuner{kThreads, kResident};
+  static constexpr Wave kLarge{kResident, kThreads};
+  static constexpr Wave kSmall{2 * kResident, kThreads / 2};
+
+  /// The grids of a loop's first three launches.
+  static Grids first_grids(Loop loop, std::uint64_t trips, Wave large = kLarge,
+                           Wave small = kSmall) {
+    schedule::GridTuner fresh{large, small, loop};
+    const auto next = [&] { return fresh.choose(kStock, trips).geometry; };
+    return {next(), next(), next()};
+  }
+
+  schedule::GridTuner tuner{kLarge, kSmall, Loop::chunked};
 };
 
 TEST_F(GridTuners, TryEachGridAndKeepTheQuickestForEachLengthOfLoop) {
@@ -44,6 +59,13 @@ TEST_F(GridTuners, TryEachGridAndKeepTheQuickestForEachLengthOfLoop) {
     EXPECT_EQ(launch(quickest_with(0), trips), Blocks{best});
     trips *= 2;
   }
+}
+
+TEST_F(GridTuners, AChoiceIsFinalOnlyOnceItsOwnTrialIsOver) {
+  EXPECT_FALSE(tuner.choose(kStock, 1 << 20).is_final);
+  launch(quickest_with(kResident));
+  EXPECT_TRUE(tuner.choose(kStock, 1 << 20).is_final);
+  EXPECT_FALSE(tuner.choose(kStock, 1 << 21).is_final);
 }
 
 TEST_F(GridTuners, ALeadWithinTheNoiseDoesNotCount) {
@@ -59,16 +81,32 @@ TEST_F(GridTuners, ASlowFirstLaunchDoesNotCount) {
   EXPECT_EQ(launch(quickest_with(0)), Blocks{kResident});
 }
 
-TEST_F(GridTuners, AFlatLoopTriesMoreBlocksAndAReductionFewer) {
-  using enum schedule::GridTuner::Loop;
-  const auto tried_by = [](schedule::GridTuner::Loop loop) {
-    schedule::GridTuner other{kThreads, kResident, loop};
-    Blocks seen;
-    for (int turn = 0; turn < 3; ++turn) seen.insert(other.choose(kStock, 1 << 24).geometry.blocks);
-    return seen;
-  };
-  EXPECT_EQ(tried_by(flat), (Blocks{kResident, 8192}));
-  EXPECT_EQ(tried_by(reduction), (Blocks{kResident / 16, kResident / 4, kStock.blocks}));
+TEST_F(GridTuners, AReductionTriesFewerBlocks) {
+  EXPECT_EQ(first_grids(Loop::reduction, 1 << 24),
+            (Grids{{kResident / 16, kThreads}, kStock, {kResident / 4, kThreads}}));
+}
+
+TEST_F(GridTuners, ALongFlatLoopStartsWithManyWavesOfLargeBlocks) {
+  EXPECT_EQ(first_grids(Loop::flat, 1 << 24),
+            (Grids{{16 * kResident, 128}, {8 * kResident, 64}, {kResident, 128}}));
+}
+
+TEST_F(GridTuners, AShortFlatLoopStartsWithSmallBlocks) {
+  EXPECT_EQ(first_grids(Loop::flat, 1 << 20), (Grids{{16384, 64}, {8192, 128}, {kResident, 128}}));
+}
+
+// Each of 100 SMs has registers for 384 threads.
+TEST_F(GridTuners, AFlatLoopKeepsToSmallBlocksIfThoseFitMoreThreads) {
+  EXPECT_EQ(first_grids(Loop::flat, 1 << 24, {100, 256}, {300, 128}),
+            (Grids{{4800, 128}, {1200, 128}, {300, 128}}));
+}
+
+TEST_F(GridTuners, LoopsThatShareATrialHaveTheirCandidatesInOneOrder) {
+  for (unsigned bits = 19; bits < 24; ++bits) {
+    EXPECT_EQ(first_grids(Loop::flat, 1U << bits).front().threads,
+              first_grids(Loop::flat, (2U << bits) - 1).front().threads)
+        << bits;
+  }
 }
 
 TEST_F(GridTuners, NeverChooseMoreBlocksThanLlvm) {

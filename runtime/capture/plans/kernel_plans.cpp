@@ -33,45 +33,53 @@ std::optional<Effects> KernelPlans::run(const llvm::Construct& construct, Chain&
     return std::nullopt;
   }
 
-  schedule::KernelLaunch kernel{
-      {plan.function, {}, {}}, &plan.record->kernel, nullptr, construct.place()};
-  if (!choose_grid(plan, construct.grid, kernel)) return std::nullopt;
+  // The launch is filled in inside its command, which saves a copy of its parameters.
+  schedule::Command command{std::in_place_type<schedule::KernelLaunch>};
+  auto& kernel = std::get<schedule::KernelLaunch>(command);
+  kernel.launch.function = plan.function;
+  kernel.kernel = &plan.record->kernel;
+  kernel.site = construct.place();
+  if (!set_grid(plan, construct.grid, kernel)) return std::nullopt;
   if (plan.reduction_bytes != 0 && !plan.scratch) {
     plan.scratch = std::make_unique<ReductionScratch>(*device_, plan.reduction_bytes);
   }
-  if (plan.only_translates && run_translated(plan, construct.items, kernel, chain)) [[likely]] {
+  if (plan.only_translates && run_translated(plan, construct.items, command, chain)) [[likely]] {
     return Effects{.can_print = plan.record->kernel.can_print()};
   }
   return run_in_steps(plan, construct.items, kernel, chain);
 }
 
-bool KernelPlans::choose_grid(Plan& plan, const llvm::GridRequest& request,
-                              schedule::KernelLaunch& kernel) const {
-  driver::Geometry& geometry = kernel.launch.geometry;
-  kernel.estimate = &plan.record->kernel.estimate(request.trip_count);
-  if (const auto fixed = plan.record->fixed_grid(request)) {
-    geometry = *fixed;
-    return true;
-  }
+std::optional<KernelPlans::Grid> KernelPlans::choose_grid(const Plan& plan,
+                                                          const llvm::GridRequest& request) {
+  const auto untuned = [&](const driver::Geometry& geometry) {
+    return Grid{{geometry, &plan.record->kernel.estimate(request.trip_count), true}, request};
+  };
+  if (const auto fixed = plan.record->fixed_grid(request)) return untuned(*fixed);
   if (!plan.rule) {
     const auto seen = plan.seen.find(request);
-    if (seen != plan.seen.end()) geometry = seen->second;
-    return seen != plan.seen.end();
+    return seen != plan.seen.end() ? std::optional{untuned(seen->second)} : std::nullopt;
   }
-  geometry = (*plan.rule)(request);
-  if (plan.tuner != nullptr && request.is_open()) {
-    const auto choice = plan.tuner->choose(geometry, request.trip_count);
-    if (choice.geometry != geometry) device_->counters.add(Counter::tuned_launches);
-    geometry = choice.geometry;
-    kernel.estimate = choice.estimate;
-  }
+  const driver::Geometry stock = (*plan.rule)(request);
+  if (plan.tuner == nullptr || !request.is_open()) return untuned(stock);
+  const auto choice = plan.tuner->choose(stock, request.trip_count);
+  return Grid{choice, request, choice.geometry != stock};
+}
+
+bool KernelPlans::set_grid(Plan& plan, const llvm::GridRequest& request,
+                           schedule::KernelLaunch& kernel) const {
+  std::optional<Grid>& grid = plan.last_grid;
+  if (!grid || !grid->is_final || grid->request != request) grid = choose_grid(plan, request);
+  if (!grid) return false;
+  if (grid->is_tuned) device_->counters.add(Counter::tuned_launches);
+  kernel.launch.geometry = grid->geometry;
+  kernel.estimate = grid->estimate;
   return true;
 }
 
-bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items,
-                                 schedule::KernelLaunch& kernel, Chain& chain) {
+bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items, schedule::Command& launch,
+                                 Chain& chain) {
   const Reservation reservation{device_->lane, 1};
-  driver::Parameters& parameters = kernel.launch.parameters;
+  driver::Parameters& parameters = std::get<schedule::KernelLaunch>(launch).launch.parameters;
   parameters.push_back(llvm::teams_reduction::no_header());
   for (const MapItem item : items) {
     std::uint64_t value = item.base;
@@ -84,7 +92,7 @@ bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items,
     if (item.is_parameter()) parameters.push_back(value);
   }
   if (plan.scratch) parameters.front() = plan.scratch->take(chain);
-  chain.append(device_->lane, std::move(kernel));
+  chain.append(device_->lane, std::move(launch));
   if (plan.scratch) plan.scratch->is_used_until(chain.tail.front());
   return true;
 }
@@ -181,9 +189,12 @@ std::unique_ptr<KernelPlans::Plan> KernelPlans::make_plan(CUfunction function) c
   if ((record.takes_any_grid || tunes_reduction) && !Platform::names_grids) {
     if (!record.tuner) {
       using enum schedule::GridTuner::Loop;
-      const std::uint32_t threads = rule.largest_block();
+      const auto wave_of = [&](std::uint32_t threads) {
+        return schedule::GridTuner::Wave{std::max(context.resident_blocks(function, threads), 1U),
+                                         threads};
+      };
       record.tuner = std::make_unique<schedule::GridTuner>(
-          threads, context.resident_blocks(function, threads),
+          wave_of(rule.largest_block()), wave_of((rule.largest_block() + 1) / 2),
           tunes_reduction ? reduction : (rule.takes_large_blocks() ? flat : chunked));
     }
     plan->tuner = record.tuner.get();
@@ -231,10 +242,11 @@ void KernelPlans::learn(const llvm::Construct& construct, Steps& recorded) {
   if (plan.record->fixed_grid(construct.grid)) return;
   if (plan.rule && (*plan.rule)(construct.grid) == observed.geometry) {
     // A flat loop can be slower on LLVM's grid than clang's own code is, and may run only once.
-    if (plan.rule->takes_large_blocks()) std::ignore = choose_grid(plan, construct.grid, *kernel);
+    if (plan.rule->takes_large_blocks()) std::ignore = set_grid(plan, construct.grid, *kernel);
     return;
   }
   plan.rule.reset();
+  plan.last_grid.reset();
   if (plan.seen.size() >= kMostGeometries) plan.seen.clear();
   plan.seen[construct.grid] = observed.geometry;
 }

@@ -31,9 +31,16 @@ class KernelPlans {
   [[nodiscard]] std::optional<Effects> run(const llvm::Construct& construct, Chain& chain);
 
   /// Makes a plan from what libomptarget did, if one can give exactly that. Needs the capture lock.
+  /// The recorded launch of a flat loop gets the plan's grid in place of LLVM's.
   void learn(const llvm::Construct& construct, Steps& recorded);
 
  private:
+  /// The answer to a request for a grid.
+  struct Grid : schedule::GridTuner::Choice {
+    llvm::GridRequest request;
+    bool is_tuned = false;
+  };
+
   struct Plan {
     CUfunction function = nullptr;
     KernelRecord* record = nullptr;
@@ -50,16 +57,21 @@ class KernelPlans {
     std::optional<llvm::GridRule> rule;
     std::map<llvm::GridRequest, driver::Geometry> seen;
     schedule::GridTuner* tuner = nullptr;
+    /// Most regions ask for the same grid every time.
+    std::optional<Grid> last_grid;
 
     std::size_t reduction_bytes = 0;
     std::unique_ptr<ReductionScratch> scratch;
   };
 
-  [[nodiscard]] bool choose_grid(Plan& plan, const llvm::GridRequest& request,
-                                 schedule::KernelLaunch& kernel) const;
+  /// Nothing if the plan has no rule, and has not seen this request.
+  [[nodiscard, gnu::noinline]] static std::optional<Grid> choose_grid(
+      const Plan& plan, const llvm::GridRequest& request);
+  [[nodiscard]] bool set_grid(Plan& plan, const llvm::GridRequest& request,
+                              schedule::KernelLaunch& kernel) const;
   /// The path of most launches. It takes no lock, and fails if the thread lacks a translation.
   [[nodiscard]] bool run_translated(Plan& plan, const llvm::MapItems& items,
-                                    schedule::KernelLaunch& kernel, Chain& chain);
+                                    schedule::Command& launch, Chain& chain);
   [[nodiscard]] std::optional<Effects> run_in_steps(Plan& plan, const llvm::MapItems& items,
                                                     schedule::KernelLaunch& kernel, Chain& chain);
   /// Puts the temporaries in blocks from the pool, and the small ones in `small` unless that is
