@@ -19,6 +19,7 @@ Replay::Replay(const driver::Context& context, const Topology& topology, Batch b
     : context_{&context}, graph_{context.create_graph()} {
   using enum driver::Context::Port;
   const bool is_chain = context.has_programmatic_edges() && is_fixed_chain(topology);
+  const std::size_t rows = topology.rows;
   // Edges that a longer path implies are left out: the driver runs a plain chain much faster.
   std::vector<std::bitset<Window::kLargest>> ancestors(batch.size());
   std::vector<CUgraphNode> predecessors;
@@ -35,8 +36,8 @@ Replay::Replay(const driver::Context& context, const Topology& topology, Batch b
     nodes_.push_back(context.add_node(graph_.get(), for_node(node, kernel.launch), predecessors));
     if (awaits_[node]) {
       context.add_programmatic_edge(graph_.get(), nodes_[node - 1], last_block, nodes_[node]);
-    } else if (topology.starts_in_order && node != 0 && !ancestors[node][node - 1]) {
-      context.add_programmatic_edge(graph_.get(), nodes_[node - 1], start, nodes_[node]);
+    } else if (rows != 0 && node >= rows && !ancestors[node][node - rows]) {
+      context.add_programmatic_edge(graph_.get(), nodes_[node - rows], start, nodes_[node]);
     }
   }
   executable_ = context.instantiate(graph_.get());

@@ -14,6 +14,8 @@ constexpr driver::Duration kLaunchCost{3.5F};
 constexpr driver::Duration kBranchCost{2.5F};
 /// How long the device takes from the start of one kernel in a row to that of the next.
 constexpr driver::Duration kRowStep{0.6F};
+/// This many rows start kernels more quickly than a thread can create them.
+constexpr std::size_t kMostRows = 4;
 constexpr float kManyBranches = 8;
 /// A chain of kernels longer than this hides its launches by itself.
 constexpr driver::Duration kLongestChainLink{40};
@@ -60,8 +62,7 @@ void Shape::describe(Batch batch, const Ring& ring) {
   longest_path_ = total_ = {};
   arguments_ = blocks_ = 0;
   timed_ = chain_ = one_function_ = is_in_order_ = true;
-  topology_.starts_in_order = false;
-  kernels_ = 0;
+  topology_.rows = kernels_ = 0;
   can_print_ = is_worth_a_graph_ = false;
   is_blocking_ = batch.front()->is_blocking;
 
@@ -131,11 +132,10 @@ bool Shape::suits_a_graph() const {
 bool Shape::start_in_order() {
   const bool is_wide = timed_ && is_in_order_ && total_ >= kManyBranches * longest_path_;
   if (!is_wide && !topology_.edges.empty()) return false;
-  // In a deep graph the row would cost the device more than the branches cost the host.
+  // In a deep graph a single row would cost the device more than the branches cost the host.
   const driver::Duration row = static_cast<float>(topology_.size()) * kRowStep;
-  if (is_wide && row > total_ / longest_path_ * kBranchCost) return false;
-  topology_.starts_in_order = true;
-  topology_.hash = mix(topology_.hash, 1);
+  topology_.rows = is_wide && row > total_ / longest_path_ * kBranchCost ? kMostRows : 1;
+  topology_.hash = mix(topology_.hash, topology_.rows);
   return true;
 }
 

@@ -34,8 +34,9 @@ struct Topology {
   /// Node i's predecessors are those of `edges` from `offsets[i]` to `offsets[i + 1]`.
   std::vector<std::uint32_t> offsets{0};
   std::vector<std::uint16_t> edges;
-  /// Each node also waits for the one before it to start.
-  bool starts_in_order = false;
+  /// Unless this is 0, the nodes are dealt out to this many rows. Each also waits for the one
+  /// before it in its row to start.
+  std::size_t rows = 0;
   std::uint64_t hash = 0;
 
   /// `length` nodes, one after another.
@@ -78,8 +79,7 @@ class Shape {
   [[nodiscard]] bool suits_a_graph() const;
 
   /// Each branch of a graph costs the host a launch of its own, and a row of kernels that start in
-  /// order costs one in all. Chooses the row if there are many branches, it would delay none, and
-  /// the graph is shallow.
+  /// order costs one in all. Chooses rows if there are many branches, and they would delay none.
   bool start_in_order();
 
   /// Makes the topology a chain if the kernels are so brief that branches cost more than they save.

@@ -312,9 +312,9 @@ TEST_F(Graphs, WideGraphsStartInOrderUnlessThatWouldDelayABranch) {
   EXPECT_EQ(spy.start_edges, 63);
 }
 
-TEST_F(Graphs, AWideGraphStartsInOrderOnlyIfItIsShallow) {
+TEST_F(Graphs, AWideGraphGetsOneRowIfItIsShallowAndFourIfItIsDeep) {
   // Sixteen chains, step by step.
-  const auto starts_in_order = [this](std::size_t depth, float micros) {
+  const auto rows_of = [this](std::size_t depth, float micros) {
     take_micros(micros);
     for (std::size_t i = 0; i < 16 * depth; ++i) {
       const auto launch = append(cells[i % 16], cells[i % 16], 0);
@@ -322,15 +322,31 @@ TEST_F(Graphs, AWideGraphStartsInOrderOnlyIfItIsShallow) {
     }
     schedule::Shape shape;
     shape.describe(batch, ring);
-    const bool is_row = shape.start_in_order();
-    EXPECT_EQ(shape.topology().starts_in_order, is_row);
+    EXPECT_TRUE(shape.start_in_order());
     finish();
-    return is_row;
+    return shape.topology().rows;
   };
-  EXPECT_TRUE(starts_in_order(4, 1));
-  EXPECT_FALSE(starts_in_order(8, 1));
-  EXPECT_TRUE(starts_in_order(4, 10));
-  EXPECT_FALSE(starts_in_order(8, 10));
+  EXPECT_EQ(rows_of(4, 1), 1);
+  EXPECT_EQ(rows_of(8, 1), 4);
+  EXPECT_EQ(rows_of(4, 10), 1);
+  EXPECT_EQ(rows_of(8, 10), 4);
+}
+
+TEST_F(Graphs, RowsAddAnEdgeToEachKernelButTheirFirstAndKeepTheRealOnes) {
+  if (!device.context.has_programmatic_edges()) GTEST_SKIP() << "this toolkit has no start edges";
+  take_micros(1);
+  // Fifteen chains of eight kernels, step by step. So no chain lies within one row.
+  for (int round = 0; round < 10; ++round) {
+    std::fill_n(cells.begin(), 15, 0);
+    for (std::size_t i = 0; i < 120; ++i) {
+      const auto launch = append(cells[i % 15], cells[i % 15], (i / 15) + 1);
+      i < 15 ? add(launch) : add(launch, {ring.end() - 15});
+    }
+    finish();
+    EXPECT_EQ(std::count(cells.begin(), cells.begin() + 15, 12345678), 15);
+  }
+  EXPECT_EQ(counters[Counter::graphs_built], 1);
+  EXPECT_EQ(spy.start_edges, 120 - 4);
 }
 
 TEST_F(Graphs, AGraphKeepsTheEdgesOfItsBatch) {
