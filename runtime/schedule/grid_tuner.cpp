@@ -11,7 +11,7 @@ namespace {
 /// A candidate must beat a preferred one by more than the noise of timing a single launch.
 constexpr float kClearShare = 0.97F;
 constexpr driver::Duration kClearTime{1.0F};
-constexpr std::uint32_t kFewWaves = 4;
+constexpr std::uint32_t kFewWaves = 3;
 constexpr std::uint32_t kManyWaves = 16;
 
 }  // namespace
@@ -29,17 +29,17 @@ driver::Geometry GridTuner::candidate(std::size_t index, const driver::Geometry&
                                    std::clamp(large_.blocks / share, 1U, stock.blocks));
 }
 
-// The first candidate is all that a kernel gets if it runs once. Small blocks spread a short loop
-// evenly over the SMs. In a long loop, many waves keep the blocks that run at the same time on
-// neighbouring memory.
+// The first candidate is all that a long loop gets if it runs once. Many waves keep the blocks that
+// run together on neighbouring memory. But starting a block takes longer than one brief iteration
+// does, so beyond a few waves each thread has two or more.
 driver::Geometry GridTuner::flat_candidate(std::size_t index, std::uint64_t trip_count) const {
+  if (index == 1) return small_.grid(trip_count, kFewWaves);
   // If a kernel has many registers, small blocks may fit more threads on an SM.
   const Wave& fullest = small_.all_threads() > large_.all_threads() ? small_ : large_;
   if (index == 2) return fullest.grid(trip_count, 1);
-  // Loops that share a trial must agree on this.
-  const bool is_long = std::bit_floor(trip_count) > kFewWaves * small_.all_threads();
-  return is_long == (index == 0) ? fullest.grid(trip_count, kManyWaves)
-                                 : small_.grid(trip_count, kFewWaves);
+  return std::ranges::max(fullest.grid(trip_count, kFewWaves),
+                          fullest.grid(trip_count - (trip_count / 2), kManyWaves), {},
+                          &driver::Geometry::blocks);
 }
 
 std::size_t GridTuner::advance(Trial& trial, const driver::Geometry& stock,
@@ -60,8 +60,11 @@ std::size_t GridTuner::advance(Trial& trial, const driver::Geometry& stock,
       least = *time;
     }
   }
-  if (distinct.size() > 1 && !untimed.empty()) return untimed[trial.launches++ % untimed.size()];
-  return trial.best = best;
+  if (distinct.size() == 1 || untimed.empty()) return trial.best = best;
+  // Small blocks spread a short loop more evenly over the SMs, so they go first in case it runs
+  // once.
+  const bool starts_small = loop_ == Loop::flat && trip_count < large_.all_threads();
+  return untimed[(trial.launches++ + (starts_small ? 1 : 0)) % untimed.size()];
 }
 
 GridTuner::Choice GridTuner::choose(const driver::Geometry& stock, std::uint64_t trip_count) {

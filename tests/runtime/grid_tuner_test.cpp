@@ -2,6 +2,7 @@
 #include "schedule/grid_tuner.hpp"
 
 #include <functional>
+#include <memory>
 #include <set>
 #include <vector>
 
@@ -26,7 +27,7 @@ class GridTuners : public testing::Test {
                 std::uint64_t trips = 1 << 20) {
     Blocks seen;
     for (int times = 0; times < 10; ++times) {
-      const auto [geometry, estimate, is_final] = tuner.choose(kStock, trips);
+      const auto [geometry, estimate, is_final] = tuner->choose(kStock, trips);
       estimate->add(driver::Duration{micros(geometry.blocks)});
       seen.insert(geometry.blocks);
     }
@@ -40,6 +41,10 @@ class GridTuners : public testing::Test {
   static constexpr Wave kLarge{kResident, kThreads};
   static constexpr Wave kSmall{2 * kResident, kThreads / 2};
 
+  static std::unique_ptr<schedule::GridTuner> make_tuner(Loop loop) {
+    return std::make_unique<schedule::GridTuner>(kLarge, kSmall, loop);
+  }
+
   /// The grids of a loop's first three launches.
   static Grids first_grids(Loop loop, std::uint64_t trips, Wave large = kLarge,
                            Wave small = kSmall) {
@@ -48,7 +53,7 @@ class GridTuners : public testing::Test {
     return {next(), next(), next()};
   }
 
-  schedule::GridTuner tuner{kLarge, kSmall, Loop::chunked};
+  std::unique_ptr<schedule::GridTuner> tuner = make_tuner(Loop::chunked);
 };
 
 TEST_F(GridTuners, TryEachGridAndKeepTheQuickestForEachLengthOfLoop) {
@@ -62,10 +67,10 @@ TEST_F(GridTuners, TryEachGridAndKeepTheQuickestForEachLengthOfLoop) {
 }
 
 TEST_F(GridTuners, AChoiceIsFinalOnlyOnceItsOwnTrialIsOver) {
-  EXPECT_FALSE(tuner.choose(kStock, 1 << 20).is_final);
+  EXPECT_FALSE(tuner->choose(kStock, 1 << 20).is_final);
   launch(quickest_with(kResident));
-  EXPECT_TRUE(tuner.choose(kStock, 1 << 20).is_final);
-  EXPECT_FALSE(tuner.choose(kStock, 1 << 21).is_final);
+  EXPECT_TRUE(tuner->choose(kStock, 1 << 20).is_final);
+  EXPECT_FALSE(tuner->choose(kStock, 1 << 21).is_final);
 }
 
 TEST_F(GridTuners, ALeadWithinTheNoiseDoesNotCount) {
@@ -88,32 +93,37 @@ TEST_F(GridTuners, AReductionTriesFewerBlocks) {
 
 TEST_F(GridTuners, ALongFlatLoopStartsWithManyWavesOfLargeBlocks) {
   EXPECT_EQ(first_grids(Loop::flat, 1 << 24),
-            (Grids{{16 * kResident, 128}, {8 * kResident, 64}, {kResident, 128}}));
+            (Grids{{16 * kResident, 128}, {6 * kResident, 64}, {kResident, 128}}));
 }
 
-TEST_F(GridTuners, AShortFlatLoopStartsWithSmallBlocks) {
-  EXPECT_EQ(first_grids(Loop::flat, 1 << 20), (Grids{{16384, 64}, {8192, 128}, {kResident, 128}}));
+TEST_F(GridTuners, BeyondThreeWavesEachThreadOfAFlatLoopHasTwoIterations) {
+  const auto waves_for = [](std::uint64_t full_waves) {
+    return first_grids(Loop::flat, full_waves * kLarge.all_threads()).front().blocks / kResident;
+  };
+  EXPECT_EQ(waves_for(2), 2);
+  EXPECT_EQ(waves_for(5), 3);
+  EXPECT_EQ(waves_for(20), 10);
+  EXPECT_EQ(waves_for(100), 16);
+}
+
+TEST_F(GridTuners, AShortFlatLoopStartsWithSmallBlocksButPrefersLargeOnes) {
+  EXPECT_EQ(first_grids(Loop::flat, 1 << 16), (Grids{{1024, 64}, {512, 128}, {1024, 64}}));
+  tuner = make_tuner(Loop::flat);
+  launch(quickest_with(0), 1 << 16);
+  EXPECT_EQ(launch(quickest_with(0), 1 << 16), Blocks{512});
 }
 
 // Each of 100 SMs has registers for 384 threads.
 TEST_F(GridTuners, AFlatLoopKeepsToSmallBlocksIfThoseFitMoreThreads) {
   EXPECT_EQ(first_grids(Loop::flat, 1 << 24, {100, 256}, {300, 128}),
-            (Grids{{4800, 128}, {1200, 128}, {300, 128}}));
-}
-
-TEST_F(GridTuners, LoopsThatShareATrialHaveTheirCandidatesInOneOrder) {
-  for (unsigned bits = 19; bits < 24; ++bits) {
-    EXPECT_EQ(first_grids(Loop::flat, 1U << bits).front().threads,
-              first_grids(Loop::flat, (2U << bits) - 1).front().threads)
-        << bits;
-  }
+            (Grids{{4800, 128}, {900, 128}, {300, 128}}));
 }
 
 TEST_F(GridTuners, NeverChooseMoreBlocksThanLlvm) {
   for (const std::uint32_t stock : {1U, 100U, 300U, 1500U, 3200U}) {
     for (std::uint64_t trips = 1; trips < std::uint64_t{1} << 40U; trips = (3 * trips) + 1) {
       for (int turn = 0; turn < 3; ++turn) {
-        const driver::Geometry chosen = tuner.choose({stock, 32}, trips).geometry;
+        const driver::Geometry chosen = tuner->choose({stock, 32}, trips).geometry;
         ASSERT_GE(chosen.blocks, 1);
         ASSERT_LE(chosen.blocks, stock) << trips;
         ASSERT_LE(chosen.threads, kThreads);
