@@ -61,8 +61,7 @@ std::size_t GridTuner::advance(Trial& trial, const driver::Geometry& stock,
     }
   }
   if (distinct.size() == 1 || untimed.empty()) return trial.best = best;
-  // Small blocks spread a short loop more evenly over the SMs, so they go first in case it runs
-  // once.
+  // A short loop may run only once, and small blocks spread it more evenly over the SMs.
   const bool starts_small = loop_ == Loop::flat && trip_count < large_.all_threads();
   return untimed[(trial.launches++ + (starts_small ? 1 : 0)) % untimed.size()];
 }

@@ -38,8 +38,7 @@ class GridTuner {
     }
   };
 
-  /// `large` has the largest blocks that the kernel takes, and `small` has blocks of half that
-  /// size.
+  /// `large` has the largest blocks that the kernel takes. Those of `small` are half as large.
   GridTuner(Wave large, Wave small, Loop loop) : large_{large}, small_{small}, loop_{loop} {}
 
   struct Choice {

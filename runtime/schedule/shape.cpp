@@ -62,7 +62,8 @@ void Shape::describe(Batch batch, const Ring& ring) {
   longest_path_ = total_ = {};
   arguments_ = blocks_ = 0;
   timed_ = chain_ = one_function_ = is_in_order_ = true;
-  topology_.rows = kernels_ = 0;
+  topology_.rows = 0;
+  kernels_ = 0;
   can_print_ = is_worth_a_graph_ = false;
   is_blocking_ = batch.front()->is_blocking;
 

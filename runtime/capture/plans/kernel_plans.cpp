@@ -76,10 +76,10 @@ bool KernelPlans::set_grid(Plan& plan, const llvm::GridRequest& request,
   return true;
 }
 
-bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items, schedule::Command& launch,
-                                 Chain& chain) {
+bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items,
+                                 schedule::Command& command, Chain& chain) {
   const Reservation reservation{device_->lane, 1};
-  driver::Parameters& parameters = std::get<schedule::KernelLaunch>(launch).launch.parameters;
+  driver::Parameters& parameters = std::get<schedule::KernelLaunch>(command).launch.parameters;
   parameters.push_back(llvm::teams_reduction::no_header());
   for (const MapItem item : items) {
     std::uint64_t value = item.base;
@@ -92,7 +92,7 @@ bool KernelPlans::run_translated(Plan& plan, const llvm::MapItems& items, schedu
     if (item.is_parameter()) parameters.push_back(value);
   }
   if (plan.scratch) parameters.front() = plan.scratch->take(chain);
-  chain.append(device_->lane, std::move(launch));
+  chain.append(device_->lane, std::move(command));
   if (plan.scratch) plan.scratch->is_used_until(chain.tail.front());
   return true;
 }

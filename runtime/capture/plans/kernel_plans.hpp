@@ -70,8 +70,9 @@ class KernelPlans {
   [[nodiscard]] bool set_grid(Plan& plan, const llvm::GridRequest& request,
                               schedule::KernelLaunch& kernel) const;
   /// The path of most launches. It takes no lock, and fails if the thread lacks a translation.
+  /// `command` is a launch without parameters.
   [[nodiscard]] bool run_translated(Plan& plan, const llvm::MapItems& items,
-                                    schedule::Command& launch, Chain& chain);
+                                    schedule::Command& command, Chain& chain);
   [[nodiscard]] std::optional<Effects> run_in_steps(Plan& plan, const llvm::MapItems& items,
                                                     schedule::KernelLaunch& kernel, Chain& chain);
   /// Puts the temporaries in blocks from the pool, and the small ones in `small` unless that is
