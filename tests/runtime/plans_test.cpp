@@ -141,6 +141,23 @@ TEST_F(PlannedConstructs, RememberEachGridIfLibomptargetHasAnotherRule) {
   EXPECT_GE(count(Counter::plan_hits), 3);
 }
 
+TEST_F(PlannedConstructs, ForgetTheLastGridOnceTheirRuleProvesWrong) {
+  emulator::Geometry report{};
+  omp::enter_data({map::alloc(report)}).run();
+  const auto blocks_of_second_launch = [&](const map::Item& item) {
+    for (int turn = 0; turn < 2; ++turn) {
+      omp::target(kReportGrid, {item}).with_grid({.teams = 9}).run();
+    }
+    omp::update({map::from(report)}).run();
+    return report.blocks;
+  };
+  EXPECT_EQ(blocks_of_second_launch(map::alloc(report)), 9);
+  // Another map type sends the region through libomptarget again, which now gives fewer blocks.
+  libomptarget.most_blocks = 5;
+  EXPECT_EQ(blocks_of_second_launch(map::to(report)), 5);
+  EXPECT_GE(count(Counter::plan_hits), 2);
+}
+
 TEST_F(PlannedConstructs, ReductionsInFlightHaveBuffersOfTheirOwn) {
   std::array<Word, 100> sums{};
   omp::enter_data({map::to(sums)}).run();
