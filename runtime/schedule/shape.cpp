@@ -38,11 +38,11 @@ bool Entries::add(Position position) {
 Topology Topology::chain(std::size_t length) {
   Topology topology;
   topology.offsets.resize(length + 1);
-  topology.link_in_a_row();
+  topology.link_as_chain();
   return topology;
 }
 
-void Topology::link_in_a_row() {
+void Topology::link_as_chain() {
   edges.clear();
   hash = mix(0, size());
   for (std::size_t node = 0; node < size(); ++node) {
@@ -144,7 +144,7 @@ void Shape::straighten() {
   if (chain_ || is_blocking_ || !suits_packing()) return;
   const float branches = total_ / longest_path_;
   if (total_ > 1.5F * (longest_path_ + (branches * kBranchCost))) return;
-  topology_.link_in_a_row();
+  topology_.link_as_chain();
   longest_path_ = total_;
 }
 

@@ -43,7 +43,7 @@ struct Topology {
   [[nodiscard]] static Topology chain(std::size_t length);
 
   /// Replaces the edges with those of a chain.
-  void link_in_a_row();
+  void link_as_chain();
 
   [[nodiscard]] std::size_t size() const { return offsets.size() - 1; }
   [[nodiscard]] std::span<const std::uint16_t> predecessors(std::size_t node) const {
@@ -85,7 +85,7 @@ class Shape {
   /// Makes the topology a chain if the kernels are so brief that branches cost more than they save.
   void straighten();
 
-  /// Whether the kernels are so brief that running them in a row beats launching them one by one.
+  /// Whether the kernels are so brief that running them as a chain beats launching them one by one.
   [[nodiscard]] bool suits_packing() const;
 
  private:
@@ -104,7 +104,7 @@ class Shape {
   bool chain_ = false;
   bool one_function_ = false;
   bool can_print_ = false;
-  /// Blocking constructs run in a row anyway, so packing costs them no overlap.
+  /// Blocking constructs run one after another anyway, so packing costs them no overlap.
   bool is_blocking_ = false;
   bool is_worth_a_graph_ = false;
   std::size_t kernels_ = 0;

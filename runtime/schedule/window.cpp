@@ -12,7 +12,7 @@ namespace {
 
 /// Each batch keeps the device busy for about as long as the host takes to gather the next.
 constexpr std::array<std::size_t, 4> kRamp{1, 16, 48, 128};
-/// Blocking constructs run in a row anyway, so more cuts cost them no overlap.
+/// Blocking constructs run one after another anyway, so more cuts cost them no overlap.
 constexpr std::array<std::size_t, 6> kBlockingRamp{1, 6, 10, 20, 48, 128};
 /// Both ramps have a cut after this many commands.
 constexpr std::size_t kShortBurst = 17;
