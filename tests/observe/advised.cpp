@@ -174,6 +174,8 @@ void output() {
   });
 }
 
+// A host task waits only if its kernel is still running, so each step must offer a new chance. The
+// taskwait keeps the next kernel from queueing behind the host task, which has another counter.
 void tasks() {
 #pragma omp parallel num_threads(2)
 #pragma omp single
@@ -182,6 +184,7 @@ void tasks() {
     x[0] += step;
 #pragma omp task depend(in : x[0]) firstprivate(step)
     table[step] = 0;
+#pragma omp taskwait
   });
 }
 
