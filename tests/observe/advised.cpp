@@ -174,8 +174,9 @@ void output() {
   });
 }
 
-// A host task waits only if its kernel is still running, so each step must offer a new chance. The
-// taskwait keeps the next kernel from queueing behind the host task, which has another counter.
+// A host task waits only if its kernel is still running, so a single step may count no wait. The
+// taskwait lets every step count one. Without it, later kernels would queue behind a host task and
+// count as `slow_host_predecessor` instead.
 void tasks() {
 #pragma omp parallel num_threads(2)
 #pragma omp single
